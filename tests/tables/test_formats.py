@@ -17,7 +17,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import ravine
-from ravine.tables import parquet, read, read_chunks
+from ravine.tables import read, read_chunks
+from ravine.tables.formats import parquet
 
 ARFF = """% Weather
 @RELATION weather

@@ -4,7 +4,8 @@ import pytest
 
 from ravine import InputError
 from ravine.limits import MAX_COLUMNS
-from ravine.tables import ReadOptions, delimited
+from ravine.tables import ReadOptions
+from ravine.tables.formats import delimited
 
 XY = {"x": [1.5, 2.5, 4.25], "y": [7, 3, 5]}
 BODY = "1.5,7\n2.5,3\n4.25,5\n"

@@ -10,7 +10,8 @@ from random import Random
 import pandas as pd
 import pytest
 
-from ravine.tables import delimited, kind_of, read, read_chunks
+from ravine.tables import kind_of, read, read_chunks
+from ravine.tables.formats import delimited
 
 NAMES = ["load", "Temp °C", "mass (kg)", "x1", "site", "Größe", "flow, net", "y", "rate_%", "when"]
 WORDS = ["oak", "béton", "New York", "wet, cold", "a;b", '5" pipe', "B12", "two\nlines", "EU"]

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from ravine.tables import delimited
+from ravine.tables.formats import delimited
 
 
 def table(*values, delimiter="\t"):

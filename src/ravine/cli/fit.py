@@ -144,7 +144,7 @@ def _trainer_of(earlier: "Model | None", asked: str) -> str:
 
 
 def _roles_of(earlier: "Model | None", roles: Roles) -> Roles:
-    from ravine.tables.names import folded
+    from ravine.tables import folded
 
     if not (earlier and earlier.summary):
         return roles

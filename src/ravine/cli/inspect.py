@@ -13,7 +13,7 @@ from ravine.cli.scale import read_whole
 if TYPE_CHECKING:
     from ravine.encoding.columns import Column
     from ravine.model.loading import AnyModel
-    from ravine.tables import ReadOptions, Table
+    from ravine.tables import ParsedTable, ReadOptions
 
 
 def inspect_file(
@@ -53,11 +53,10 @@ def _listed(columns: "tuple[Column, ...]") -> list[str]:
     ]
 
 
-def _table(table: "Table") -> tuple[dict[str, Any], list[str]]:
+def _table(table: "ParsedTable") -> tuple[dict[str, Any], list[str]]:
     from ravine.encoding.selection import listing, why_unusable
     from ravine.model.wording import count
-    from ravine.tables import kind_of
-    from ravine.tables.convert import cell_text
+    from ravine.tables import cell_text, kind_of
 
     frame, columns = table.frame, []
     width = max(map(len, ["Column", *frame.columns]))

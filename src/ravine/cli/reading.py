@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from ravine.tables.options import ReadOptions
+    from ravine.tables import ReadOptions
 
 
 def _option(name: str, text: str, metavar: str | None = None) -> Any:
@@ -61,7 +61,7 @@ def read_options(
         bool, _option("--exact-categories", "Keep 'Oak' and 'oak' apart.")
     ] = False,
 ) -> "ReadOptions":
-    from ravine.tables.options import ReadOptions
+    from ravine.tables import ReadOptions
 
     return ReadOptions(
         sheet=sheet,

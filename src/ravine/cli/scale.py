@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ravine.partitions.table import PartedTable
-    from ravine.tables import ReadOptions, Table
+    from ravine.tables import ParsedTable, ReadOptions
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def read_parted(
     from ravine.halt import Halt
     from ravine.partitions.files import find_files
     from ravine.partitions.table import PartedTable, read_parts
-    from ravine.tables.names import folded
+    from ravine.tables import folded
 
     files = find_files(data, reading)
     parts = read_parts(files, reading, known, client, Halt())
@@ -69,16 +69,16 @@ def read_parted(
     return table
 
 
-def read_whole(data: str, reading: "ReadOptions", **known: Any) -> "Table":
+def read_whole(data: str, reading: "ReadOptions", **known: Any) -> "ParsedTable":
     """A file, or the files of a folder or a pattern, whose rows are numbered straight through."""
     from ravine.partitions.files import find_files
-    from ravine.tables import Table, read
+    from ravine.tables import ParsedTable, read
 
     if not find_files(data, reading)[0].name:
         return read(data, reading, **known)
     table = read_parted(data, reading, **known)
     frame = table.whole()
-    return Table(frame, table.notices, table.targets, frame.index.to_numpy())
+    return ParsedTable(frame, table.notices, table.targets, frame.index.to_numpy())
 
 
 def read_each(

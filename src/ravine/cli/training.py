@@ -179,7 +179,7 @@ def state_task(table: "Labelled", settings: "Settings") -> None:
 
 def _sparing(reading: "ReadOptions", roles: Roles) -> "ReadOptions":
     """What is not learned from is never refused."""
-    from ravine.tables.names import folded
+    from ravine.tables import folded
 
     used = {folded(name) for name in (*(roles.targets or ()), roles.weight, roles.order) if name}
     spared = (name for name in (*(roles.ignore or ()), roles.group) if name)

@@ -13,8 +13,7 @@ import pandas as pd
 from ravine.arrays import Floats
 from ravine.errors import InputError
 from ravine.limits import MAX_CATEGORIES
-from ravine.tables import as_kind, kind_of, match_name
-from ravine.tables.convert import gap_codes
+from ravine.tables import as_kind, gap_codes, kind_of, match_name
 
 UNSEEN = -1
 _LARGEST = 1e100  # squares and sums of anything smaller stay finite

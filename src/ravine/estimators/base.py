@@ -12,8 +12,7 @@ from ravine.errors import InputError
 from ravine.export import export
 from ravine.files import FilePath
 from ravine.partitions.collections import is_dask
-from ravine.tables import as_frame
-from ravine.tables.names import made_up
+from ravine.tables import as_frame, made_up
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]

@@ -24,8 +24,7 @@ from ravine.fitting.settings import Settings
 from ravine.model.model import Model, Task
 from ravine.partitions.cluster import current_client
 from ravine.partitions.collections import is_dask
-from ravine.tables import as_frame
-from ravine.tables.convert import cell_text
+from ravine.tables import as_frame, cell_text
 from ravine.trainers import TRAINERS, Trainer
 
 

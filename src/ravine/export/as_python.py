@@ -11,8 +11,7 @@ from ravine.export.spellings import spellings
 from ravine.files import replacing
 from ravine.model.maps.model import MapModel
 from ravine.model.model import Model
-from ravine.tables.gaps import MARKERS
-from ravine.tables.sheet import BLANKS
+from ravine.tables import BLANKS, MARKERS
 
 
 def write(model: Model | MapModel, path: Path) -> list[Path]:

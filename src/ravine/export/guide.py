@@ -9,7 +9,7 @@ from ravine.arrays import Floats
 from ravine.encoding.columns import Column
 from ravine.model.maps.model import MapModel
 from ravine.model.model import Model
-from ravine.tables.wording import listed, quoted
+from ravine.tables import listed, quoted
 
 
 @dataclass(frozen=True, eq=False)

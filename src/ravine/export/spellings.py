@@ -5,8 +5,7 @@ import unicodedata
 import pandas as pd
 
 from ravine.encoding.columns import UNSEEN, Column, to_values
-from ravine.tables.categories import TRUTHS
-from ravine.tables.gaps import MARKERS
+from ravine.tables import MARKERS, TRUTHS
 
 
 def spellings(column: Column) -> dict[str, float]:

@@ -11,8 +11,7 @@ from ravine.encoding.columns import Column, describe_column
 from ravine.errors import InputError
 from ravine.limits import MAX_CLASSES
 from ravine.model.model import LabelType, Task
-from ravine.tables import kind_of, match_name
-from ravine.tables.convert import cell_text
+from ravine.tables import cell_text, kind_of, match_name
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from ravine.files import FilePath
 from ravine.model.member import Member
 from ravine.model.model import Model
 from ravine.network import STEPWISE_SUMS, Layer, Network, count_weights
-from ravine.tables.names import check_width, default_names
+from ravine.tables import check_width, default_names
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*FANN_(FLO|FIX)_")
 # FANN writes numbers in its host's locale, so the decimal mark may be a comma.

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ravine.errors import InputError
 from ravine.partitions.parts import naming
-from ravine.tables import ReadOptions, Table, read, read_chunks
+from ravine.tables import NoRowsError, ParsedTable, ReadOptions, read, read_chunks
 
 MOST_CELLS_IN_MEMORY = 50_000_000
 _ENDINGS = {".parquet", ".parq", ".pq", ".csv", ".tsv"}
@@ -27,7 +27,9 @@ class File:
     name: str = ""  # for messages; "" if the user named just this file
     constants: Mapping[str, Any] = field(default_factory=dict)  # columns that its folders give
 
-    def tables(self, options: ReadOptions, whole: bool = False, **known: Any) -> Iterator[Table]:
+    def tables(
+        self, options: ReadOptions, whole: bool = False, **known: Any
+    ) -> Iterator[ParsedTable]:
         """Its rows in chunks, or in one. A file with no rows gives none, if there are others."""
         options = self._without_constants(options)
         with naming(self.name):
@@ -35,8 +37,8 @@ class File:
                 for table in (_in_one if whole else read_chunks)(self.path, options, **known):
                     absent = {k: v for k, v in self.constants.items() if k not in table.frame}
                     yield replace(table, frame=table.frame.assign(**absent)) if absent else table
-            except InputError as error:
-                if not (self.name and "column names but no rows" in str(error)):
+            except NoRowsError:
+                if not self.name:
                     raise
 
     @property
@@ -104,7 +106,7 @@ def check_same_columns(first: str, names: list[str], other: str, others: list[st
             )
 
 
-def _in_one(path: str, options: ReadOptions, **known: Any) -> list[Table]:
+def _in_one(path: str, options: ReadOptions, **known: Any) -> list[ParsedTable]:
     return [read(path, options, **known)]
 
 

@@ -16,9 +16,7 @@ from ravine.limits import MAX_CLASSES
 from ravine.partitions.cluster import OnCluster
 from ravine.partitions.files import File, check_same_columns
 from ravine.partitions.parts import OnDisk, Parts, T, naming
-from ravine.tables import Kind, ReadOptions, as_kind, kind_of
-from ravine.tables.categories import commonest_spellings
-from ravine.tables.names import folded
+from ravine.tables import Kind, ReadOptions, as_kind, commonest_spellings, folded, kind_of
 
 SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_ROWS = 50_000, 5_000_000, 1000
 _OF_EACH_CLASS = 20  # rows that a sample holds, if the table has so many

@@ -1,21 +1,43 @@
-"""Files and in-memory tables become typed DataFrames. docs/data.md gives the rules."""
+"""Files and in-memory tables become typed DataFrames. docs/data.md gives the rules.
 
+A file passes through `formats` (its cells), `layout` (which rows are data) and `columns` (what
+each column holds), which judge single cells by `cells`. The rest of ravine imports only from here.
+"""
+
+from ravine.tables.cells.categories import TRUTHS, commonest_spellings
+from ravine.tables.cells.gaps import MARKERS
+from ravine.tables.columns.convert import cell_text, gap_codes
 from ravine.tables.frames import as_frame, as_kind, kind_of
-from ravine.tables.names import default_names, match_name
+from ravine.tables.names import check_width, default_names, folded, made_up, match_name
 from ravine.tables.options import Kind, ReadOptions
-from ravine.tables.reader import Table, read, read_chunks, read_table
+from ravine.tables.passes import NoRowsError
+from ravine.tables.reader import ParsedTable, read, read_chunks, read_table
+from ravine.tables.sheet import BLANKS
+from ravine.tables.wording import listed, quoted
 from ravine.tables.writer import check_ending, write
 
 __all__ = [
+    "BLANKS",
+    "MARKERS",
+    "TRUTHS",
     "Kind",
+    "NoRowsError",
+    "ParsedTable",
     "ReadOptions",
-    "Table",
     "as_frame",
     "as_kind",
+    "cell_text",
     "check_ending",
+    "check_width",
+    "commonest_spellings",
     "default_names",
+    "folded",
+    "gap_codes",
     "kind_of",
+    "listed",
+    "made_up",
     "match_name",
+    "quoted",
     "read",
     "read_chunks",
     "read_table",

@@ -9,14 +9,14 @@ import pyarrow as pa
 from pandas.api.types import infer_dtype
 
 from ravine.errors import InputError
-from ravine.tables.categories import Speller
-from ravine.tables.convert import Values, cell_text, joined
-from ravine.tables.kinds import find_kind
+from ravine.tables.cells.categories import Speller
+from ravine.tables.columns.convert import Values, cell_text, joined
+from ravine.tables.columns.kinds import find_kind
+from ravine.tables.columns.rules import Judge, Wanted
+from ravine.tables.columns.survey import ColumnSurvey
 from ravine.tables.names import as_known, check_width, default_names, distinct
 from ravine.tables.options import Kind, ReadOptions
-from ravine.tables.rules import Judge, Wanted
-from ravine.tables.sheet import TEXT, Sheet, plain
-from ravine.tables.survey import Survey
+from ravine.tables.sheet import TEXT, RawSheet, plain
 from ravine.tables.wording import quoted
 
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
@@ -150,13 +150,13 @@ def _typed(column: pd.Series, stores_types: bool) -> Any:
     return joined([_convert(survey, cells, Wanted(in_memory=True))])
 
 
-def _survey(name: str, cells: pa.Array) -> Survey:
-    survey = Survey(name, ReadOptions())
+def _survey(name: str, cells: pa.Array) -> ColumnSurvey:
+    survey = ColumnSurvey(name, ReadOptions())
     survey.add(cells, np.arange(1, len(cells) + 1))
     return survey
 
 
-def _convert(survey: Survey, cells: pa.Array, wanted: Wanted) -> Values:
-    sheet = Sheet([survey.name], list, place="row")
+def _convert(survey: ColumnSurvey, cells: pa.Array, wanted: Wanted) -> Values:
+    sheet = RawSheet([survey.name], list, place="row")
     rule = Judge([survey], sheet, ReadOptions(), wanted).rule(survey)
     return rule(cells, np.arange(1, len(cells) + 1))

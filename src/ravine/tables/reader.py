@@ -10,18 +10,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ravine.files import FilePath
-from ravine.tables.convert import joined
-from ravine.tables.formats import open_sheet
-from ravine.tables.gaps import point_out_codes
+from ravine.tables.cells.gaps import point_out_codes
+from ravine.tables.columns.convert import joined
+from ravine.tables.formats.detect import open_sheet
+from ravine.tables.formats.streams import opened
 from ravine.tables.options import Kind, ReadOptions
-from ravine.tables.plan import Part, Plan
-from ravine.tables.source import opened
+from ravine.tables.passes import Part, SheetReader
 
 _DEFAULTS = ReadOptions()
 
 
 @dataclass(frozen=True)
-class Table:
+class ParsedTable:
     frame: pd.DataFrame
     notices: tuple[str, ...]  # each decision in a line, with the option that overrides it
     targets: tuple[str, ...]  # the columns that the file itself calls outputs
@@ -33,7 +33,7 @@ def read(
     options: ReadOptions = _DEFAULTS,
     kinds: Mapping[str, Kind] | None = None,
     levels: Mapping[str, Sequence[str]] | None = None,
-) -> Table:
+) -> ParsedTable:
     """Read a file, or standard input if `source` is "-".
 
     `kinds` and `levels` are a model's columns and their known categories. Those columns get the
@@ -41,7 +41,7 @@ def read(
     """
     with opened(source) as stream:
         sheet = open_sheet(stream, options, kinds or ())
-        plan = Plan(sheet, options, kinds, levels or {}, keep=True)
+        plan = SheetReader(sheet, options, kinds, levels or {}, keep=True)
         return _assemble(list(plan.parts()), plan.notices, sheet.targets)
 
 
@@ -50,7 +50,7 @@ def read_chunks(
     options: ReadOptions = _DEFAULTS,
     kinds: Mapping[str, Kind] | None = None,
     levels: Mapping[str, Sequence[str]] | None = None,
-) -> Iterator[Table]:
+) -> Iterator[ParsedTable]:
     """The rows that `read` gives, in bounded memory, at the cost of a second pass.
 
     All chunks have the same columns and dtypes. The notices come with the first, and only its
@@ -58,7 +58,7 @@ def read_chunks(
     """
     with opened(source) as stream:
         sheet = open_sheet(stream, options, kinds or ())
-        plan = Plan(sheet, options, kinds, levels or {}, keep=False)
+        plan = SheetReader(sheet, options, kinds, levels or {}, keep=False)
         for place, part in enumerate(plan.parts()):
             yield _assemble([part], None if place else plan.notices, sheet.targets)
 
@@ -74,9 +74,11 @@ def read_table(path: FilePath, **options: Any) -> pd.DataFrame:
     return table.frame
 
 
-def _assemble(parts: Sequence[Part], notices: list[str] | None, targets: tuple[str, ...]) -> Table:
+def _assemble(
+    parts: Sequence[Part], notices: list[str] | None, targets: tuple[str, ...]
+) -> ParsedTable:
     """Empties `parts` column by column, so that the table is never in memory twice."""
     columns = {name: joined([values.pop(name) for _, values in parts]) for name in [*parts[0][1]]}
     told = () if notices is None else (*notices, *point_out_codes(columns))
     lines = np.concatenate([lines for lines, _ in parts])
-    return Table(pd.DataFrame(columns, copy=False), told, targets, lines)
+    return ParsedTable(pd.DataFrame(columns, copy=False), told, targets, lines)

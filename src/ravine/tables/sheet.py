@@ -20,25 +20,27 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Block:
+class RowBlock:
     lines: NDArray[np.int64]  # each row's line in the file
     columns: list[pa.Array]  # TEXT, unless the format stores types
     ragged: Mapping[int, int] = field(default_factory=dict)  # line -> cells that it really has
 
     @classmethod
-    def of(cls, rows: Sequence[Row], width: int, ragged: Mapping[int, int]) -> "Block":
+    def of(cls, rows: Sequence[Row], width: int, ragged: Mapping[int, int]) -> "RowBlock":
         """`rows` hold `width` cells each."""
         cells = pa.array([cell for row in rows for cell in row.cells], TEXT)
         starts = np.arange(len(rows)) * width
         lines = np.array([row.line for row in rows], np.int64)
         return cls(lines, [cells.take(starts + place) for place in range(width)], ragged)
 
-    def without(self, dropped: NDArray[np.bool_]) -> "Block":
+    def without(self, dropped: NDArray[np.bool_]) -> "RowBlock":
         if not dropped.any():
             return self
         gone, kept = set(self.lines[dropped].tolist()), pa.array(~dropped)
         ragged = {line: cells for line, cells in self.ragged.items() if line not in gone}
-        return Block(self.lines[~dropped], [cells.filter(kept) for cells in self.columns], ragged)
+        return RowBlock(
+            self.lines[~dropped], [cells.filter(kept) for cells in self.columns], ragged
+        )
 
     def last_rows(self, count: int) -> list[Row]:
         start = max(len(self.lines) - count, 0)
@@ -47,9 +49,9 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class RawSheet:
     names: list[str]  # "" where the header has a blank
-    blocks: Callable[[], Iterable[Block]]  # starts again at each call
+    blocks: Callable[[], Iterable[RowBlock]]  # starts again at each call
     notices: list[str] = field(default_factory=list)
     named: bool = True  # False if the names were made up
     freehand: bool = False  # people may have put comments, totals and empty rows among the data

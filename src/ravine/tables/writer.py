@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from ravine.errors import InputError
 from ravine.files import FilePath, replacing
-from ravine.tables.convert import cell_text
+from ravine.tables.columns.convert import cell_text
 from ravine.tables.sheet import TEXT
 
 _ROWS = 50_000  # turned into text at once

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from ravine.errors import InputError
-from ravine.tables.header import Head, extent, filled
+from ravine.tables.layout.header import Head, extent, filled
 from ravine.tables.names import default_names, tidy
 from ravine.tables.options import ReadOptions
-from ravine.tables.sheet import BLANKS, Block, Row
+from ravine.tables.sheet import BLANKS, Row, RowBlock
 from ravine.tables.wording import listed, quoted, some_lines
 
 HEAD = 100  # rows that decide the layout
@@ -18,14 +18,14 @@ _RULE = re.compile(r":?[-=_+]{3,}:?|[-–—]*")  # or the units of columns that
 
 
 @dataclass(frozen=True)
-class Layout:
+class SheetLayout:
     names: list[str]
     named: bool
     start: int  # the first line that may hold data
     shortest: int  # a row may leave out only the empty cells at the end of every row
     notices: list[str]
 
-    def block(self, rows: Iterable[Row]) -> Block:
+    def block(self, rows: Iterable[Row]) -> RowBlock:
         """Line the rows up under the names, noting those that are too short or too long."""
         width, fitted, ragged = len(self.names), [], {}
         for row in rows:
@@ -36,7 +36,7 @@ class Layout:
                     ragged[row.line] = size
                 cells = cells[:width] + [""] * (width - len(cells))
             fitted.append(Row(row.line, cells))
-        return Block.of(fitted, width, ragged)
+        return RowBlock.of(fitted, width, ragged)
 
 
 def trimmed(row: Row) -> Row:
@@ -50,7 +50,7 @@ def is_comment(line: str) -> bool:
 
 def find_layout(
     rows: Iterable[Row], options: ReadOptions, known: Collection[str], aligned: bool = False
-) -> Layout:
+) -> SheetLayout:
     """`rows` are the first of the table, and `known` the names that a model expects."""
     rows = [row for row in map(trimmed, rows) if filled(row) and row.line not in options.skip_lines]
     if not rows:
@@ -68,7 +68,7 @@ def find_layout(
         names = ["", *names]  # R and pandas print row numbers under no name
     lengths = sorted(extent(row) for row in data) or [0]
     width = max(extent(Row(0, names)), min(lengths[len(lengths) // 2], len(names)))
-    return Layout([tidy(name) for name in names[:width]], True, start, width, notices)
+    return SheetLayout([tidy(name) for name in names[:width]], True, start, width, notices)
 
 
 def _leading(rows: Sequence[Row], plain: Sequence[Row]) -> int:
@@ -144,7 +144,7 @@ def _is_numbered(row: Row, names: int) -> bool:
 
 def _without_header(
     head: Head, rows: Sequence[Row], options: ReadOptions, known: Collection[str]
-) -> Layout:
+) -> SheetLayout:
     data = (r for r in head.rows if r.line in options.keep_lines or not head.is_title(r))
     start = next(data, head.rows[0]).line
     notices = _skipped([row for row in rows if row.line < start], options)
@@ -155,7 +155,7 @@ def _without_header(
         f"Read line {start} as data, not names, and called the columns "
         f"{listed(names, most=2)} (--header-line)."
     )
-    return Layout(names, False, start, shortest, notices)
+    return SheetLayout(names, False, start, shortest, notices)
 
 
 def _skipped(rows: Sequence[Row], options: ReadOptions) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ravine.tables import numbers
+from ravine.tables.cells import numbers
 from ravine.tables.sheet import BLANKS, TEXT
 
 # As spreadsheets write them in English, German, French and Spanish.

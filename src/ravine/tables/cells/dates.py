@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ravine.tables.shapes import Shaped
+from ravine.tables.cells.shapes import Shaped
 
 DATETIME = np.dtype("datetime64[us]")
 SERIAL = "serial"  # days since 1899-12-30, as a spreadsheet counts

@@ -6,10 +6,10 @@ from itertools import islice
 from typing import IO
 
 from ravine.errors import InputError
+from ravine.tables.formats.streams import Text
 from ravine.tables.names import check_width, tidy
 from ravine.tables.options import Kind
-from ravine.tables.sheet import Block, Row, Sheet
-from ravine.tables.source import Text
+from ravine.tables.sheet import RawSheet, Row, RowBlock
 from ravine.tables.wording import quoted
 
 _BLOCK = 1 << 19  # cells
@@ -24,7 +24,7 @@ def is_arff(text: Text) -> bool:
     return next(_content(text), "").lower().startswith(("@relation", "@attribute"))
 
 
-def read_arff(stream: IO[bytes], encoding: str) -> Sheet:
+def read_arff(stream: IO[bytes], encoding: str) -> RawSheet:
     text = Text(stream, encoding)
     kinds: dict[str, Kind] = {}
     levels: dict[str, list[str]] = {}
@@ -40,13 +40,13 @@ def read_arff(stream: IO[bytes], encoding: str) -> Sheet:
     # What a sparse row leaves out is zero, or the first of the declared categories.
     zeros = [levels[name][0] if name in levels else "0" for name in kinds]
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[RowBlock]:
         text = Text(stream, encoding)
         rows = (_row(line, text.line, zeros) for line in _content(text) if text.line > start)
         while some := list(islice(rows, _BLOCK // len(zeros))):
-            yield Block.of(some, len(zeros), {})
+            yield RowBlock.of(some, len(zeros), {})
 
-    return Sheet(list(kinds), blocks, kinds=kinds, levels=levels)
+    return RawSheet(list(kinds), blocks, kinds=kinds, levels=levels)
 
 
 def _content(text: Text) -> Iterator[str]:

@@ -4,8 +4,8 @@ import re
 from enum import IntEnum, auto
 from functools import lru_cache
 
-from ravine.tables import dates, gaps, numbers
-from ravine.tables.categories import TRUTHS
+from ravine.tables.cells import dates, gaps, numbers
+from ravine.tables.cells.categories import TRUTHS
 
 
 class Form(IntEnum):  # hashes far faster than a plain Enum

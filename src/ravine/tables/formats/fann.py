@@ -10,9 +10,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ravine.errors import InputError
+from ravine.tables.formats.streams import Text
 from ravine.tables.names import check_width, default_names
-from ravine.tables.sheet import Block, Sheet
-from ravine.tables.source import Text
+from ravine.tables.sheet import RawSheet, RowBlock
 from ravine.tables.wording import quoted, some_columns
 
 _COUNTS = re.compile(r"\s*([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t]+([0-9]{1,18})\s*")
@@ -32,7 +32,7 @@ def is_fann(text: Text) -> bool:
     return inputs == 3 and lengths[:2] == [inputs, outputs]
 
 
-def read_fann(stream: IO[bytes], encoding: str, known: Collection[str]) -> Sheet:
+def read_fann(stream: IO[bytes], encoding: str, known: Collection[str]) -> RawSheet:
     text = Text(stream, encoding)
     rows, inputs, outputs = map(int, next(text).split())
     check_width(inputs + outputs)
@@ -57,9 +57,9 @@ def read_fann(stream: IO[bytes], encoding: str, known: Collection[str]) -> Sheet
         raise InputError(f"{promise}, but ends on line {text.line} after {len(table)} rows.")
     targets = default_names(outputs, stem="output")
     names = default_names(inputs, set(known) - set(targets), stem="input") + targets
-    block = Block(np.array(lines), [pa.array(column) for column in np.array(table).T])
+    block = RowBlock(np.array(lines), [pa.array(column) for column in np.array(table).T])
     notice = f"Read FANN's format, with the outputs as {some_columns(targets)} (--delimiter)."
-    return Sheet(names, lambda: [block], [notice], targets=tuple(targets))
+    return RawSheet(names, lambda: [block], [notice], targets=tuple(targets))
 
 
 def _content(text: Text) -> Iterator[list[str]]:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ravine.tables.shapes import raw
+from ravine.tables.cells.shapes import raw
 
 
 def whole_numbers(cells: pa.Array) -> NDArray[np.int64] | None:

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ravine.tables.dates import has_order
-from ravine.tables.forms import Form
-from ravine.tables.kinds import Refuser
-from ravine.tables.numbers import CURRENCIES
+from ravine.tables.cells.dates import has_order
+from ravine.tables.cells.forms import Form
+from ravine.tables.cells.numbers import CURRENCIES
+from ravine.tables.columns.kinds import Refuser
+from ravine.tables.columns.survey import ColumnSurvey
 from ravine.tables.options import ReadOptions
-from ravine.tables.survey import Survey
 
 _SURE = {".": Form.POINT, ",": Form.COMMA}
 _UNSURE = {".": Form.UNSURE_POINT, ",": Form.UNSURE_COMMA}
 
 
 @dataclass(frozen=True)
-class Style:
+class FileStyle:
     """What the file as a whole shows."""
 
     options: ReadOptions
@@ -27,11 +27,11 @@ class Style:
     @classmethod
     def of(
         cls,
-        surveys: Sequence[Survey],
+        surveys: Sequence[ColumnSurvey],
         options: ReadOptions,
         delimiter: str | None,
         pointed: set[str],
-    ) -> "Style":
+    ) -> "FileStyle":
         """`surveys` are those of the number and date columns."""
         # A workbook's own numbers say nothing about those that were typed into it as text.
         typed = [survey for survey in surveys if survey.name not in pointed]
@@ -39,7 +39,7 @@ class Style:
         orders = {order for survey in surveys for order in survey.orders if order is not None}
         return cls(options, delimiter, frozenset(pointed), frozenset(marks), frozenset(orders))
 
-    def decimal_mark(self, survey: Survey, refuse: Refuser) -> str:
+    def decimal_mark(self, survey: ColumnSurvey, refuse: Refuser) -> str:
         own = _sure_marks(survey)
         if given := self.options.decimal:
             if other := own - {given}:
@@ -72,7 +72,7 @@ class Style:
             return None  # a quoted "1,2" may be a list, and is too little to multiply by 1000 on
         return min(self.marks) if len(self.marks) == 1 else None
 
-    def day_first(self, survey: Survey, refuse: Refuser) -> bool:
+    def day_first(self, survey: ColumnSurvey, refuse: Refuser) -> bool:
         own = {order for order in survey.orders if order is not None}
         if (given := self.options.day_first) is not None:
             if (not given) in own:
@@ -91,7 +91,7 @@ class Style:
         raise refuse.cell(survey.orders[None], problem, "Use --day-first or --month-first.")
 
 
-def common_unit(survey: Survey, refuse: Refuser) -> str:
+def common_unit(survey: ColumnSurvey, refuse: Refuser) -> str:
     """The unit written beside a column's numbers, or "". A currency may be left off some."""
     units = dict(survey.units)
     if len(units) > 1 and any(unit in CURRENCIES for unit in units if unit):
@@ -102,5 +102,5 @@ def common_unit(survey: Survey, refuse: Refuser) -> str:
     return next(iter(units), "")
 
 
-def _sure_marks(survey: Survey) -> set[str]:
+def _sure_marks(survey: ColumnSurvey) -> set[str]:
     return {mark for mark, form in _SURE.items() if form in survey.first}

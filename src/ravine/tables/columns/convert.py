@@ -11,14 +11,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ravine.errors import InputError
-from ravine.tables import dates, numbers
-from ravine.tables.categories import TRUTHS, Speller
-from ravine.tables.forms import GAPS, form_of
-from ravine.tables.kinds import Refuser
+from ravine.tables.cells import dates, numbers
+from ravine.tables.cells.categories import TRUTHS, Speller
+from ravine.tables.cells.forms import GAPS, form_of
+from ravine.tables.cells.shapes import shaped
+from ravine.tables.columns.kinds import Refuser
+from ravine.tables.columns.survey import Example, Lines, Numbers, without_gaps
 from ravine.tables.options import Kind, ReadOptions
-from ravine.tables.shapes import shaped
 from ravine.tables.sheet import BLANKS, TEXT
-from ravine.tables.survey import Example, Lines, Numbers, without_gaps
 from ravine.tables.wording import quoted
 
 Values: TypeAlias = Any  # a NumPy array for numbers, dates and truth values; else an Arrow one

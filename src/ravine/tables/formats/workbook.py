@@ -17,18 +17,18 @@ from python_calamine import (
 )
 
 from ravine.errors import InputError, unknown
-from ravine.tables.convert import cell_text
-from ravine.tables.gaps import SURE
-from ravine.tables.layout import HEAD, find_layout
+from ravine.tables.cells.gaps import SURE
+from ravine.tables.columns.convert import cell_text
+from ravine.tables.layout.top import HEAD, find_layout
 from ravine.tables.names import folded
 from ravine.tables.options import ReadOptions
-from ravine.tables.sheet import Row, Sheet
+from ravine.tables.sheet import RawSheet, Row
 from ravine.tables.wording import listed, quoted, some_lines
 
 Stored = dict[int, list[Any]]  # the rows that hold anything, by line
 
 
-def read_workbook(stream: IO[bytes], options: ReadOptions, known: Collection[str]) -> Sheet:
+def read_workbook(stream: IO[bytes], options: ReadOptions, known: Collection[str]) -> RawSheet:
     notices: list[str] = []
     try:
         book = CalamineWorkbook.from_filelike(stream)
@@ -51,7 +51,7 @@ def read_workbook(stream: IO[bytes], options: ReadOptions, known: Collection[str
         notices.append(f"Skipped the empty {some_lines(empty[:4], len(empty))}.")
     columns = zip(*(row for line, row in stored.items() if line >= layout.start), strict=True)
     pointed = frozenset(n for n, cells in enumerate(columns) if any(map(_is_fraction, cells)))
-    return Sheet(
+    return RawSheet(
         layout.names, lambda: [block], notices, named=layout.named, freehand=True, pointed=pointed
     )
 

@@ -6,16 +6,16 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ravine.errors import InputError
-from ravine.tables.forms import is_value
+from ravine.tables.cells.forms import is_value
+from ravine.tables.formats.records import ALIGNED, SINGLE, SPACED, Records
 from ravine.tables.names import check_width
-from ravine.tables.records import ALIGNED, SINGLE, SPACED, Records
 from ravine.tables.sheet import BLANKS
 
 _CANDIDATES = ",;\t|"
 _SAMPLE = 100_000  # characters, since CleverCSV is slow
 
 
-class _Split(NamedTuple):
+class _Trial(NamedTuple):
     """How well one delimiter makes a table of the sample."""
 
     rows: list[list[str]]
@@ -78,20 +78,20 @@ def _sample(lines: list[str]) -> list[str]:
     return lines[: max(3, _SAMPLE // max(map(len, lines)))]
 
 
-def _split(lines: list[str], delimiter: str) -> _Split:
+def _split(lines: list[str], delimiter: str) -> _Trial:
     rows: list[list[str]] = []
     with suppress(InputError):  # the sample may end inside a quoted cell
         rows.extend([cell.strip(BLANKS) for cell in row.cells] for row in Records(lines, delimiter))
     if not rows:
-        return _Split([], 0, 0, 0.0)
+        return _Trial([], 0, 0, 0.0)
     later = rows[len(rows) // 2 :]
     width = Counter(map(len, later)).most_common(1)[0][0]
     cells = [cell for row in later[-20:] if len(row) == width for cell in row[:50] if cell]
     values = sum(map(is_value, cells)) / max(len(cells), 1)
-    return _Split(later, width, sum(len(row) == width for row in rows), values)
+    return _Trial(later, width, sum(len(row) == width for row in rows), values)
 
 
-def _merit(split: _Split) -> tuple[bool, int, float]:
+def _merit(split: _Trial) -> tuple[bool, int, float]:
     """A split at decimal commas leaves the true delimiter inside cells, which spoils them."""
     tabbed = sum("\t" in "".join(row) for row in split.rows)
     return 2 * tabbed < len(split.rows), split.regular, split.values
@@ -109,7 +109,7 @@ def _is_one_column(lines: list[str]) -> bool:
     return len(name.split()) == 1 or any(len(cell.split()) != len(name.split()) for cell in cells)
 
 
-def _is_aligned(aligned: _Split, found: _Split, delimiter: str) -> bool:
+def _is_aligned(aligned: _Trial, found: _Trial, delimiter: str) -> bool:
     if aligned.width < 2 or 2 * aligned.regular < len(aligned.rows):
         return False
     if delimiter == SINGLE:  # or else it is one column of words
@@ -124,7 +124,7 @@ def _is_aligned(aligned: _Split, found: _Split, delimiter: str) -> bool:
     return aligned.regular > found.regular or (aligned.regular == found.regular and better)
 
 
-def _crowded(split: _Split) -> bool:
+def _crowded(split: _Trial) -> bool:
     """Whether most rows have a cell that is really several."""
 
     def several(cell: str) -> bool:

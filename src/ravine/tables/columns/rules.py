@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ravine.tables import dates, gaps
-from ravine.tables.categories import TRUTHS, Speller, commonest_spellings, near_twins, tidy
-from ravine.tables.convert import AsDates, AsIs, AsNumbers, AsStored, AsText, AsTruths, Rule
-from ravine.tables.forms import GAPS, MARKED, NUMBERS, Form
-from ravine.tables.kinds import Refuser, find_kind, lone_zero
+from ravine.tables.cells import dates, gaps
+from ravine.tables.cells.categories import TRUTHS, Speller, commonest_spellings, near_twins, tidy
+from ravine.tables.cells.forms import GAPS, MARKED, NUMBERS, Form
+from ravine.tables.columns.convert import AsDates, AsIs, AsNumbers, AsStored, AsText, AsTruths, Rule
+from ravine.tables.columns.kinds import Refuser, find_kind, lone_zero
+from ravine.tables.columns.styles import FileStyle, common_unit
+from ravine.tables.columns.survey import ColumnSurvey
 from ravine.tables.options import Kind, ReadOptions
-from ravine.tables.sheet import TEXT, Sheet
-from ravine.tables.styles import Style, common_unit
-from ravine.tables.survey import Survey
+from ravine.tables.sheet import TEXT, RawSheet
 from ravine.tables.wording import listed, quoted, some_columns
 
 
@@ -30,7 +30,7 @@ class Judge:
     """Makes the rule for any column of one table."""
 
     def __init__(
-        self, surveys: Sequence[Survey], sheet: Sheet, options: ReadOptions, wanted: Wanted
+        self, surveys: Sequence[ColumnSurvey], sheet: RawSheet, options: ReadOptions, wanted: Wanted
     ) -> None:
         self._sheet, self._options, self._wanted = sheet, options, wanted
         self._kinds = {
@@ -39,7 +39,7 @@ class Judge:
         }
         measured = [survey for survey in surveys if self._kinds[survey.name] != "category"]
         pointed = {surveys[place].name for place in sheet.pointed}
-        self._style = Style.of(measured, options, sheet.delimiter, pointed)
+        self._style = FileStyle.of(measured, options, sheet.delimiter, pointed)
         self._markers = gaps.SURE.union(*(survey.markers for survey in measured))
         self._remarks: dict[str, list[str]] = defaultdict(list)  # wording -> its columns
 
@@ -49,7 +49,7 @@ class Judge:
         remarks = self._remarks.items()
         return [remark.replace("\0", some_columns(names)) for remark, names in remarks]
 
-    def rule(self, survey: Survey) -> Rule:
+    def rule(self, survey: ColumnSurvey) -> Rule:
         name, wanted = survey.name, self._wanted
         if name in wanted.untyped:
             return AsIs()
@@ -64,15 +64,15 @@ class Judge:
             return self._dates(survey, refuse)
         return self._numbers(survey, refuse)
 
-    def _remark(self, survey: Survey, wording: str) -> None:
+    def _remark(self, survey: ColumnSurvey, wording: str) -> None:
         """In `wording`, NUL stands for the columns: quoted text never holds one."""
         self._remarks[wording].append(survey.name)
 
-    def _remark_on_gaps(self, survey: Survey, markers: list[str]) -> None:
+    def _remark_on_gaps(self, survey: ColumnSurvey, markers: list[str]) -> None:
         for marker in markers:
             self._remark(survey, f"Read {quoted(marker)} as a gap in \0 (--not-gap).")
 
-    def _numbers(self, survey: Survey, refuse: Refuser) -> Rule:
+    def _numbers(self, survey: ColumnSurvey, refuse: Refuser) -> Rule:
         if stray := survey.example({Form.TEXT, Form.TRUTH, Form.DATE}):
             raise refuse.stray(stray, "number")
         if not refuse.settled and (stray := lone_zero(survey)):
@@ -96,7 +96,7 @@ class Judge:
         whole = survey.counts[Form.WHOLE] == survey.counts.total() and not survey.too_long
         return AsNumbers(mark, whole, self._options)
 
-    def _dates(self, survey: Survey, refuse: Refuser) -> Rule:
+    def _dates(self, survey: ColumnSurvey, refuse: Refuser) -> Rule:
         day_first = self._style.day_first(survey, refuse)
         wording = "Read \0 as dates (--category)."
         if any(map(dates.has_order, survey.date_patterns)):
@@ -110,7 +110,7 @@ class Judge:
             self._remark(survey, "Read the numbers in \0 as a spreadsheet's count of days.")
         return AsDates(day_first, self._options, refuse)
 
-    def _categories(self, survey: Survey) -> Rule:
+    def _categories(self, survey: ColumnSurvey) -> Rule:
         exact, known = self._options.exact_categories, self._wanted.levels.get(survey.name)
         settled = survey.name in self._wanted.kinds
         truths = survey.counts[Form.TRUTH] == survey.counts.total() - survey.count(GAPS)
@@ -140,7 +140,7 @@ class Judge:
             self._remark_on_digits(survey)
         return AsText(speller, markers, self._options)
 
-    def _remark_on_digits(self, survey: Survey) -> None:
+    def _remark_on_digits(self, survey: ColumnSurvey) -> None:
         if example := survey.example({Form.TEXT, Form.PADDED}):
             cause = f"{quoted(example.text)} on {self._sheet.place} {example.line}"
         else:

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ravine.tables.shapes import Shaped
-from ravine.tables.units import UNIT
+from ravine.tables.cells.shapes import Shaped
+from ravine.tables.cells.units import UNIT
 
 CURRENCIES = "$€£¥₹"
 

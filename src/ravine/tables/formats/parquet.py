@@ -10,12 +10,12 @@ import pyarrow.parquet as pq
 
 from ravine.errors import InputError
 from ravine.tables.names import check_width, tidy
-from ravine.tables.sheet import Block, Sheet, plain
+from ravine.tables.sheet import RawSheet, RowBlock, plain
 
 BLOCK = 1 << 21  # cells read at once
 
 
-def read_parquet(stream: IO[bytes]) -> Sheet:
+def read_parquet(stream: IO[bytes]) -> RawSheet:
     with _refusing_damage():
         file = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 16)
         check_width(file.metadata.num_columns)
@@ -25,16 +25,16 @@ def read_parquet(stream: IO[bytes]) -> Sheet:
     if not kept:
         raise InputError("The table is empty.")
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[RowBlock]:
         done = 0
         with _refusing_damage():
             for batch in file.iter_batches(max(BLOCK // len(names), 1024), use_threads=False):
                 batch.validate(full=True)
                 lines = done + 1 + np.arange(len(batch))
                 done += len(batch)
-                yield Block(lines, [plain(batch.column(place)) for place in kept])
+                yield RowBlock(lines, [plain(batch.column(place)) for place in kept])
 
-    return Sheet([tidy(names[place]) for place in kept], blocks, stores_types=True, place="row")
+    return RawSheet([tidy(names[place]) for place in kept], blocks, stores_types=True, place="row")
 
 
 @contextmanager

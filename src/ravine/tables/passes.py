@@ -8,15 +8,15 @@ from itertools import repeat
 import pyarrow as pa
 
 from ravine.errors import InputError
-from ravine.tables.body import Body
-from ravine.tables.convert import AsDates, AsNumbers, Rule, Values
-from ravine.tables.footer import TAIL, Footer, point_out_subtotals
-from ravine.tables.forms import MARKED, Form
+from ravine.tables.cells.forms import MARKED, Form
+from ravine.tables.columns.convert import AsDates, AsNumbers, Rule, Values
+from ravine.tables.columns.rules import Judge, Wanted
+from ravine.tables.columns.survey import ColumnSurvey, Lines, Parsed
+from ravine.tables.layout.body import Body
+from ravine.tables.layout.footer import TAIL, Footer, point_out_subtotals
 from ravine.tables.names import as_known, distinct, match_name
 from ravine.tables.options import Kind, ReadOptions
-from ravine.tables.rules import Judge, Wanted
-from ravine.tables.sheet import TEXT, Block, Row, Sheet
-from ravine.tables.survey import Lines, Parsed, Survey
+from ravine.tables.sheet import TEXT, RawSheet, Row, RowBlock
 from ravine.tables.wording import listed, quoted, some_columns, some_lines
 
 _THREADS = 4  # more would only wait for the parser
@@ -25,21 +25,25 @@ _WORTH_THREADS = 4096  # rows in a block
 Part = tuple[Lines, dict[str, Values]]  # some rows: their lines, and their values by column
 
 
+class NoRowsError(InputError):
+    """The table has column names and nothing below them."""
+
+
 @dataclass
 class _Pass:
-    surveys: list[Survey]
+    surveys: list[ColumnSurvey]
     rows: int = 0
-    last: list[Block] = field(default_factory=list)  # the final two
+    last: list[RowBlock] = field(default_factory=list)  # the final two
     ragged: dict[int, int] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     kept: list[tuple[Lines, list[pa.Array | Parsed]]] = field(default_factory=list)  # by block
 
-    def add(self, block: Block, pool: Executor | None, keep: bool) -> None:
+    def add(self, block: RowBlock, pool: Executor | None, keep: bool) -> None:
         self.rows += len(block.lines)
         self.last = [*self.last[-1:], block]
         self.ragged |= block.ragged
         jobs = self.surveys, block.columns, repeat(block.lines)
-        results = list(pool.map(Survey.add, *jobs) if pool else map(Survey.add, *jobs))
+        results = list(pool.map(ColumnSurvey.add, *jobs) if pool else map(ColumnSurvey.add, *jobs))
         if keep:
             pairs = zip(results, block.columns, strict=True)
             self.kept.append((block.lines, [parsed or cells for parsed, cells in pairs]))
@@ -48,12 +52,12 @@ class _Pass:
         return [row for block in self.last for row in block.last_rows(TAIL)][-TAIL:]
 
 
-class Plan:
+class SheetReader:
     """With `keep`, the first pass holds on to what it parses, which usually saves a second."""
 
     def __init__(
         self,
-        sheet: Sheet,
+        sheet: RawSheet,
         options: ReadOptions,
         kinds: Mapping[str, Kind] | None,
         levels: Mapping[str, Sequence[str]],
@@ -121,7 +125,7 @@ class Plan:
         return found
 
     def _survey(self, keep: bool) -> _Pass:
-        found = _Pass([Survey(name, self._options) for name in self._names])
+        found = _Pass([ColumnSurvey(name, self._options) for name in self._names])
         body = Body(self._sheet, self._skip, self._options.keep_lines)
         threads = min(pa.cpu_count(), _THREADS)
         with ThreadPoolExecutor(threads) as pool:
@@ -131,7 +135,7 @@ class Plan:
                 if len(found.ragged) > TAIL:
                     self._refuse_ragged(found.ragged)
         if not found.rows:
-            raise InputError(
+            raise NoRowsError(
                 "The table has column names but no rows. If they are data, use --no-header."
             )
         found.notices = body.notices
@@ -165,7 +169,7 @@ class Plan:
         return used
 
 
-def _ahead(blocks: Iterator[Block], pool: Executor) -> Iterator[Block]:
+def _ahead(blocks: Iterator[RowBlock], pool: Executor) -> Iterator[RowBlock]:
     """Parse the next block while this one is surveyed."""
     coming = pool.submit(lambda: next(blocks, None))
     while block := coming.result():
@@ -173,7 +177,7 @@ def _ahead(blocks: Iterator[Block], pool: Executor) -> Iterator[Block]:
         yield block
 
 
-def _serves(piece: pa.Array | Parsed, rule: Rule, survey: Survey) -> bool:
+def _serves(piece: pa.Array | Parsed, rule: Rule, survey: ColumnSurvey) -> bool:
     if not isinstance(piece, Parsed):
         return True
     if piece.values.dtype.kind == "M":
@@ -190,7 +194,7 @@ def _finish(rule: Rule, piece: pa.Array | Parsed, lines: Lines) -> Values:
 
 def _wanted(
     names: Sequence[str],
-    sheet: Sheet,
+    sheet: RawSheet,
     options: ReadOptions,
     kinds: Mapping[str, Kind] | None,
     levels: Mapping[str, Sequence[str]],

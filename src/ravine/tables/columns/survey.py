@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ravine.tables import dates, numbers, quick
-from ravine.tables.categories import without_point_zero
-from ravine.tables.forms import GAPS, MARKED, NUMBERS, Form, form_of
+from ravine.tables.cells import dates, numbers, quick
+from ravine.tables.cells.categories import without_point_zero
+from ravine.tables.cells.forms import GAPS, MARKED, NUMBERS, Form, form_of
+from ravine.tables.cells.shapes import Shaped, shaped
 from ravine.tables.options import ReadOptions
-from ravine.tables.shapes import Shaped, shaped
 from ravine.tables.sheet import BLANKS, TEXT
 
 FREE_TEXT = 25_000  # distinct texts; beyond this there is no more to learn about a column
@@ -35,7 +35,7 @@ class Parsed(NamedTuple):
     mark: str  # under which the numbers were read
 
 
-class Survey:
+class ColumnSurvey:
     def __init__(self, name: str, options: ReadOptions) -> None:
         self.name = name
         self._options = options

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ravine.tables.gaps import MARKERS
+from ravine.tables.cells.gaps import MARKERS
+from ravine.tables.cells.shapes import raw
 from ravine.tables.names import tidy
-from ravine.tables.shapes import raw
-from ravine.tables.sheet import BLANKS, TEXT, Block, Sheet
+from ravine.tables.sheet import BLANKS, TEXT, RawSheet, RowBlock
 from ravine.tables.wording import some_lines
 
 _WORDING = {
@@ -24,7 +24,7 @@ _WORDING = {
 class Body:
     """One pass through a sheet's data rows."""
 
-    def __init__(self, sheet: Sheet, skip: Collection[int], keep: Collection[int]) -> None:
+    def __init__(self, sheet: RawSheet, skip: Collection[int], keep: Collection[int]) -> None:
         self._sheet, self._skip, self._keep = sheet, list(skip), list(keep)
         self._lines: dict[str, list[int]] = defaultdict(list)  # the first few, by reason
         self._counts: Counter[str] = Counter()
@@ -36,7 +36,7 @@ class Body:
             for reason, lines in self._lines.items()
         ]
 
-    def __iter__(self) -> Iterator[Block]:
+    def __iter__(self) -> Iterator[RowBlock]:
         for block in self._sheet.blocks():
             dropped = np.isin(block.lines, self._skip)
             if self._sheet.freehand and len(block.lines):
@@ -53,7 +53,7 @@ class Body:
             self._counts[reason] += len(lines)
             self._lines[reason] = (self._lines[reason] + lines[:4].tolist())[:4]
 
-    def _suspects(self, block: Block) -> NDArray[np.bool_]:
+    def _suspects(self, block: RowBlock) -> NDArray[np.bool_]:
         """Judged by a row's first byte, so that a clean block costs little."""
         text, offsets = raw(block.columns[0])
         if not len(text):
@@ -65,7 +65,7 @@ class Body:
             offsets[1:], offsets[:-1]
         )
 
-    def _not_data(self, block: Block, rows: NDArray[np.intp]) -> dict[str, NDArray[np.bool_]]:
+    def _not_data(self, block: RowBlock, rows: NDArray[np.intp]) -> dict[str, NDArray[np.bool_]]:
         """Which of `rows` are not data, by reason."""
         first, lines = pc.utf8_trim(block.columns[0].take(rows), BLANKS), block.lines[rows]
         width = len(block.columns)
@@ -86,7 +86,7 @@ class Body:
 
 
 def _holding(
-    block: Block, rows: NDArray[np.intp], chosen: NDArray[np.bool_], cells: list[str]
+    block: RowBlock, rows: NDArray[np.intp], chosen: NDArray[np.bool_], cells: list[str]
 ) -> NDArray[np.bool_]:
     """Narrow the chosen among `rows` to those that, after their first cell, hold just `cells`."""
     for column, cell in zip(block.columns[1:], cells[1:], strict=True):

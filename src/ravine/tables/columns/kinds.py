@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from ravine.errors import InputError
-from ravine.tables.forms import GAPS, MARKED, NUMBERS, Form
-from ravine.tables.gaps import SURE
+from ravine.tables.cells.forms import GAPS, MARKED, NUMBERS, Form
+from ravine.tables.cells.gaps import SURE
+from ravine.tables.columns.survey import FEW, ColumnSurvey, Example
 from ravine.tables.options import Kind
-from ravine.tables.survey import FEW, Example, Survey
 from ravine.tables.wording import quoted
 
 
-def find_kind(survey: Survey, stores_types: bool) -> Kind:
+def find_kind(survey: ColumnSurvey, stores_types: bool) -> Kind:
     """A column that is mostly numbers is numbers, so that a mistyped cell gets refused."""
     numbers, dates = survey.count(NUMBERS), survey.counts[Form.DATE]
     others = survey.counts.total() - survey.count(GAPS) - max(numbers, dates)
@@ -35,7 +35,7 @@ def find_kind(survey: Survey, stores_types: bool) -> Kind:
     return "category" if whole and (grades or codes) else "number"
 
 
-def lone_zero(survey: Survey) -> Example | None:
+def lone_zero(survey: ColumnSurvey) -> Example | None:
     """A single 04 among many whole numbers, some shorter, may be a slip and not a code."""
     if survey.counts[Form.PADDED] != 1 or survey.counts[Form.WHOLE] <= FEW or survey.count(MARKED):
         return None

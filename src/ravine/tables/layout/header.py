@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from ravine.tables import numbers
-from ravine.tables.forms import GAPS, NUMBERS, Form, form_of
+from ravine.tables.cells import numbers
+from ravine.tables.cells.forms import GAPS, NUMBERS, Form, form_of
+from ravine.tables.cells.units import is_unit
 from ravine.tables.names import folded, made_up
 from ravine.tables.sheet import Row
-from ravine.tables.units import is_unit
 
 _JUDGED = 200  # columns: enough to tell names from data
 _SORTS = {Form.DATE: "date", Form.TRUTH: "truth", Form.TEXT: "text"}

@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ravine.errors import InputError
-from ravine.tables import numbers
-from ravine.tables.forms import NUMBERS, Form, form_of
-from ravine.tables.layout import trimmed
+from ravine.tables.cells import numbers
+from ravine.tables.cells.forms import NUMBERS, Form, form_of
+from ravine.tables.columns.survey import ColumnSurvey
+from ravine.tables.layout.top import trimmed
 from ravine.tables.sheet import Row
-from ravine.tables.survey import Survey
 from ravine.tables.wording import quoted
 
 TAIL = 12  # rows in which a footer is looked for
@@ -27,7 +27,7 @@ class Footer:
     """Judges a table's last rows. The surveys cover all `rows`, these included."""
 
     def __init__(
-        self, surveys: Sequence[Survey], rows: int, levels: Mapping[str, Sequence[str]]
+        self, surveys: Sequence[ColumnSurvey], rows: int, levels: Mapping[str, Sequence[str]]
     ) -> None:
         self._surveys, self._rows, self._levels = surveys, rows, levels
 
@@ -114,7 +114,7 @@ class Footer:
             yield count > 1 and any(abs(stated - aim) <= slack for aim in aims)
 
 
-def point_out_subtotals(surveys: Sequence[Survey]) -> list[str]:
+def point_out_subtotals(surveys: Sequence[ColumnSurvey]) -> list[str]:
     return [
         f"Column {quoted(survey.name)} has {quoted(text)} among its categories. "
         "If those rows add up others, leave them out with --skip-line."

@@ -4,12 +4,12 @@ from collections.abc import Collection
 from typing import IO
 
 from ravine.errors import InputError
-from ravine.tables.arff import is_arff, read_arff
-from ravine.tables.delimited import read_delimited
-from ravine.tables.fann import is_fann, read_fann
+from ravine.tables.formats.arff import is_arff, read_arff
+from ravine.tables.formats.delimited import read_delimited
+from ravine.tables.formats.fann import is_fann, read_fann
+from ravine.tables.formats.streams import Text, find_encoding, first_bytes
 from ravine.tables.options import ReadOptions
-from ravine.tables.sheet import Sheet
-from ravine.tables.source import Text, find_encoding, first_bytes
+from ravine.tables.sheet import RawSheet
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _NOT_TABLES = {
@@ -24,17 +24,17 @@ _NOT_TABLES = {
 }
 
 
-def open_sheet(stream: IO[bytes], options: ReadOptions, known: Collection[str]) -> Sheet:
+def open_sheet(stream: IO[bytes], options: ReadOptions, known: Collection[str]) -> RawSheet:
     """`known` are the column names that a model expects."""
     start = first_bytes(stream)
     if start.startswith(_WORKBOOKS):
-        from ravine.tables.workbook import read_workbook
+        from ravine.tables.formats.workbook import read_workbook
 
         return read_workbook(stream, options, known)
     if options.sheet is not None:
         raise InputError("--sheet applies to workbooks, and this file is not one.")
     if start.startswith(b"PAR1") and not start[4:].decode("latin-1").isprintable():
-        from ravine.tables.parquet import read_parquet
+        from ravine.tables.formats.parquet import read_parquet
 
         return read_parquet(stream)
     for starts, what in _NOT_TABLES.items():

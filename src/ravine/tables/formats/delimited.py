@@ -9,12 +9,19 @@ from typing import IO
 import numpy as np
 
 from ravine.errors import InputError
-from ravine.tables.delimiter import find_alignment, find_delimiter
-from ravine.tables.layout import HEAD, Layout, find_layout, is_comment
+from ravine.tables.formats.delimiter import find_alignment, find_delimiter
+from ravine.tables.formats.records import (
+    ALIGNED,
+    SINGLE,
+    SPACED,
+    Records,
+    regular_columns,
+    split_lines,
+)
+from ravine.tables.formats.streams import Text
+from ravine.tables.layout.top import HEAD, SheetLayout, find_layout, is_comment
 from ravine.tables.options import ReadOptions
-from ravine.tables.records import ALIGNED, SINGLE, SPACED, Records, regular_columns, split_lines
-from ravine.tables.sheet import BLANKS, Block, Row, Sheet
-from ravine.tables.source import Text
+from ravine.tables.sheet import BLANKS, RawSheet, Row, RowBlock
 
 BLOCK = 1 << 21  # bytes parsed at once
 _BLOCK_PER_COLUMN = 1 << 13  # a wide table needs more, or the cost of each column would dominate
@@ -27,7 +34,7 @@ _NAMES = {";": "semicolons", "\t": "tabs", ALIGNED: "spaces", SPACED: "two or mo
 
 def read_delimited(
     stream: IO[bytes], encoding: str, options: ReadOptions, known: Collection[str]
-) -> Sheet:
+) -> RawSheet:
     skipped = {*options.skip_lines}
     lines = _first_lines(Text(stream, encoding), options)
     delimiter = options.delimiter
@@ -54,7 +61,7 @@ def read_delimited(
         notices.append(
             f"Split the lines at {_NAMES.get(delimiter, repr(delimiter))} (--delimiter)."
         )
-    return Sheet(
+    return RawSheet(
         layout.names,
         lambda: file.blocks(layout),
         notices + layout.notices,
@@ -97,12 +104,12 @@ class _File:
         text = self._text_from(start)
         return list(self._rows(text, [], count - text.line))
 
-    def blocks(self, layout: Layout) -> Iterator[Block]:
+    def blocks(self, layout: SheetLayout) -> Iterator[RowBlock]:
         text, width = self._text_from(layout.start), len(layout.names)
         size = min(max(BLOCK, width * _BLOCK_PER_COLUMN * (width > 100)), _LARGEST_BLOCK)
         while stretch := text.stretch(size):
             if columns := regular_columns(stretch, self.delimiter, width):
-                block = Block(text.line + 1 + np.arange(len(columns[0])), columns)
+                block = RowBlock(text.line + 1 + np.arange(len(columns[0])), columns)
                 text.line += len(block.lines)
             else:
                 lines = split_lines(stretch.decode())
