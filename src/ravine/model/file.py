@@ -6,7 +6,7 @@ Loading runs no code. docs/model-file.md describes the format.
 import hashlib
 import json
 from pathlib import Path
-from typing import Any, TypeVar, get_origin
+from typing import Any, get_origin
 
 import msgspec
 import numpy as np
@@ -16,10 +16,11 @@ import safetensors.numpy
 from ravine.arrays import Array
 from ravine.errors import InputError
 from ravine.files import FilePath, replacing
+from ravine.model.version1 import migrate
 
-T = TypeVar("T")
-VERSION = 1
+VERSION = 2
 _KEY = "ravine"
+_DAMAGE = ValueError, TypeError, LookupError, RecursionError, safetensors.SafetensorError
 
 
 def write(path: FilePath, kind: str, model: object) -> None:
@@ -45,38 +46,33 @@ def is_model_file(path: FilePath) -> bool:
         return file.read(64)[8:].startswith(b'{"__metadata__":{"%s"' % _KEY.encode())
 
 
-def read(path: FilePath, kinds: dict[str, type[T]]) -> T:
-    """Load a model whose kind is one of `kinds`, checking every field's type."""
+def read(path: FilePath, schemas: dict[str, dict[int, type]]) -> Any:
+    """Load a model, checking every field's type against the schema for its kind and version."""
     try:
         body, arrays = _open(path)
-        if body["version"] > VERSION:
-            raise InputError(
-                f"{path} has format version {body['version']}, and this ravine reads up to "
-                f"{VERSION}. Upgrade ravine to open it."
-            )
-        if body.pop("checksum") != _checksum(body, arrays):
-            raise ValueError("its checksum does not match")
-        if body["kind"] not in kinds:
-            raise InputError(f"{path} holds a {body['kind']}, which cannot be used here.")
 
         def take(kind: Any, name: Any) -> Any:
             if np.ndarray not in (kind, get_origin(kind)):
                 raise TypeError(f"it holds an unexpected {kind}")
             return arrays.pop(name)  # each is used once, so a small file cannot grow large
 
-        return msgspec.convert(body["model"], kinds[body["kind"]], dec_hook=take)
+        if body["version"] > VERSION:
+            problem = (
+                f"has format version {body['version']}, and this ravine reads up to {VERSION}. "
+                "Upgrade ravine to open it"
+            )
+        elif body.pop("checksum") != _checksum(body, arrays):
+            raise ValueError("its checksum does not match")
+        elif body["kind"] not in schemas:
+            problem = f"holds a {body['kind']}, which cannot be used here"
+        else:
+            schema = schemas[body["kind"]][body["version"]]
+            return migrate(msgspec.convert(body["model"], schema, dec_hook=take))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except InputError:
-        raise
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        RecursionError,
-        safetensors.SafetensorError,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(f"{path} is damaged, or is not a ravine model: {error}.") from error
+    raise InputError(f"{path} {problem}.")
 
 
 def _open(path: FilePath) -> tuple[dict[str, Any], dict[str, Array]]:

@@ -6,15 +6,20 @@ from ravine.files import FilePath
 from ravine.model import file
 from ravine.model.fann import is_fann_network, read_fann_network
 from ravine.model.maps.model import MapModel
+from ravine.model.maps.version1 import MapModelV1
 from ravine.model.model import Model
+from ravine.model.version1.networks import ModelV1
 
 AnyModel = Model | MapModel
-_KINDS: dict[str, type[AnyModel]] = {"network": Model, "map": MapModel}
+_SCHEMAS: dict[str, dict[int, type]] = {
+    "network": {1: ModelV1, 2: Model},
+    "map": {1: MapModelV1, 2: MapModel},
+}
 
 
 def load_model(path: FilePath) -> AnyModel:
     """One of ravine's, or a network that FANN saved."""
-    return read_fann_network(path) if is_fann_network(path) else file.read(path, _KINDS)
+    return read_fann_network(path) if is_fann_network(path) else file.read(path, _SCHEMAS)
 
 
 def is_model(path: Path) -> bool:

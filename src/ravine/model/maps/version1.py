@@ -1,0 +1,111 @@
+"""Format 1's record of a map."""
+
+from typing import Literal
+
+from ravine.arrays import Floats, Ints
+from ravine.maps.grid import Grid
+from ravine.maps.settings import GridSettings, LayerSettings, MapSettings
+from ravine.maps.space import Space
+from ravine.model.maps.census import Census, History, Labels
+from ravine.model.maps.model import MapModel
+from ravine.model.version1 import ColumnV1, Stored
+
+
+class SpaceV1(Stored, frozen=True):
+    column: Ints
+    level: Ints
+    offset: Floats
+    scale: Floats
+    spread: Floats
+    cosine: bool
+    becomes = Space
+
+
+class GridV1(Stored, frozen=True):
+    rows: int
+    columns: int
+    topology: Literal["hexagonal", "rectangular"]
+    wrapped: bool
+    becomes = Grid
+
+
+class CensusV1(Stored, frozen=True):
+    hits: Ints
+    squares: Floats
+    totals: Floats
+    counts: Floats
+    unassigned: int
+    far: int
+    quantization_error: float
+    worst_error: float
+    topographic_error: float | None
+    becomes = Census
+
+
+class LabelsV1(Stored, frozen=True):
+    column: ColumnV1
+    counts: Ints
+    totals: Floats
+    by_unit: float
+    by_segment: float
+    baseline: float
+    rand_index: float | None
+    becomes = Labels
+
+
+class MapHistoryV1(Stored, frozen=True):
+    quantization_error: Floats
+    rms_error: Floats
+    worst_error: Floats
+    topographic_error: Floats
+    stop: str
+    becomes = History
+
+
+class GridSettingsV1(Stored, frozen=True):
+    shape: tuple[int, int] | None
+    topology: str
+    wrapped: bool
+    neighbourhood: str
+    training: str
+    start: str
+    widths: tuple[float, float] | None
+    rate: float | None
+    becomes = GridSettings
+
+
+class LayerSettingsV1(Stored, frozen=True):
+    units: int
+    update: str
+    rate: float
+    restarts: int
+    becomes = LayerSettings
+
+
+class MapSettingsV1(Stored, frozen=True):
+    grid: GridSettingsV1 | None
+    layer: LayerSettingsV1 | None
+    metric: str
+    scale: bool
+    segments: int | Literal["auto"] | None
+    epochs: int | None
+    goal: float | None
+    time_limit: float | None
+    seed: int
+    becomes = MapSettings
+
+
+class MapModelV1(Stored, frozen=True):
+    columns: tuple[ColumnV1, ...]
+    space: SpaceV1
+    grid: GridV1 | None
+    codebook: Floats
+    segments: Ints
+    fence: float
+    census: CensusV1
+    labels: LabelsV1 | None
+    history: MapHistoryV1
+    settings: MapSettingsV1
+    inputs: dict[str, float | None]
+    notices: tuple[str, ...]
+    becomes = MapModel

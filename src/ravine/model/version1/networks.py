@@ -1,0 +1,95 @@
+"""Format 1's record of a regressor or classifier."""
+
+from typing import Literal
+
+from ravine.arrays import Array, Bools, Floats, Ints
+from ravine.encoding.features import Encoder
+from ravine.encoding.outputs import Decoder
+from ravine.model.domain import Cloud, Domain
+from ravine.model.intervals import Intervals, Scores
+from ravine.model.member import Member
+from ravine.model.model import Model
+from ravine.model.version1 import ColumnV1, Stored
+from ravine.model.version1.summary import RecipeV1, SummaryV1
+from ravine.network import Network
+
+
+class EncoderV1(Stored, frozen=True):
+    fill: Floats
+    column: Ints
+    shape: Ints
+    offset: Floats
+    scale: Floats
+    gain: Floats
+    table: Floats
+    becomes = Encoder
+
+
+class NetworkV1(Stored, frozen=True):
+    sizes: tuple[int, ...]
+    activation: str
+    output: str
+    weights: Floats
+    becomes = Network
+
+
+class DecoderV1(Stored, frozen=True):
+    centre: Floats
+    spread: Floats
+    knee: Floats
+    gain: Floats
+    limit: Floats
+    becomes = Decoder
+
+
+class MemberV1(Stored, frozen=True):
+    encoder: EncoderV1
+    network: NetworkV1
+    decoder: DecoderV1 | None
+    share: float
+    recipe: RecipeV1 | None
+    fold: int | None
+    state: dict[str, Array]
+    becomes = Member
+
+
+class CloudV1(Stored, frozen=True):
+    encoder: EncoderV1
+    whitening: Floats
+    centres: Floats
+    radius: float
+    becomes = Cloud
+
+
+class DomainV1(Stored, frozen=True):
+    low: Floats
+    high: Floats
+    gappy: Bools
+    cloud: CloudV1 | None
+    becomes = Domain
+
+
+class ScoresV1(Stored, frozen=True):
+    sizes: Floats
+    coverages: Floats
+    becomes = Scores
+
+
+class IntervalsV1(Stored, frozen=True):
+    noise: tuple[MemberV1, ...]
+    bounds: Floats
+    scores: tuple[ScoresV1, ...]
+    becomes = Intervals
+
+
+class ModelV1(Stored, frozen=True):
+    columns: tuple[ColumnV1, ...]
+    targets: tuple[ColumnV1, ...]
+    members: tuple[MemberV1, ...]
+    offered: tuple[str, ...]
+    label_type: Literal["text", "integer", "number", "truth"]
+    notices: tuple[str, ...]
+    summary: SummaryV1 | None
+    domain: DomainV1 | None
+    intervals: IntervalsV1 | None
+    becomes = Model
