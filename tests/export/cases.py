@@ -10,7 +10,7 @@ import pandas as pd
 import ravine
 from ravine.encoding.outputs import learn_decoder
 from ravine.encoding.preparation import Style, learn_encoder
-from ravine.model.loading import load_model
+from ravine.loading import load_model
 from ravine.model.member import Member
 
 FANN = Path(__file__).parent / "fann"

@@ -17,7 +17,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from ravine.model.maps.model import MapModel
+from ravine.maps.model import MapModel
 
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-Wshadow", "-Wconversion"]
 

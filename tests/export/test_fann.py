@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 import ravine
 from ravine.cli.app import app
 from ravine.errors import InputError
-from ravine.model.loading import load_model
+from ravine.loading import load_model
 
 EXPECTED = json.loads((FANN / "expected.json").read_text())
 XOR = (FANN / "xor-stepwise.net").read_text()

@@ -128,7 +128,7 @@ def test_a_mistake_is_refused_and_saves_nothing(run, options, words):
 def test_applying_a_saved_map_loads_no_compiler(penguins, tmp_path):
     Kohonen(3).fit(penguins).save(tmp_path / "map.ravine")
     script = (
-        "import sys, ravine; from ravine.model.loading import load_model;"
+        "import sys, ravine; from ravine.loading import load_model;"
         "load_model(sys.argv[1]).tabulate(ravine.read_table(sys.argv[2]));"
         "sys.exit('numba' in sys.modules)"
     )

@@ -17,7 +17,7 @@ def export(
 ) -> None:
     """Write a model as ONNX, C, Python or a workbook, to use where there is no ravine."""
     import ravine.export
-    from ravine.model.loading import load_model
+    from ravine.loading import load_model
 
     check_outputs([output], [model_file])
     written = [str(path) for path in ravine.export.export(load_model(model_file), output)]

@@ -127,7 +127,7 @@ def _opened(
 
 
 def _earlier(path: Path) -> "Model":
-    from ravine.model.loading import load_model
+    from ravine.loading import load_model
     from ravine.model.model import Model
 
     model = load_model(latest(path))

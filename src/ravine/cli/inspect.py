@@ -12,7 +12,7 @@ from ravine.cli.scale import read_whole
 
 if TYPE_CHECKING:
     from ravine.encoding.columns import Column
-    from ravine.model.loading import AnyModel
+    from ravine.loading import AnyModel
     from ravine.tables import ParsedTable, ReadOptions
 
 
@@ -22,7 +22,7 @@ def inspect_file(
     reading: "ReadOptions" = group(read_options),
 ) -> None:
     """Show how a table is read, or what a model holds."""
-    from ravine.model.loading import is_model, load_model
+    from ravine.loading import is_model, load_model
 
     facts, lines = (
         _model(load_model(path)) if is_model(Path(path)) else _table(read_whole(path, reading))

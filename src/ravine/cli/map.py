@@ -18,9 +18,9 @@ from ravine.errors import InputError
 from ravine.files import check_outputs
 
 if TYPE_CHECKING:
-    from ravine.fitting.maps.training import Controls
+    from ravine.maps.model import MapModel
     from ravine.maps.settings import MapSettings
-    from ravine.model.maps.model import MapModel
+    from ravine.maps.training import Controls
     from ravine.tables import ReadOptions
 
 
@@ -108,7 +108,7 @@ def map_table(
 ) -> None:
     """Find the segments of a table with a self-organising map, describe them, and save it."""
     from ravine.cli.interrupting import interruptible
-    from ravine.fitting.maps.training import Controls
+    from ravine.maps.training import Controls
     from ravine.threads import count_threads
 
     destination = Destination(output or Path("map.ravine"), output is not None, reading.gaps)
@@ -135,7 +135,7 @@ def _opened(
 ) -> Iterator[tuple[tuple[str, ...], Callable[["Controls"], "MapModel"]]]:
     """The reader's notices, and the function that fits the map."""
     from ravine.encoding.columns import find_column
-    from ravine.fitting.maps.fit import fit_map
+    from ravine.maps.fit import fit_map
 
     if scale.in_parts(data, reading):
         from ravine.fitting.parted.map import check_settings, fit_map_parts

@@ -19,7 +19,7 @@ from ravine.files import check_outputs
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ravine.model.loading import AnyModel
+    from ravine.loading import AnyModel
     from ravine.tables import ReadOptions
 
 
@@ -38,7 +38,7 @@ def predict(
     reading: "ReadOptions" = group(read_options),
 ) -> None:
     """Add a saved model's predictions to each row of a table."""
-    from ravine.model.loading import load_model
+    from ravine.loading import load_model
     from ravine.model.wording import count
     from ravine.tables import check_ending, write
 
@@ -113,8 +113,8 @@ def score(
 ) -> None:
     """Measure a saved model's error on rows whose targets are known."""
     from ravine.fitting.parted.scoring import errors_on
+    from ravine.loading import load_model
     from ravine.model import wording
-    from ravine.model.loading import load_model
     from ravine.model.model import Model
     from ravine.partitions.parts import naming
 

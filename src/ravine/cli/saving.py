@@ -10,7 +10,7 @@ from ravine.cli import console
 from ravine.files import replacing
 
 if TYPE_CHECKING:
-    from ravine.model.loading import AnyModel
+    from ravine.loading import AnyModel
 
 
 def checkpoint_of(model: Path) -> Path:
@@ -66,7 +66,7 @@ class Destination:
 
     def save_checkpoint(self) -> None:
         """When the fit cannot wind up in time, its last checkpoint is the best there is."""
-        from ravine.model.loading import load_model
+        from ravine.loading import load_model
 
         if self._checkpointed:
             self.save(load_model(checkpoint_of(self.path)), interrupted=True)

@@ -14,7 +14,7 @@ from ravine.errors import InputError
 from ravine.files import check_outputs
 
 if TYPE_CHECKING:
-    from ravine.model.maps.model import MapModel
+    from ravine.maps.model import MapModel
     from ravine.model.model import Model
     from ravine.tables import ReadOptions
     from ravine.trace.request import Request
@@ -88,8 +88,8 @@ def trace(
     reading: "ReadOptions" = group(read_options),
 ) -> None:
     """Show the error calculation and a step of learning, number by number."""
-    from ravine.model.loading import load_model
-    from ravine.model.maps.model import MapModel
+    from ravine.loading import load_model
+    from ravine.maps.model import MapModel
 
     check_outputs([report], filter(None, [data, model]))
     saved = load_model(model) if model else None

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ravine.encoding.columns import Column
     from ravine.fitting.labelled import Labelled
     from ravine.fitting.settings import Settings
-    from ravine.model.loading import AnyModel
+    from ravine.loading import AnyModel
     from ravine.partitions.table import PartedTable
     from ravine.tables import ReadOptions
 

@@ -7,8 +7,8 @@ from ravine.estimators.classifier import Classifier
 from ravine.estimators.maps import map_estimator
 from ravine.estimators.regressor import Regressor
 from ravine.files import FilePath
-from ravine.model.loading import load_model
-from ravine.model.maps.model import MapModel
+from ravine.loading import load_model
+from ravine.maps.model import MapModel
 from ravine.model.model import Model
 
 

@@ -14,10 +14,10 @@ from ravine.errors import InputError
 from ravine.estimators.base import Estimator
 from ravine.estimators.parted import by_partition, parted_table
 from ravine.maps.grid import Grid
+from ravine.maps.model import MapModel, Placed
+from ravine.maps.profiles import Profile
 from ravine.maps.settings import GridSettings, LayerSettings, MapSettings
 from ravine.maps.space import distances
-from ravine.model.maps.model import MapModel, Placed
-from ravine.model.maps.profiles import Profile
 from ravine.partitions.collections import is_dask
 from ravine.tables import as_frame, match_name
 from ravine.threads import count_threads
@@ -34,7 +34,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
         `label` is the name of a column, or a value for each row. It is kept out of training, and
         `describe` says how well the map separates it.
         """
-        from ravine.fitting.maps.fit import fit_map  # only training needs the kernels
+        from ravine.maps.fit import fit_map  # only training needs the kernels
 
         if is_dask(X):
             return self._fit_parts(X, label)
@@ -130,7 +130,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
         return {name: getattr(self, own) for own, name in _SHARED.items()} | {"seed": self._seed()}
 
     def _controls(self) -> Any:
-        from ravine.fitting.maps.training import Controls
+        from ravine.maps.training import Controls
 
         return Controls(count_threads(self.n_jobs))
 
@@ -202,7 +202,7 @@ class SelfOrganizingMap(_Map):
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Fit the first rows, and from then on learn further rows without forgetting those."""
-        from ravine.fitting.maps.update import update_map
+        from ravine.maps.update import update_map
 
         if not self.__sklearn_is_fitted__():
             return self.fit(X)

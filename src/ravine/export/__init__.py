@@ -9,7 +9,7 @@ from ravine.errors import InputError
 from ravine.files import FilePath, check_outputs
 
 if TYPE_CHECKING:
-    from ravine.model.loading import AnyModel
+    from ravine.loading import AnyModel
 
 _WRITERS = {".onnx": "as_onnx", ".c": "as_c", ".py": "as_python", ".xlsx": "as_workbook"}
 _LIBRARIES = {".onnx": "onnx", ".xlsx": "xlsxwriter"}  # each is in the extra named as its ending

@@ -12,7 +12,7 @@ from ravine.export.guide import guide_to, unique
 from ravine.export.source import arithmetic, render
 from ravine.export.spellings import spellings
 from ravine.files import check_outputs, replacing
-from ravine.model.maps.model import MapModel
+from ravine.maps.model import MapModel
 from ravine.model.model import Model
 
 _MARK = "/* A model exported by ravine."

@@ -12,8 +12,8 @@ from ravine.export.guide import Guide, guide_to, unique
 from ravine.export.parts import STEPS, Feature, Net, net_of
 from ravine.export.spellings import spellings
 from ravine.files import replacing
+from ravine.maps.model import MapModel
 from ravine.maps.space import NUMERIC
-from ravine.model.maps.model import MapModel
 from ravine.model.model import Model
 
 _ACROSS = [1]  # the axis of the columns

@@ -9,7 +9,7 @@ from ravine.export.guide import guide_to
 from ravine.export.source import arithmetic, render
 from ravine.export.spellings import spellings
 from ravine.files import replacing
-from ravine.model.maps.model import MapModel
+from ravine.maps.model import MapModel
 from ravine.model.model import Model
 from ravine.tables import BLANKS, MARKERS
 

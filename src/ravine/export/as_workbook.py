@@ -14,7 +14,7 @@ from ravine.export.guide import Guide, guide_to, printable
 from ravine.export.spellings import spellings
 from ravine.files import replacing
 from ravine.limits import MAX_WORKBOOK_WEIGHTS
-from ravine.model.maps.model import MapModel
+from ravine.maps.model import MapModel
 from ravine.model.model import Model
 
 _EPOCH = 25569  # 1970-01-01, as a spreadsheet counts days

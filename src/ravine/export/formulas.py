@@ -5,7 +5,7 @@
 
 from ravine.export.book import Book, Cell, Formula, Sheet, letter
 from ravine.export.parts import STEPS, Net, axes_of, net_of
-from ravine.model.maps.model import MapModel
+from ravine.maps.model import MapModel
 from ravine.model.model import Model
 
 _STEPS = "+".join(f"{slope}*MEDIAN({-knot},{{0}},{knot})" for knot, slope in STEPS)

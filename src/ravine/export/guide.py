@@ -7,7 +7,7 @@ import numpy as np
 
 from ravine.arrays import Floats
 from ravine.encoding.columns import Column
-from ravine.model.maps.model import MapModel
+from ravine.maps.model import MapModel
 from ravine.model.model import Model
 from ravine.tables import listed, quoted
 

@@ -7,7 +7,7 @@ import numpy as np
 from ravine.arrays import Array
 from ravine.encoding.features import Shape
 from ravine.errors import InputError
-from ravine.model.maps.model import MapModel
+from ravine.maps.model import MapModel
 from ravine.model.member import Member
 from ravine.network import STEPWISE_SUMS, STEPWISE_VALUES
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ravine.arrays import Array
 from ravine.export.parts import STEPS, axes_of, net_of
-from ravine.model.maps.model import MapModel
+from ravine.maps.model import MapModel
 from ravine.model.model import Model
 
 

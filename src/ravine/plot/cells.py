@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from ravine.arrays import Floats, Ints
 from ravine.errors import InputError
 from ravine.maps.grid import Grid
-from ravine.model.maps.model import MapModel
+from ravine.maps.model import MapModel
 from ravine.plot.style import INK, PALETTE, legend, plain
 
 # Okabe and Ito's colours, and three of Paul Tol's. Further categories share a grey.

@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from ravine.arrays import Floats
 from ravine.encoding.columns import Column
 from ravine.errors import InputError
-from ravine.model.maps.census import add_by
-from ravine.model.maps.model import MapModel
+from ravine.maps.model import MapModel
+from ravine.maps.stats import add_by
 from ravine.plot import cells
 from ravine.plot.style import BLUE, INK, axes, name_rows, plain
 from ravine.tables import match_name

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ravine.errors import InputError
 from ravine.evaluation.comparison import GUESSING, LINEAR, Comparison
-from ravine.model.maps.model import MapModel
+from ravine.maps.model import MapModel
 from ravine.model.wording import error_text
 from ravine.plot.style import (
     BLUE,

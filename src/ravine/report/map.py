@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from ravine import plot
-from ravine.model.maps.census import Labels
-from ravine.model.maps.model import MapModel
+from ravine.maps.model import MapModel
+from ravine.maps.stats import Labels
 from ravine.model.wording import count
 from ravine.plot import maps
 from ravine.report.page import Bar, Origin, Page, Picture, Section, Table, Verdict

@@ -6,7 +6,7 @@ from ravine.evaluation.assessment import Assessment
 from ravine.evaluation.comparison import Comparison
 from ravine.files import FilePath
 from ravine.fitting.assembly import Fit
-from ravine.model.maps.model import MapModel
+from ravine.maps.model import MapModel
 from ravine.report.comparison import comparison_page
 from ravine.report.fit import fit_page
 from ravine.report.map import map_page

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ravine.arrays import Floats
 from ravine.encoding.columns import name_row
+from ravine.maps.model import MapModel
 from ravine.maps.rows import Tally
-from ravine.model.maps.model import MapModel
 from ravine.model.wording import count
 from ravine.trace.passes import Course, ForcedWin, Pass, facts, take_passes
 from ravine.trace.preparing import scaled

@@ -11,15 +11,15 @@ from ravine.arrays import Floats, Ints
 from ravine.encoding.columns import to_values
 from ravine.encoding.selection import blank_wild_cells
 from ravine.errors import InputError
-from ravine.fitting.maps.features import encode_more
-from ravine.fitting.maps.fit import fit_map
-from ravine.fitting.maps.training import Controls
 from ravine.halt import Halt
+from ravine.maps.fit import fit_map
 from ravine.maps.kohonen import Layer
+from ravine.maps.model import MapModel
+from ravine.maps.preparation import encode_more
 from ravine.maps.rows import Tally
 from ravine.maps.settings import LayerSettings, MapSettings
 from ravine.maps.space import Space, distances
-from ravine.model.maps.model import MapModel
+from ravine.maps.training import Controls
 from ravine.tables import kind_of
 from ravine.trace.request import Request, parse_weights
 from ravine.trace.story import shown

@@ -12,10 +12,6 @@ from ravine.arrays import Floats, Ints
 from ravine.encoding.columns import Column, find_column, to_values
 from ravine.encoding.selection import listing
 from ravine.errors import InputError
-from ravine.fitting.maps.features import MOST_LEVELS, Chosen, Encoded, encode_more
-from ravine.fitting.maps.fit import SAMPLE, check_size, fit_encoded, fit_map
-from ravine.fitting.maps.labels import read_label
-from ravine.fitting.maps.training import Controls, one_blas_thread
 from ravine.fitting.parted.columns import (
     blank_beyond,
     choose_columns,
@@ -24,9 +20,13 @@ from ravine.fitting.parted.columns import (
 )
 from ravine.fitting.parted.map_rows import MapPiece, PartedRows
 from ravine.fitting.parted.moments import Moments
+from ravine.maps.fit import SAMPLE, check_size, fit_encoded, fit_map
+from ravine.maps.labels import read_label
+from ravine.maps.model import MapModel
+from ravine.maps.preparation import MOST_LEVELS, Chosen, Encoded, encode_more
 from ravine.maps.settings import MapSettings
 from ravine.maps.space import NUMERIC, Space
-from ravine.model.maps.model import MapModel
+from ravine.maps.training import Controls, one_blas_thread
 from ravine.model.wording import count
 from ravine.partitions.table import PartedTable
 

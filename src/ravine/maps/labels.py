@@ -7,7 +7,7 @@ from ravine.arrays import Floats, Ints
 from ravine.encoding.columns import Column, describe_column, to_values
 from ravine.errors import InputError
 from ravine.limits import MAX_CLASSES
-from ravine.model.maps.census import Labels, add_by
+from ravine.maps.stats import Labels, add_by
 
 _CODES = 30  # the most distinct whole numbers that are taken for classes
 

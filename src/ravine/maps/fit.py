@@ -8,9 +8,18 @@ import pandas as pd
 from ravine.arrays import Floats, Ints
 from ravine.encoding.columns import Column, name_row, to_values
 from ravine.errors import InputError
-from ravine.fitting.maps.features import Chosen, Encoded, choose, encode
-from ravine.fitting.maps.labels import count_labels, read_label
-from ravine.fitting.maps.training import (
+from ravine.limits import MAX_WEIGHTS
+from ravine.maps.course import Errors
+from ravine.maps.grid import Grid
+from ravine.maps.labels import count_labels, read_label
+from ravine.maps.model import MapModel
+from ravine.maps.preparation import Chosen, Encoded, choose, encode
+from ravine.maps.rows import RowsInMemory, Tally
+from ravine.maps.settings import MapSettings
+from ravine.maps.space import Space
+from ravine.maps.start import without_gaps
+from ravine.maps.stats import Census, History
+from ravine.maps.training import (
     Controls,
     by_size,
     merge_twins,
@@ -18,15 +27,6 @@ from ravine.fitting.maps.training import (
     segment,
     train,
 )
-from ravine.limits import MAX_WEIGHTS
-from ravine.maps.course import Errors
-from ravine.maps.grid import Grid
-from ravine.maps.rows import RowsInMemory, Tally
-from ravine.maps.settings import MapSettings
-from ravine.maps.space import Space
-from ravine.maps.start import without_gaps
-from ravine.model.maps.census import Census, History
-from ravine.model.maps.model import MapModel
 from ravine.model.wording import count
 
 SAMPLE = 3_000  # rows that place the first units and part the segments

@@ -4,10 +4,10 @@ from typing import Literal
 
 from ravine.arrays import Floats, Ints
 from ravine.maps.grid import Grid
+from ravine.maps.model import MapModel
 from ravine.maps.settings import GridSettings, LayerSettings, MapSettings
 from ravine.maps.space import Space
-from ravine.model.maps.census import Census, History, Labels
-from ravine.model.maps.model import MapModel
+from ravine.maps.stats import Census, History, Labels
 from ravine.model.version1 import ColumnV1, Stored
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ravine.arrays import Floats, Ints
 from ravine.encoding.columns import Column
 from ravine.maps.space import Space
-from ravine.model.maps.census import Census, Labels, add_by
+from ravine.maps.stats import Census, Labels, add_by
 
 _TRAITS = 4  # the most that a profile names
 _NOTABLE = 0.25  # standard deviations from the overall mean

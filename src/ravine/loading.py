@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from ravine.files import FilePath
+from ravine.maps.model import MapModel
+from ravine.maps.version1 import MapModelV1
 from ravine.model import file
 from ravine.model.fann import is_fann_network, read_fann_network
-from ravine.model.maps.model import MapModel
-from ravine.model.maps.version1 import MapModelV1
 from ravine.model.model import Model
 from ravine.model.version1.networks import ModelV1
 

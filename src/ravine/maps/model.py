@@ -22,12 +22,12 @@ from ravine.arrays import Bools, Floats, Ints
 from ravine.encoding.columns import UNSEEN, Column, to_values
 from ravine.files import FilePath
 from ravine.maps.grid import Grid
+from ravine.maps.profiles import Profile, profiles
 from ravine.maps.settings import MapSettings
 from ravine.maps.space import NUMERIC, Space, nearest
+from ravine.maps.stats import Census, History, Labels
+from ravine.maps.summary import describe, facts
 from ravine.model import file
-from ravine.model.maps.census import Census, History, Labels
-from ravine.model.maps.profiles import Profile, profiles
-from ravine.model.maps.summary import describe, facts
 
 _BLOCK = 2**20  # features held at once
 

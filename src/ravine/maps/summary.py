@@ -3,13 +3,13 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from ravine.model.maps.census import Labels
-from ravine.model.maps.profiles import Profile
+from ravine.maps.profiles import Profile
+from ravine.maps.stats import Labels
 from ravine.model.wording import count
 from ravine.training.loop import STOPS
 
 if TYPE_CHECKING:
-    from ravine.model.maps.model import MapModel
+    from ravine.maps.model import MapModel
 
 _SHOWN = 30  # profiles; `facts` has them all
 

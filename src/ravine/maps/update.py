@@ -8,17 +8,17 @@ import pandas as pd
 from ravine.arrays import Floats
 from ravine.encoding.columns import UNSEEN, to_values
 from ravine.encoding.selection import blank_wild_cells, listing
-from ravine.fitting.maps.features import encode_more
-from ravine.fitting.maps.fit import Fitted, fence_of, record, shortfalls, take_census
-from ravine.fitting.maps.training import Controls, by_size, one_blas_thread, segment
 from ravine.halt import Halt
 from ravine.maps import som
 from ravine.maps.course import learn
+from ravine.maps.fit import Fitted, fence_of, record, shortfalls, take_census
 from ravine.maps.grid import Grid
+from ravine.maps.model import MapModel
+from ravine.maps.preparation import encode_more
 from ravine.maps.rows import RowsInMemory, Tally
 from ravine.maps.space import nearest
-from ravine.model.maps.census import Census, History
-from ravine.model.maps.model import MapModel
+from ravine.maps.stats import Census, History
+from ravine.maps.training import Controls, by_size, one_blas_thread, segment
 from ravine.training.loop import Budget
 
 _EPOCHS = 3  # at the last width, for rows like those before

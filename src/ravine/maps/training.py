@@ -10,17 +10,17 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from ravine.arrays import Floats, Ints
-from ravine.fitting.maps.features import Encoded
 from ravine.halt import Halt
 from ravine.limits import MAX_WEIGHTS
 from ravine.maps import kohonen, som
 from ravine.maps.course import Trained, learn
 from ravine.maps.grid import Grid
+from ravine.maps.preparation import Encoded
 from ravine.maps.rows import Tally
 from ravine.maps.settings import GridSettings, MapSettings
 from ravine.maps.space import Space, nearest
 from ravine.maps.start import choose_grid, far_apart, principal_plane
-from ravine.model.maps.census import add_by
+from ravine.maps.stats import add_by
 from ravine.training.loop import Budget, Callback
 
 _TWINS = 1e-5  # of the codebook's size: well above float32's rounding of a row

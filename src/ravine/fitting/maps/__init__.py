@@ -1,1 +1,0 @@
-"""Table + settings -> map: its features, its training and its segments."""
