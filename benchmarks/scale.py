@@ -28,9 +28,9 @@ import ravine
 from benchmarks.harness import free_blas, print_table, seconds, spread
 from ravine.cli.app import app
 from ravine.cli.scale import read_parted
+from ravine.data.rows import RowsOnDisk
 from ravine.halt import Halt
 from ravine.objective import Problem, Want
-from ravine.partitions.rows import RowsOnDisk
 from ravine.tables import ReadOptions
 from ravine.trainers import LBFGS, Adam, LevenbergMarquardt
 from ravine.training.sources import as_rows

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from ravine.cli.app import app
-from ravine.partitions import rows, table
+from ravine.data import rows, source
 
 
 @pytest.fixture(scope="session")
@@ -39,7 +39,7 @@ def anywhere(request):
 
 @pytest.fixture(autouse=True)
 def small(monkeypatch, tmp_path):
-    monkeypatch.setattr(table, "SAMPLE_ROWS", 400)
+    monkeypatch.setattr(source, "SAMPLE_ROWS", 400)
     monkeypatch.setattr(rows, "BLOCK_BYTES", 1 << 15)
     monkeypatch.chdir(tmp_path)
 

@@ -12,10 +12,10 @@ from samples import mixed_table
 
 import ravine
 from ravine.cli import saving
+from ravine.data import cluster as on_cluster
+from ravine.data import files
 from ravine.fitting import job
 from ravine.halt import Halt
-from ravine.partitions import cluster as on_cluster
-from ravine.partitions import files
 
 QUICK = "-t load --trainer lm --hidden 5 --epochs 6"
 X, Y = mixed_table(2000)
@@ -186,7 +186,7 @@ def test_all_but_a_cluster_works_without_dask(split, address):
     split(TABLE)
     script = (
         "import sys; sys.modules['dask'] = sys.modules['distributed'] = None\n"
-        "from ravine.partitions import table; table.SAMPLE_ROWS = 400\n"
+        "from ravine.data import source; source.SAMPLE_ROWS = 400\n"
         "from ravine.cli.app import app\n"
         f"line = 'fit data {QUICK}'.split()\n"
         "print([app([*line, *more], standalone_mode=False)"

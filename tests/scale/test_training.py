@@ -9,7 +9,7 @@ import pytest
 
 import ravine
 from ravine import trainers
-from ravine.partitions import cluster as on_cluster
+from ravine.data import cluster as on_cluster
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.uniform(-1, 1, (3000, 3))

@@ -38,11 +38,11 @@ def evaluate(
 ) -> None:
     """Compare trainers and baselines over several splits."""
     from ravine.cli.interrupting import Progress, interruptible
+    from ravine.data.cluster import connected
     from ravine.evaluation.comparison import Comparison, compare
     from ravine.fitting.fit import Watch
     from ravine.fitting.settings import Settings
     from ravine.fitting.spreading import spread_over
-    from ravine.partitions.cluster import connected
 
     contenders = {name: Settings(trainer=name, **training) for name in trainers or ["auto"]}
     first = next(iter(contenders.values()))
@@ -82,4 +82,4 @@ def _read_sample(
         f"Comparing on a random {len(drawn):,} of the {len(parted):,} rows (--no-stream takes all)."
     ] * (len(drawn) < len(parted))
     console.tell(*told)
-    return parting(drawn), (*parted.notices, *told)
+    return parting(drawn), (*parted.head.notices, *told)

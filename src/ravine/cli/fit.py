@@ -109,9 +109,9 @@ def _opened(
         table, notices = read_labelled(data, reading, roles, known)
         yield table, notices, partial(fit_table, table)
         return
+    from ravine.data.cluster import connected
     from ravine.fitting.parted.examples import draw_sample
     from ravine.fitting.parted.fit import check_trainer, fit_parts
-    from ravine.partitions.cluster import connected
 
     if scale.scheduler is not None:
         check_trainer(settings)
@@ -123,7 +123,7 @@ def _opened(
             console.tell(
                 f"The {len(parted):,} rows stay {where}, but for a sample of {len(drawn):,}."
             )
-        yield parting(drawn), parted.notices, partial(fit_parts, parted, parting, drawn)
+        yield parting(drawn), parted.head.notices, partial(fit_parts, parted, parting, drawn)
 
 
 def _earlier(path: Path) -> "Model":
@@ -167,13 +167,16 @@ def _read_like(
     table: "Labelled", data: str, reading: "ReadOptions", earlier: "Model | None"
 ) -> "Labelled":
     """Another table, whose columns get the kinds that they have in this one."""
+    from ravine.data.columns import choose_columns
+    from ravine.data.source import Source
     from ravine.encoding.columns import describe_column
-    from ravine.encoding.selection import choose_columns
 
     targets = tuple(describe_column(cells) for _, cells in table.targets.items())
     roles = Roles(list(table.targets.columns))
     reading = replace(reading, skip_lines=(), keep_lines=())  # those were the other file's
-    columns = earlier.columns if earlier else choose_columns(table.inputs)[0]
+    columns = (
+        earlier.columns if earlier else choose_columns(Source.of(table.inputs), table.inputs)[0]
+    )
     given = read_labelled(data, reading, roles, columns + targets)[0]
     weight = None if table.weights is None else given.inputs.get(table.weights.name)
     return replace(given, weights=weight)

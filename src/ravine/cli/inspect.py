@@ -44,7 +44,7 @@ def _model(model: "AnyModel") -> tuple[dict[str, Any], list[str]]:
 
 
 def _listed(columns: "tuple[Column, ...]") -> list[str]:
-    from ravine.encoding.selection import listing
+    from ravine.text import listing
 
     width = max(len(column.name) for column in columns)
     return ["Inputs:"] + [
@@ -54,11 +54,12 @@ def _listed(columns: "tuple[Column, ...]") -> list[str]:
 
 
 def _table(table: "ParsedTable") -> tuple[dict[str, Any], list[str]]:
-    from ravine.encoding.selection import listing, why_unusable
-    from ravine.model.wording import count
+    from ravine.data.columns import why_unusable
+    from ravine.data.source import Source
     from ravine.tables import cell_text, kind_of
+    from ravine.text import count, listing
 
-    frame, columns = table.frame, []
+    frame, source, columns = table.frame, Source.of(table.frame), []
     width = max(map(len, ["Column", *frame.columns]))
     lines = [f"{'Column':{width}}  {'Kind':8}  {'Gaps':>7}  Values"]
     for name, cells in frame.items():
@@ -70,7 +71,7 @@ def _table(table: "ParsedTable") -> tuple[dict[str, Any], list[str]]:
             values = (
                 f"{cell_text(cells.min())} to {cell_text(cells.max())}" if cells.count() else ""
             )
-        unusable = why_unusable(cells, only=frame.shape[1] <= 2)
+        unusable = why_unusable(source, cells, only=frame.shape[1] <= 2)
         columns.append({"name": name, "kind": kind, "gaps": gaps, "left_out": unusable or None})
         remark = f" (no input: {unusable})" if unusable else ""
         lines.append(f"{name:{width}}  {kind:8}  {gaps:7,}  {values}{remark}")

@@ -138,15 +138,15 @@ def _opened(
     from ravine.maps.fit import fit_map
 
     if scale.in_parts(data, reading):
+        from ravine.data.cluster import connected
         from ravine.fitting.parted.map import check_settings, fit_map_parts
-        from ravine.partitions.cluster import connected
 
         check_settings(settings)
         with connected(scale.scheduler) as client:
             parted = read_parted(data, reading, client)
-            console.tell(*parted.notices)
+            console.tell(*parted.head.notices)
             fit = partial(fit_map_parts, parted, settings, label=label, ignore=reading.untyped)
-            yield parted.notices, fit
+            yield parted.head.notices, fit
         return
     table = read_whole(data, reading)
     console.tell(*table.notices)

@@ -39,8 +39,8 @@ def predict(
 ) -> None:
     """Add a saved model's predictions to each row of a table."""
     from ravine.loading import load_model
-    from ravine.model.wording import count
     from ravine.tables import check_ending, write
+    from ravine.text import count
 
     if output:
         check_ending(output)
@@ -82,8 +82,8 @@ def _predicted(
     """A chunk at a time, so that a file of any size fits in memory."""
     import pandas as pd
 
+    from ravine.data.parts import naming
     from ravine.model.model import Model
-    from ravine.partitions.parts import naming
 
     if interval is not None and not isinstance(model, Model):
         raise InputError("Intervals are for regression, and this model is a map.")
@@ -112,11 +112,12 @@ def score(
     reading: "ReadOptions" = group(read_options),
 ) -> None:
     """Measure a saved model's error on rows whose targets are known."""
+    from ravine.data.parts import naming
     from ravine.fitting.parted.scoring import errors_on
     from ravine.loading import load_model
     from ravine.model import wording
     from ravine.model.model import Model
-    from ravine.partitions.parts import naming
+    from ravine.text import count
 
     model = load_model(model_file)
     if not isinstance(model, Model):
@@ -130,15 +131,13 @@ def score(
         raise InputError("No row has a target, so there is nothing to score.")
     measures = errors.measures
     if unlabelled := total - measures.rows:
-        console.tell(f"Left out {wording.count(unlabelled, 'row')} with no target.")
+        console.tell(f"Left out {count(unlabelled, 'row')} with no target.")
     if measures.confusion is not None and (strange := measures.rows - measures.confusion.sum()):
-        console.tell(f"Counted as errors: {wording.count(strange, 'row')} of an unknown class.")
+        console.tell(f"Counted as errors: {count(strange, 'row')} of an unknown class.")
     if as_json:
         console.say_json({"task": model.task} | measures.facts(model.names))
         return
-    console.say(
-        *wording.measures_table(model.targets, {wording.count(measures.rows, "row"): measures})
-    )
+    console.say(*wording.measures_table(model.targets, {count(measures.rows, "row"): measures}))
     if measures.confusion is not None and len(model.classes) <= 30:
         rows = zip(model.classes, measures.confusion.astype(str), strict=True)
         table_rows = [["True \\ predicted", *model.classes], *([name, *row] for name, row in rows)]

@@ -11,7 +11,7 @@ from ravine.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ravine.partitions.table import PartedTable
+    from ravine.data.source import Source
     from ravine.tables import ParsedTable, ReadOptions
 
 
@@ -36,13 +36,13 @@ class Scale:
         return True
 
     def beyond_memory(self, data: str, reading: "ReadOptions") -> bool:
-        from ravine.partitions.files import find_files, is_large
+        from ravine.data.files import find_files, is_large
 
         return is_large(find_files(data, reading)) if self.stream is None else self.stream
 
 
 def paths_of(data: str, reading: "ReadOptions") -> list[str]:
-    from ravine.partitions.files import find_files
+    from ravine.data.files import find_files
 
     return [file.path for file in find_files(data, reading)]
 
@@ -53,17 +53,16 @@ def read_parted(
     client: Any = None,
     counted: Sequence[str] = (),
     **known: Any,
-) -> "PartedTable":
-    from ravine.halt import Halt
-    from ravine.partitions.files import find_files
-    from ravine.partitions.table import PartedTable, read_parts
+) -> "Source":
+    from ravine.data.files import find_files
+    from ravine.data.source import Source, read_parts
     from ravine.tables import folded
 
     files = find_files(data, reading)
-    parts = read_parts(files, reading, known, client, Halt())
+    parts = read_parts(files, reading, known, client)
     asked = {*map(folded, counted)}
     respell = not reading.exact_categories
-    table = PartedTable(parts, Halt(), reading.untyped, lambda n: folded(n) in asked, respell)
+    table = Source.scan(parts, reading.untyped, lambda n: folded(n) in asked, respell)
     if client and len(files) == 1 and len(table) > table.sample_size:
         console.tell("One file is one partition, for one worker. Split it to use the others.")
     return table
@@ -71,21 +70,21 @@ def read_parted(
 
 def read_whole(data: str, reading: "ReadOptions", **known: Any) -> "ParsedTable":
     """A file, or the files of a folder or a pattern, whose rows are numbered straight through."""
-    from ravine.partitions.files import find_files
+    from ravine.data.files import find_files
     from ravine.tables import ParsedTable, read
 
     if not find_files(data, reading)[0].name:
         return read(data, reading, **known)
     table = read_parted(data, reading, **known)
-    frame = table.whole()
-    return ParsedTable(frame, table.notices, table.targets, frame.index.to_numpy())
+    frame = table.sample(0, rows=len(table))
+    return ParsedTable(frame, table.head.notices, table.head.targets, frame.index.to_numpy())
 
 
 def read_each(
     data: str, reading: "ReadOptions", **known: Any
 ) -> Iterator[tuple[str, "pd.DataFrame"]]:
     """Chunks with the same columns, each with the name of its file if there may be several."""
-    from ravine.partitions.files import check_same_columns, find_files
+    from ravine.data.files import check_same_columns, find_files
 
     first, names, told = "", list[str](), set[str]()
     for file in find_files(data, reading):

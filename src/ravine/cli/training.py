@@ -13,11 +13,11 @@ from ravine.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ravine.data.source import Source
     from ravine.encoding.columns import Column
     from ravine.fitting.labelled import Labelled
     from ravine.fitting.settings import Settings
     from ravine.loading import AnyModel
-    from ravine.partitions.table import PartedTable
     from ravine.tables import ReadOptions
 
 TRAINER_NAMES = "auto (the default), delta, backprop, rprop, scg, lbfgs, adam, lm or bayes"
@@ -160,12 +160,12 @@ def read_labelled(
 
 def read_labelled_parts(
     data: str, reading: "ReadOptions", roles: Roles, client: Any, known: "tuple[Column, ...]" = ()
-) -> "tuple[PartedTable, Callable[[pd.DataFrame], Labelled]]":
+) -> "tuple[Source, Callable[[pd.DataFrame], Labelled]]":
     """The table in partitions, and what gives the columns of any of its rows their roles."""
     kinds = reading_as(known) if known else {}
     table = read_parted(data, _sparing(reading, roles), client, roles.targets or (), **kinds)
-    console.tell(*table.notices)
-    return table, _parting(roles, table.targets, table.names)
+    console.tell(*table.head.notices)
+    return table, _parting(roles, table.head.targets, table.names)
 
 
 def state_task(table: "Labelled", settings: "Settings") -> None:
@@ -189,8 +189,8 @@ def _sparing(reading: "ReadOptions", roles: Roles) -> "ReadOptions":
 def _parting(
     roles: Roles, outputs: tuple[str, ...], names: list[str]
 ) -> "Callable[[pd.DataFrame], Labelled]":
-    from ravine.encoding.selection import listing
     from ravine.fitting.labelled import part_table
+    from ravine.text import listing
 
     if not (targets := roles.targets or outputs):
         raise InputError(

@@ -26,6 +26,7 @@ class Column:
     kind: Literal["number", "category", "date"]
     levels: tuple[str, ...] = ()
     gaps: tuple[str, ...] = ()  # the user's own markers of a gap in the training table
+    fences: tuple[float, float] | None = None  # a number beyond these is wild, and counts as a gap
 
     @property
     def gap_codes(self) -> list[float]:

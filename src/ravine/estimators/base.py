@@ -8,10 +8,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from ravine.data.collections import is_dask
 from ravine.errors import InputError
 from ravine.export import export
 from ravine.files import FilePath
-from ravine.partitions.collections import is_dask
 from ravine.tables import as_frame, made_up
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ravine.data.collections import is_dask
 from ravine.errors import InputError
 from ravine.estimators.supervised import Supervised
 from ravine.evaluation.comparison import GUESSING, LINEAR, Comparison, compare
-from ravine.partitions.collections import is_dask
 
 
 def evaluate(

@@ -9,6 +9,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ravine.arrays import Array, Bools, Floats, Ints
+from ravine.data.collections import is_dask
 from ravine.encoding.columns import find_column, to_values
 from ravine.errors import InputError
 from ravine.estimators.base import Estimator
@@ -18,7 +19,6 @@ from ravine.maps.model import MapModel, Placed
 from ravine.maps.profiles import Profile
 from ravine.maps.settings import GridSettings, LayerSettings, MapSettings
 from ravine.maps.space import distances
-from ravine.partitions.collections import is_dask
 from ravine.tables import as_frame, match_name
 from ravine.threads import count_threads
 

@@ -7,22 +7,22 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import pandas as pd
 
+from ravine.data.collections import is_dask, lengths_of, parts_of, pieces_of
+from ravine.data.parts import naming
+from ravine.data.source import Part, Source
 from ravine.errors import InputError
 from ravine.fitting.labelled import Labelled
 from ravine.halt import Halt
-from ravine.partitions.collections import is_dask, lengths_of, parts_of, pieces_of
-from ravine.partitions.parts import naming
-from ravine.partitions.table import Part, PartedTable
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 _ROLES = "y: ", "weights: ", "groups: ", "order: "  # before their names, as X may have the same
 
 
-def parted_table(make: Callable[..., pd.DataFrame], *together: Any) -> PartedTable:
+def parted_table(make: Callable[..., pd.DataFrame], *together: Any) -> Source:
     """`make` turns a partition of each collection into one frame."""
     parts = parts_of(partial(_part, make), together, Halt())
-    return PartedTable(parts, Halt(), counted=lambda name: name.startswith(_ROLES[0]))
+    return Source.scan(parts, counted=lambda name: name.startswith(_ROLES[0]))
 
 
 def joined(

@@ -9,6 +9,8 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ravine.arrays import Bools, Floats
+from ravine.data.cluster import current_client
+from ravine.data.collections import is_dask
 from ravine.encoding.columns import to_values
 from ravine.errors import InputError
 from ravine.estimators.base import Estimator
@@ -22,8 +24,6 @@ from ravine.fitting.parted.fit import check_trainer, fit_parts
 from ravine.fitting.partial import fit_batch
 from ravine.fitting.settings import Settings
 from ravine.model.model import Model, Task
-from ravine.partitions.cluster import current_client
-from ravine.partitions.collections import is_dask
 from ravine.tables import as_frame, cell_text
 from ravine.trainers import TRAINERS, Trainer
 

@@ -23,7 +23,8 @@ from ravine.fitting.spreading import is_spreading
 from ravine.halt import Halt
 from ravine.model.measures import Measures
 from ravine.model.summary import Scheme
-from ravine.model.wording import aligned, count, error_text, figure
+from ravine.model.wording import aligned, error_text, figure
+from ravine.text import count
 from ravine.threads import count_threads
 from ravine.trainers.base import require
 

@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
-from ravine.encoding.selection import listing
 from ravine.fitting.examples import Examples
 from ravine.fitting.folds import is_truth_table
 from ravine.fitting.trial import thinned
 from ravine.model.measures import row_losses
-from ravine.model.wording import count
+from ravine.text import count, listing
 
 _FEW_ROWS, _RARE = 30, 5
 

@@ -10,15 +10,18 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
+from ravine.data.columns import choose_columns
+from ravine.data.source import Source
+from ravine.data.wild import blank_wild_cells
 from ravine.encoding.columns import UNSEEN, Column, name_row, to_values
-from ravine.encoding.selection import blank_wild_cells, choose_columns, listing
 from ravine.errors import InputError, unknown
 from ravine.fitting.labelled import Labelled, describe_targets, infer_task
 from ravine.fitting.settings import Settings
 from ravine.model.measures import Measures, measure
 from ravine.model.model import LabelType, Model
-from ravine.model.wording import count
+from ravine.notices import worded
 from ravine.tables import as_frame, kind_of
+from ravine.text import count, listing
 
 
 @dataclass(frozen=True)
@@ -104,9 +107,9 @@ def gather(
         labelled = table.targets.notna().any(axis=1).to_numpy()
         if labelled.sum() == 1:
             raise InputError("One row has a target, and nothing can be learned from 1 sample.")
-        columns, notices = choose_columns(
-            table.inputs if labelled.all() else table.inputs[labelled]
-        )
+        inputs = table.inputs if labelled.all() else table.inputs[labelled]
+        columns, left_out = choose_columns(Source.of(inputs), inputs)
+        notices += worded(left_out)
         schema = Schema(columns, targets, tuple(table.inputs.columns), label_type)
     settings.check_task("classification" if schema.targets[0].levels else "regression")
     examples = convert_rows(table, schema, notices, tame=True)

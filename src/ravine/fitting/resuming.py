@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from ravine.encoding.columns import UNSEEN
-from ravine.encoding.selection import listing
 from ravine.errors import InputError
 from ravine.fitting.examples import Examples
 from ravine.fitting.job import Job
@@ -15,6 +14,7 @@ from ravine.fitting.settings import Settings
 from ravine.model.member import Member, Recipe
 from ravine.model.model import Model
 from ravine.model.summary import Scheme
+from ravine.text import listing
 
 _CHANGED = (
     "These are not the rows of the earlier fit, with or without more at the end. If the networks "

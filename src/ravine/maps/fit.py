@@ -27,7 +27,7 @@ from ravine.maps.training import (
     segment,
     train,
 )
-from ravine.model.wording import count
+from ravine.text import count
 
 SAMPLE = 3_000  # rows that place the first units and part the segments
 _FENCE = 1.5  # times the distance that 99% of the training rows keep within

@@ -9,13 +9,17 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
+from ravine.data.columns import choose_columns
+from ravine.data.source import Source
+from ravine.data.wild import blank_wild_cells
 from ravine.encoding.columns import Column, to_values
-from ravine.encoding.selection import blank_wild_cells, choose_columns, listing
 from ravine.halt import Halt
 from ravine.maps.rows import RowsInMemory, Tally
 from ravine.maps.settings import MapSettings
 from ravine.maps.space import NUMERIC, Space
+from ravine.notices import Notice
 from ravine.tables import kind_of
+from ravine.text import listing
 from ravine.threads import run_all
 
 MOST_LEVELS = 64  # of one category, that get a feature
@@ -51,10 +55,10 @@ class Encoded:
 def choose(frame: pd.DataFrame, cosine: bool) -> Chosen:
     plain = [name for name, cells in frame.items() if _plainly_measured(cells)]
     judged: tuple[Column, ...] = ()
-    notices: list[str] = []
+    notices: list[Notice] = []
     if len(plain) < frame.shape[1]:
         # One goes along, so that the rest are not judged as the only column, or refused.
-        judged, notices = choose_columns(frame.drop(columns=plain[1:]))
+        judged, notices = choose_columns(Source.of(frame), frame.drop(columns=plain[1:]))
     found = {name: Column(name, "number") for name in plain} | {c.name: c for c in judged}
     inputs: dict[str, float | None] = dict.fromkeys(frame.columns)
     for name in [name for name in frame.columns if name not in found]:
@@ -64,8 +68,15 @@ def choose(frame: pd.DataFrame, cosine: bool) -> Chosen:
     if cosine and (constant := [name for name, value in inputs.items() if value is not None]):
         # A constant is part of a row's direction.
         found |= {name: Column(name, "number") for name in constant}
-        inputs, notices = dict.fromkeys(inputs), choose_columns(frame.drop(columns=constant))[1]
-    return Chosen(tuple(found[name] for name in frame.columns if name in found), inputs, notices)
+        inputs, notices = (
+            dict.fromkeys(inputs),
+            choose_columns(Source.of(frame), frame.drop(columns=constant))[1],
+        )
+    return Chosen(
+        tuple(found[name] for name in frame.columns if name in found),
+        inputs,
+        list(map(str, notices)),
+    )
 
 
 def _plainly_measured(cells: pd.Series) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ravine.maps.profiles import Profile
 from ravine.maps.stats import Labels
-from ravine.model.wording import count
+from ravine.text import count
 from ravine.training.loop import STOPS
 
 if TYPE_CHECKING:

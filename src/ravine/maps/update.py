@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats
+from ravine.data.wild import blank_wild_cells
 from ravine.encoding.columns import UNSEEN, to_values
-from ravine.encoding.selection import blank_wild_cells, listing
 from ravine.halt import Halt
 from ravine.maps import som
 from ravine.maps.course import learn
@@ -19,6 +19,7 @@ from ravine.maps.rows import RowsInMemory, Tally
 from ravine.maps.space import nearest
 from ravine.maps.stats import Census, History
 from ravine.maps.training import Controls, by_size, one_blas_thread, segment
+from ravine.text import listing
 from ravine.training.loop import Budget
 
 _EPOCHS = 3  # at the last width, for rows like those before

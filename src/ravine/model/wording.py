@@ -6,10 +6,10 @@ from dataclasses import asdict
 from typing import Any
 
 from ravine.encoding.columns import Column
-from ravine.encoding.selection import listing
 from ravine.model.measures import Measures
 from ravine.model.member import Member
 from ravine.model.summary import Summary
+from ravine.text import count, listing
 from ravine.training.loop import STOPS
 
 
@@ -22,10 +22,6 @@ def figure(value: float | None) -> str:
 
 def error_text(error: float | None, classes: bool) -> str:
     return f"{100 * error:.3g}%" if classes and error is not None else figure(error)
-
-
-def count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

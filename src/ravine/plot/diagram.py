@@ -14,10 +14,9 @@ from ravine.arrays import Floats, Ints
 from ravine.errors import InputError
 from ravine.model.member import Member
 from ravine.model.model import Model
-from ravine.model.wording import count
 from ravine.network import Network
 from ravine.plot.style import BLUE, GREY, INK, RED, axes, legend, model_of, plain
-from ravine.text import shortened
+from ravine.text import count, shortened
 
 MOST_NODES = 10  # in one layer
 

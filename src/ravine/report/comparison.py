@@ -5,11 +5,12 @@ import pandas as pd
 
 from ravine import plot
 from ravine.evaluation.comparison import GUESSING, LINEAR, Comparison
-from ravine.model.wording import count, error_text, figure
+from ravine.model.wording import error_text, figure
 from ravine.report.page import Bar, Origin, Page, Picture, Section, Table, Verdict
 from ravine.report.pictures import picture
 from ravine.report.tables import short
 from ravine.report.verdict import against, guessing
+from ravine.text import count
 
 
 def comparison_page(result: Comparison, origin: Origin) -> Page:

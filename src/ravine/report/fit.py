@@ -9,13 +9,12 @@ from matplotlib.axes import Axes
 from ravine import plot
 from ravine.evaluation.assessment import Assessment
 from ravine.model.model import Model
-from ravine.model.wording import count
 from ravine.plot import classes, diagram, inputs, regression, style
 from ravine.report import tables
 from ravine.report.page import Origin, Page, Picture, Section, Table
 from ravine.report.pictures import picture
 from ravine.report.verdict import COVERAGE, verdict
-from ravine.text import shortened
+from ravine.text import count, shortened
 from ravine.training.loop import STOPS
 
 _MOST_TARGETS = 4

@@ -7,12 +7,11 @@ import numpy as np
 from ravine import plot
 from ravine.maps.model import MapModel
 from ravine.maps.stats import Labels
-from ravine.model.wording import count
 from ravine.plot import maps
 from ravine.report.page import Bar, Origin, Page, Picture, Section, Table, Verdict
 from ravine.report.pictures import picture
 from ravine.report.tables import first_of, short
-from ravine.text import shortened
+from ravine.text import count, shortened
 from ravine.training.loop import STOPS
 
 _MOST_PLANES, _PLANE_BYTES = 60, 2_000_000

@@ -7,7 +7,6 @@ import numpy as np
 from ravine.arrays import Floats
 from ravine.encoding.columns import Column
 from ravine.encoding.features import Shape
-from ravine.encoding.selection import listing
 from ravine.evaluation.assessment import Assessment
 from ravine.model.measures import row_losses
 from ravine.model.model import Model
@@ -15,7 +14,7 @@ from ravine.model.summary import Summary
 from ravine.model.wording import error_text, figure
 from ravine.report.page import Table
 from ravine.report.verdict import guessing, measures
-from ravine.text import shortened
+from ravine.text import listing, shortened
 
 MOST_COLUMNS, _MOST_CLASSES, _MOST_TARGETS, _WORST = 200, 30, 30, 10
 _TREATMENTS = {

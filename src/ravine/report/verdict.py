@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ravine.encoding.selection import listing
 from ravine.evaluation.assessment import Assessment
 from ravine.fitting.folds import is_truth_table
 from ravine.fitting.race import guesses
@@ -10,9 +9,9 @@ from ravine.fitting.trial import thinned
 from ravine.model.measures import Measures, measure
 from ravine.model.model import Model
 from ravine.model.summary import Summary
-from ravine.model.wording import count, error_text, figure
+from ravine.model.wording import error_text, figure
 from ravine.report.page import Bar, Verdict
-from ravine.text import shortened
+from ravine.text import count, listing, shortened
 from ravine.training.loop import STOPS
 
 COVERAGE = 0.9

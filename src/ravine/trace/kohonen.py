@@ -10,7 +10,7 @@ from ravine.arrays import Floats
 from ravine.encoding.columns import name_row
 from ravine.maps.model import MapModel
 from ravine.maps.rows import Tally
-from ravine.model.wording import count
+from ravine.text import count
 from ravine.trace.passes import Course, ForcedWin, Pass, facts, take_passes
 from ravine.trace.preparing import scaled
 from ravine.trace.request import Request

@@ -6,16 +6,18 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
+from ravine.data.columns import choose_columns
+from ravine.data.source import Source
 from ravine.encoding.columns import UNSEEN, Column, describe_column, name_row, to_values
 from ravine.encoding.features import Encoder, Shape
 from ravine.encoding.outputs import Decoder, learn_decoder, one_hot
 from ravine.encoding.preparation import Style, learn_encoder
-from ravine.encoding.selection import choose_columns
 from ravine.errors import InputError
 from ravine.fitting.labelled import Labelled, describe_targets, infer_task
 from ravine.model.member import Member
 from ravine.model.model import Model
 from ravine.network import Network
+from ravine.notices import worded
 from ravine.tables import kind_of
 from ravine.trace.request import Request, parse_weights
 from ravine.trainers import Backprop, Delta
@@ -53,7 +55,11 @@ def new_lesson(table: Labelled, request: Request) -> Lesson:
     if not (len(table) and table.inputs.shape[1]):
         raise InputError("A trace needs a row, and an input column beside the target.")
     scale = request.scales(_numbers(table))
-    columns, notes = choose_columns(table.inputs) if scale else (_as_written(table.inputs), [])
+    inputs = table.inputs
+    columns, left_out = (
+        choose_columns(Source.of(inputs), inputs) if scale else (_as_written(inputs), [])
+    )
+    notes = list(worded(left_out))
     text = any(kind_of(cells) == "category" for _, cells in table.targets.items())
     task = request.task or (infer_task(table.targets) if scale or text else "regression")
     targets = describe_targets(table.targets, task)[0]

@@ -2,8 +2,8 @@
 
 from itertools import accumulate
 
-from ravine.model.wording import count
 from ravine.network import Network
+from ravine.text import count
 from ravine.trace import learning, preparing
 from ravine.trace.lesson import Lesson
 from ravine.trace.narration import Teller

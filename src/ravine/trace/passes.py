@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
+from ravine.data.wild import blank_wild_cells
 from ravine.encoding.columns import to_values
-from ravine.encoding.selection import blank_wild_cells
 from ravine.errors import InputError
 from ravine.halt import Halt
 from ravine.maps.fit import fit_map

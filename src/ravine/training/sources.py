@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from ravine.arrays import Array, Ints
+from ravine.data.collections import is_dask, parts_of
+from ravine.data.parts import naming
+from ravine.data.rows import Arrays, RowsOnCluster, RowsOnDisk, stored_rows
 from ravine.errors import InputError
 from ravine.halt import Halt
 from ravine.objective import Block, Problem, Rows, RowsInMemory
-from ravine.partitions.collections import is_dask, parts_of
-from ravine.partitions.parts import naming
-from ravine.partitions.rows import Arrays, RowsOnCluster, RowsOnDisk, stored_rows
 
 
 def as_rows(problem: Problem, inputs: Any, targets: Any, row_weights: Any, threads: int) -> Rows:

@@ -6,43 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
+from ravine.data.wild import blank_wild_cells
 from ravine.encoding.columns import Column
-from ravine.encoding.selection import blank_wild_cells, listing, why_unusable
-from ravine.errors import InputError
-from ravine.limits import MAX_CATEGORIES
-from ravine.model.wording import count
-from ravine.partitions.table import PartedTable
+from ravine.text import count
 
 _WILD = 100  # times the sample's range
-
-
-def choose_columns(
-    table: PartedTable, sample: pd.DataFrame
-) -> tuple[tuple[Column, ...], list[str]]:
-    """As for a table in memory. What the sample lacks, the other rows may have."""
-    columns, left_out = [], dict[str, list[str]]()
-    for name, cells in sample.items():
-        facts, reason, levels = table.facts[name], why_unusable(cells, sample.shape[1] == 1), None
-        if cells.nunique() < 2 and facts.filled and (facts.varies or facts.filled < len(table)):
-            reason = ""
-        # Counting an identifier's values would send the whole column.
-        if facts.kind == "category" and not (reason and cells.nunique() > 0.95 * cells.count()):
-            levels = table.levels(name, MAX_CATEGORIES)
-            if levels is None and not reason:
-                raise InputError(
-                    f"Column {name!r} has more categories than the limit of {MAX_CATEGORIES:,}. "
-                    f"Leave it out with --ignore."
-                )
-            if levels and 1 < len(levels) <= 0.75 * facts.filled:
-                reason = ""
-        if reason:
-            left_out.setdefault(reason, []).append(name)
-        else:
-            columns.append(Column(name, facts.kind, levels or ()))
-    notices = [f"Left out {listing(names)}: {reason}." for reason, names in left_out.items()]
-    if not columns:
-        raise InputError(" ".join(["The table has no usable input column.", *notices]))
-    return tuple(columns), notices
 
 
 def find_fences(columns: Sequence[Column], sample: Floats) -> Floats:

@@ -9,25 +9,21 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
+from ravine.data.columns import choose_columns
+from ravine.data.moments import Moments
+from ravine.data.parts import Parts
+from ravine.data.source import Source
 from ravine.errors import InputError
 from ravine.fitting.examples import Examples, Schema, convert_rows, weigh_classes, with_validation
 from ravine.fitting.labelled import Labelled, describe_targets, infer_task
-from ravine.fitting.parted.columns import (
-    blank_beyond,
-    choose_columns,
-    find_fences,
-    wild_notices,
-)
-from ravine.fitting.parted.moments import Moments
+from ravine.fitting.parted.columns import blank_beyond, find_fences, wild_notices
 from ravine.fitting.parted.split import Split, choose_split
 from ravine.fitting.settings import Settings
 from ravine.halt import Halt
 from ravine.limits import MAX_CLASSES
 from ravine.model.model import Model
-from ravine.model.wording import count
-from ravine.partitions.parts import Parts
-from ravine.partitions.table import PartedTable
 from ravine.tables import as_kind
+from ravine.text import count
 
 Parting = Callable[[pd.DataFrame], Labelled]  # gives each column its role
 
@@ -66,13 +62,13 @@ class PartedExamples:
 
 
 def draw_sample(
-    table: PartedTable, parting: Parting, settings: Settings, earlier: Model | None = None
+    table: Source, parting: Parting, settings: Settings, earlier: Model | None = None
 ) -> pd.DataFrame:
     """With some rows of every class, however rare."""
     settings = as_before(settings, earlier)
     # One row that holds the columns' names shows which of them become the targets.
     targets = parting(pd.DataFrame([table.names], columns=table.names)).targets.iloc[0].tolist()
-    facts = table.facts[targets[0]]
+    facts = table.survey(targets[0])
     if facts.kind == "category" and facts.counts is None:
         raise InputError(f"The target {facts.name!r} has more than {MAX_CLASSES:,} classes.")
     few = facts.kind == "category" or 0 < len(facts.counts or ()) <= _FEW_CLASSES
@@ -88,7 +84,7 @@ def as_before(settings: Settings, earlier: Model | None) -> Settings:
 
 
 def gather_parts(
-    table: PartedTable,
+    table: Source,
     parting: Parting,
     drawn: pd.DataFrame,
     settings: Settings,
@@ -102,7 +98,8 @@ def gather_parts(
     if schema is None:
         task = settings.task or infer_task(labelled.targets)
         targets, label_type = describe_targets(labelled.targets, task)
-        columns, notices = choose_columns(table, labelled.inputs)
+        columns, left_out = choose_columns(table, labelled.inputs)
+        notices += map(str, left_out)
         schema = Schema(columns, targets, tuple(labelled.inputs.columns), label_type)
     settings.check_task("classification" if schema.targets[0].levels else "regression")
     rough = convert_rows(labelled, schema, [], tame=False)
@@ -111,7 +108,7 @@ def gather_parts(
     reader, cut = _Reader(parting, schema, fences, split), split.cut
     own = reader(drawn.index.to_numpy(), drawn)
     assert own is not None
-    pieces = table.parts.map(table.task(reader), halt)
+    pieces = table.map(reader, halt)
     tally = pieces.total(partial(_Tally.of, rough.values[:0], rough.classes, cut), halt)
     table.parts.close()
 

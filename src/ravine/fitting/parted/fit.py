@@ -13,6 +13,8 @@ from functools import partial
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from ravine.data.rows import NOT_ON_A_CLUSTER
+from ravine.data.source import Source
 from ravine.errors import InputError
 from ravine.fitting.assembly import Fit, assemble
 from ravine.fitting.examples import Examples, Schema
@@ -31,8 +33,6 @@ from ravine.halt import Halted
 from ravine.model.member import Member, Recipe
 from ravine.model.model import Model
 from ravine.model.summary import Scheme
-from ravine.partitions.rows import NOT_ON_A_CLUSTER
-from ravine.partitions.table import PartedTable
 from ravine.trainers import TRAINERS
 
 HELD_SHARE = 0.1
@@ -52,7 +52,7 @@ def check_trainer(settings: Settings) -> None:
 
 
 def fit_parts(
-    table: PartedTable,
+    table: Source,
     parting: Parting,
     drawn: pd.DataFrame,
     settings: Settings,

@@ -9,17 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
+from ravine.data.columns import choose_columns
+from ravine.data.moments import Moments
+from ravine.data.source import Source
 from ravine.encoding.columns import Column, find_column, to_values
-from ravine.encoding.selection import listing
 from ravine.errors import InputError
-from ravine.fitting.parted.columns import (
-    blank_beyond,
-    choose_columns,
-    find_fences,
-    wild_notices,
-)
+from ravine.fitting.parted.columns import blank_beyond, find_fences, wild_notices
 from ravine.fitting.parted.map_rows import MapPiece, PartedRows
-from ravine.fitting.parted.moments import Moments
 from ravine.maps.fit import SAMPLE, check_size, fit_encoded, fit_map
 from ravine.maps.labels import read_label
 from ravine.maps.model import MapModel
@@ -27,8 +23,7 @@ from ravine.maps.preparation import MOST_LEVELS, Chosen, Encoded, encode_more
 from ravine.maps.settings import MapSettings
 from ravine.maps.space import NUMERIC, Space
 from ravine.maps.training import Controls, one_blas_thread
-from ravine.model.wording import count
-from ravine.partitions.table import PartedTable
+from ravine.text import count, listing
 
 
 def check_settings(settings: MapSettings) -> None:
@@ -42,7 +37,7 @@ def check_settings(settings: MapSettings) -> None:
 
 
 def fit_map_parts(
-    table: PartedTable,
+    table: Source,
     settings: MapSettings,
     controls: Controls,
     label: str | None = None,
@@ -62,7 +57,7 @@ def fit_map_parts(
     columns, random = chosen.columns, np.random.default_rng(settings.seed)
     with one_blas_thread():
         fences = find_fences(columns, values := to_values(columns, inputs))
-        cells = table.parts.map(table.task(partial(_values, columns, fences)), controls.halt)
+        cells = table.map(partial(_values, columns, fences), controls.halt)
         census = cells.total(partial(_Census.of, columns), controls.halt)
         table.parts.close()
         space = _space(columns, census, settings)
@@ -90,11 +85,11 @@ class _Encoded(Encoded):
         return cast(PartedRows, self.rows).totals() if self.space.cosine else super().totals(tally)
 
 
-def _choose(table: PartedTable, sample: pd.DataFrame, cosine: bool) -> Chosen:
+def _choose(table: Source, sample: pd.DataFrame, cosine: bool) -> Chosen:
     columns, notices = choose_columns(table, sample)
     inputs: dict[str, float | None] = dict.fromkeys(sample.columns)
     for name in sample.columns:
-        facts = table.facts[name]
+        facts = table.survey(name)
         if facts.kind == "number" and facts.filled == len(table) and not facts.varies:
             inputs[name] = float(facts.extremes[0])
     if cosine and (constant := [name for name, value in inputs.items() if value is not None]):
@@ -104,7 +99,7 @@ def _choose(table: PartedTable, sample: pd.DataFrame, cosine: bool) -> Chosen:
             dict.fromkeys(inputs),
             choose_columns(table, sample.drop(columns=constant))[1],
         )
-    return Chosen(columns, inputs, notices)
+    return Chosen(columns, inputs, list(map(str, notices)))
 
 
 Cells = tuple[Floats, Ints] | None  # a partition's values, and its wild cells in each column

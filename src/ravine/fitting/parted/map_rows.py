@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ravine.arrays import Floats, Ints
+from ravine.data.parts import Parts
 from ravine.halt import Halt
 from ravine.maps.grid import Grid
 from ravine.maps.preparation import Encoded
 from ravine.maps.rows import RowsInMemory, Tally
 from ravine.maps.space import Space
-from ravine.partitions.parts import Parts
 
 
 class MapPiece(NamedTuple):

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ravine.arrays import Floats, Ints
+from ravine.data.source import scatter
 from ravine.encoding.features import Encoder, Shape
 from ravine.encoding.lookups import MANY_LEVELS, summaries
 from ravine.fitting.examples import Examples
@@ -14,7 +15,6 @@ from ravine.fitting.trial import ideal_outputs
 from ravine.halt import Halt
 from ravine.model.member import Member
 from ravine.network import Network
-from ravine.partitions.table import scatter
 
 _LOTS = 5  # a row's lookups are learned from the lots that it is not in
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
+from ravine.data.moments import Moments
 from ravine.encoding.columns import to_values
-from ravine.fitting.parted.moments import Moments
 from ravine.model.measures import Measures, row_losses
 from ravine.model.model import Model
 

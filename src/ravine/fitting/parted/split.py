@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
+from ravine.data.source import scatter
 from ravine.errors import InputError
 from ravine.fitting.examples import Examples
 from ravine.fitting.labelled import Labelled
-from ravine.partitions.table import scatter
 from ravine.tables import as_kind
 
 _RARE = 5  # rows of a class, below which none can be spared

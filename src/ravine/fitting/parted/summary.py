@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from ravine.arrays import Array, Floats
+from ravine.data.source import scatter
 from ravine.fitting.parted.examples import PartedExamples, Piece, Side
 from ravine.fitting.parted.scoring import Errors
 from ravine.fitting.race import guesses
 from ravine.halt import Halt, Halted
 from ravine.model.model import Model
 from ravine.model.summary import Summary
-from ravine.partitions.table import scatter
 
 _SCORING = 3e9  # multiplications for the training error
 

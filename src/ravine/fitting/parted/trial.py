@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ravine.data.rows import Arrays, stored_rows
 from ravine.fitting.examples import Examples
 from ravine.fitting.parted.examples import PartedExamples, Piece, Side
 from ravine.fitting.parted.preparation import Features, learn_lookups
@@ -18,7 +19,6 @@ from ravine.fitting.trial import (
     validation_rows,
 )
 from ravine.halt import Halt, Halted
-from ravine.partitions.rows import Arrays, stored_rows
 from ravine.training.loop import Callback
 
 

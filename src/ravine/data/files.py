@@ -11,8 +11,8 @@ from urllib.parse import unquote
 
 import pandas as pd
 
+from ravine.data.parts import naming
 from ravine.errors import InputError
-from ravine.partitions.parts import naming
 from ravine.tables import NoRowsError, ParsedTable, ReadOptions, read, read_chunks
 
 MOST_CELLS_IN_MEMORY = 50_000_000

@@ -1,4 +1,4 @@
-"""What any store of partitions offers, and the one on this machine's disk."""
+"""What any store of partitions offers, and the stores in memory and on the disk."""
 
 import os
 import pickle
@@ -23,7 +23,7 @@ T = TypeVar("T")
 class Parts(ABC, Generic[P]):
     """Partitions in a fixed order. A task gets a partition's number and the partition.
 
-    Tasks must be picklable. Every method raises `Halted` soon after `halt` is set.
+    Tasks must be picklable. Outside memory, every method raises `Halted` soon after `halt` is set.
     """
 
     client: Any = None  # of the cluster that holds them, if one does
@@ -43,6 +43,20 @@ class Parts(ABC, Generic[P]):
     @abstractmethod
     def close(self) -> None:
         """Give up their space now."""
+
+
+class InMemory(Parts[P]):
+    def __init__(self, parts: Iterable[P]) -> None:
+        self._parts = list(parts)
+
+    def each(self, task: Callable[[int, P], T], halt: Halt) -> Iterator[T]:
+        return (task(number, part) for number, part in enumerate(self._parts))
+
+    def map(self, task: Callable[[int, P], T], halt: Halt) -> "InMemory[T]":
+        return InMemory(self.each(task, halt))
+
+    def close(self) -> None:
+        self._parts = []
 
 
 class OnDisk(Parts[P]):

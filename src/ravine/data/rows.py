@@ -7,12 +7,12 @@ from operator import add
 import numpy as np
 
 from ravine.arrays import Array, Floats, Ints
+from ravine.data.cluster import OnCluster
+from ravine.data.parts import P, Parts, scratch_file, writing_scratch
 from ravine.errors import InputError
 from ravine.halt import Halt
 from ravine.kernels.sums import TOTALS
 from ravine.objective import Block, Problem, Rows, RowsInMemory, Sums, Want
-from ravine.partitions.cluster import OnCluster
-from ravine.partitions.parts import P, Parts, scratch_file, writing_scratch
 
 Arrays = tuple[Array, ...]  # inputs, targets and, if there are any, row weights
 

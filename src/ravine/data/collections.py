@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ravine.data.cluster import OnCluster, current_client
+from ravine.data.parts import OnDisk, Parts, T
 from ravine.errors import InputError
 from ravine.halt import Halt
-from ravine.partitions.cluster import OnCluster, current_client
-from ravine.partitions.parts import OnDisk, Parts, T
 
 
 def is_dask(data: Any) -> bool:

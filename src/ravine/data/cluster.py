@@ -11,9 +11,9 @@ from importlib.metadata import version
 from operator import add
 from typing import Any
 
+from ravine.data.parts import P, Parts, T
 from ravine.errors import InputError, TrainingError
 from ravine.halt import Halt
-from ravine.partitions.parts import P, Parts, T
 
 _CONNECTING, _FIRST_WORKER = 5, 30  # seconds
 _FAN_IN = 16  # sums that are added in one place

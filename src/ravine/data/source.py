@@ -1,0 +1,205 @@
+"""One table, wherever its rows lie: a survey of all of them, a sample, and work on each part."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ravine.arrays import Floats, Ints
+from ravine.data.cluster import OnCluster
+from ravine.data.files import File, check_same_columns
+from ravine.data.parts import InMemory, OnDisk, Parts, T, naming
+from ravine.data.survey import Survey
+from ravine.errors import InputError
+from ravine.halt import Halt
+from ravine.limits import MAX_CLASSES
+from ravine.tables import ReadOptions, as_kind, commonest_spellings, folded
+
+SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_ROWS = 50_000, 5_000_000, 1000
+_OF_EACH_CLASS = 20  # rows that a sample holds, if the table has so many
+_MOST_NOTICES = 20
+
+
+class Part(NamedTuple):
+    """One partition, as it was read."""
+
+    frame: pd.DataFrame
+    origin: str = ""  # its file or its number, for messages
+    notices: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()  # the columns that the file itself calls outputs
+
+
+@dataclass(eq=False)
+class Source:
+    """A table in partitions. One in memory is a single partition, whose sample is the whole.
+
+    Rows are numbered from 1 across the partitions, so how they are cut changes no choice.
+    """
+
+    parts: Parts[Part]
+    edges: Ints  # the rows before each partition, and then all of them
+    head: Part  # the reader's notices and the columns; in memory, the rows too
+    respell: bool = False  # 'Oak' in one partition and 'oak' in another are one category
+    _surveys: dict[str, Survey] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, frame: pd.DataFrame, notices: tuple[str, ...] = (), targets: tuple[str, ...] = ()
+    ) -> "Source":
+        """A table in memory. Nothing is copied, and a column is surveyed only on demand."""
+        part = Part(frame, "", notices, targets)
+        return cls(InMemory([part]), np.array([0, len(frame)]), part)
+
+    @classmethod
+    def scan(
+        cls,
+        parts: Parts[Part],
+        spare: Collection[str] = (),
+        counted: Callable[[str], bool] = lambda name: False,
+        respell: bool = False,
+    ) -> "Source":
+        """Survey all columns but the `spare` in one pass. Count the values of `counted` ones."""
+        sizes, notices, surveys, first = [0], dict[str, str](), dict[str, Survey](), None
+        for rows, head, found in parts.each(partial(_scan, {*map(folded, spare)}, counted), Halt()):
+            sizes.append(rows)
+            if rows:
+                first = first or head
+                check_same_columns(first.origin, [*first.frame], head.origin, [*head.frame])
+                surveys = {s.name: surveys[s.name] + s if surveys else s for s in found}
+                notices = dict.fromkeys(head.notices, head.origin) | notices
+        if first is None:
+            raise InputError("The table has no rows.")
+        told = [f"{origin}: {text}" if origin else text for text, origin in notices.items()][::-1]
+        if len(told) > _MOST_NOTICES:
+            told[_MOST_NOTICES:] = [f"There are {len(told) - _MOST_NOTICES:,} more such notices."]
+        return cls(parts, np.cumsum(sizes), first._replace(notices=tuple(told)), respell, surveys)
+
+    def __len__(self) -> int:
+        return int(self.edges[-1])
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.head.frame)
+
+    @property
+    def client(self) -> Any:
+        return self.parts.client
+
+    @property
+    def in_memory(self) -> bool:
+        return isinstance(self.parts, InMemory)
+
+    @property
+    def sample_size(self) -> int:
+        return min(SAMPLE_ROWS, max(_FEWEST_ROWS, _SAMPLE_CELLS // len(self.names)))
+
+    def survey(self, name: str, most: int = MAX_CLASSES) -> Survey:
+        """Of one column over all the rows, with its categories if it has at most `most`."""
+        known = self._surveys.get(name)
+        if known is None or (known.counts is None and most > known.most):
+            self._surveys[name] = self.parts.total(partial(_survey, name, most), Halt())
+        return self._surveys[name]
+
+    def levels(self, name: str, most: int) -> tuple[str, ...] | None:
+        """The categories of all the rows, or None if there are more than `most`."""
+        if (counts := self.survey(name, most).counts) is None:
+            return None
+        return tuple(sorted(commonest_spellings(counts) if self.respell else counts))
+
+    def sample(
+        self, seed: int, classes: str | None = None, rows: int | None = None
+    ) -> pd.DataFrame:
+        """About `rows` random rows in their order, and some of every value of `classes`."""
+        if self.in_memory:
+            return self.head.frame
+        share = (rows or self.sample_size) / len(self)
+        task = self._task(partial(_chosen, seed, share, self.survey(classes) if classes else None))
+        pieces = [piece for piece in self.parts.each(task, Halt()) if piece is not None]
+        kinds = np.array([[d.kind for d in piece[self.names].dtypes] for piece in pieces])
+        for name in np.compress((kinds != kinds[0]).any(axis=0), self.names).tolist():
+            for piece in pieces if name in self._surveys else ():  # as when one file has only gaps
+                piece[name] = as_kind(piece[name], self._surveys[name].kind)
+        frame = pd.concat(pieces)[self.names]
+        for name, each in self._surveys.items():
+            if self.respell and each.kind == "category" and frame[name].dtype != bool:
+                counts = each.counts or Counter(frame[name].value_counts().to_dict())
+                if len(levels := commonest_spellings(counts)) < len(counts):
+                    frame[name] = as_kind(frame[name], "category", levels)
+        return frame
+
+    def map(self, work: Callable[[Ints, pd.DataFrame], T], halt: Halt) -> Parts[T | None]:
+        """`work(the rows' numbers, the rows)` for each partition, or None for an empty one."""
+        return self.parts.map(self._task(work), halt)
+
+    def _task(self, work: Callable[[Ints, pd.DataFrame], T]) -> Callable[[int, Part], T | None]:
+        return partial(_numbered, work, self.edges)
+
+
+def read_parts(
+    files: Sequence[File], options: ReadOptions, known: dict[str, Any], client: Any
+) -> Parts[Part]:
+    """On a cluster each file is a partition, which a worker reads. `known` is for the reader."""
+    if client is None:
+        return OnDisk((part for f in files for part in _parts(f, options, known, False)), Halt())
+    return OnCluster(client, client.map(partial(_one_part, options, known), files, pure=False))
+
+
+def scatter(numbers: Ints, seed: int, purpose: int) -> Floats:
+    """For each number, a share from 0 to 1 that looks random (Steele and others' SplitMix64)."""
+    salt = np.random.SeedSequence([seed, purpose]).generate_state(1, np.uint64)
+    z = numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + salt
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
+        z = (z ^ z >> np.uint64(shift)) * np.uint64(factor)
+    return np.asarray((z >> np.uint64(11)) / 2.0**53)
+
+
+def _parts(file: File, options: ReadOptions, known: dict[str, Any], whole: bool) -> Iterator[Part]:
+    for table in file.tables(options, whole, **known):
+        # A copy holds the columns of one type in one array, which makes every later pass quicker.
+        frame = table.frame.copy().set_axis(table.lines).rename_axis("line")
+        yield Part(frame, file.name, table.notices, table.targets)
+
+
+def _one_part(options: ReadOptions, known: dict[str, Any], file: File) -> Part:
+    return next(_parts(file, options, known, True), Part(pd.DataFrame(), file.name))
+
+
+def _numbered(
+    work: Callable[[Ints, pd.DataFrame], T], edges: Ints, number: int, part: Part
+) -> T | None:
+    if not len(part.frame):
+        return None
+    with naming(part.origin):
+        return work(np.arange(edges[number], edges[number + 1]) + 1, part.frame)
+
+
+def _chosen(
+    seed: int, share: float, classes: Survey | None, numbers: Ints, frame: pd.DataFrame
+) -> pd.DataFrame:
+    shares: Any = share
+    if classes and classes.counts:
+        sizes = as_kind(frame[classes.name], classes.kind).map(dict(classes.counts))
+        shares = np.fmax(share, _OF_EACH_CLASS / sizes.to_numpy(float, na_value=np.nan))
+    kept = scatter(numbers, seed, 0) < shares
+    return frame[kept].set_axis(numbers[kept])
+
+
+def _scan(
+    spare: set[str], counted: Callable[[str], bool], _: int, part: Part
+) -> tuple[int, Part, list[Survey]]:
+    with naming(part.origin):
+        surveys = [
+            Survey.of(cells, part.origin, MAX_CLASSES, counted(name))
+            for name, cells in part.frame.items()
+            if folded(name) not in spare
+        ]
+    return len(part.frame), part._replace(frame=pd.DataFrame(columns=part.frame.columns)), surveys
+
+
+def _survey(name: str, most: int, _: int, part: Part) -> Survey:
+    cells = part.frame[name] if name in part.frame else pd.Series(name=name, dtype=float)
+    return Survey.of(cells, part.origin, most)

@@ -1,0 +1,75 @@
+"""Wild cells: lone numbers that lie absurdly far from all the others in their column."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ravine.arrays import Floats
+from ravine.encoding.columns import Column, name_row
+from ravine.notices import Notice
+
+_WILD = 100  # times the range of the column's other values
+_NAMED = 5  # cells of one column, in a notice
+
+
+class WildCell(NamedTuple):
+    column: str
+    value: float
+    row: str
+
+
+def with_fences(columns: Sequence[Column], sample: Floats) -> tuple[Column, ...]:
+    """The columns, each numeric one with the fences that these rows x columns of values give."""
+    return tuple(
+        replace(column, fences=find_fences(cells)) if column.kind == "number" else column
+        for column, cells in zip(columns, sample.T, strict=True)
+    )
+
+
+def find_fences(cells: Floats) -> tuple[float, float] | None:
+    """The numbers beyond which a cell is wild. None if too few differ to say what is ordinary.
+
+    A long tail is safe: it has no such leap between one value and the next.
+    """
+    ordered = np.sort(cells[~np.isnan(cells)])
+    most = max(2, len(ordered) // 200)  # wild cells at each end
+    if len(ordered) < 10 or (core := ordered[-most - 1] - ordered[most]) == 0:
+        return None
+    fences = []
+    for side, tail in (-1, ordered[most::-1]), (1, ordered[-most - 1 :]):  # each runs outwards
+        allowed = _WILD * (core + np.abs(tail - tail[0]))
+        last = np.argmax(np.append(np.abs(np.diff(tail)), np.inf) > allowed)
+        fences.append(float(tail[last] + side * allowed[last]))
+    wild = np.count_nonzero((ordered < fences[0]) | (ordered > fences[1]))
+    varied = np.count_nonzero(ordered != ordered[len(ordered) // 2])
+    return (fences[0], fences[1]) if 4 * wild <= varied else None
+
+
+def blank_wild(columns: Sequence[Column], values: Floats, index: Any) -> list[WildCell]:
+    """Make gaps of the values beyond the columns' fences, and list them."""
+    low, high = np.transpose([column.fences or (-np.inf, np.inf) for column in columns])
+    wild = (values < low) | (values > high)
+    if not wild.any():
+        return []
+    cells = [
+        WildCell(columns[place].name, values[row, place], name_row(index, row))
+        for place, row in np.argwhere(wild.T)
+    ]
+    values[wild] = np.nan
+    return cells
+
+
+def wild_notices(cells: Sequence[WildCell]) -> list[Notice]:
+    notices = []
+    for name in dict.fromkeys(cell.column for cell in cells):
+        own = [cell for cell in cells if cell.column == name]
+        named = ", ".join(f"{cell.value:g} in {cell.row}" for cell in own[:_NAMED])
+        named += f" and {len(own) - _NAMED:,} more" if len(own) > _NAMED else ""
+        notices.append(Notice("wild_cells", {"name": name, "cells": named, "times": _WILD}))
+    return notices
+
+
+def blank_wild_cells(columns: Sequence[Column], values: Floats, index: Any) -> list[str]:
+    return [str(n) for n in wild_notices(blank_wild(with_fences(columns, values), values, index))]

@@ -1,0 +1,90 @@
+"""What a fit tells its user: a kind of notice, the facts, and the wording of each kind."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from string import Formatter
+from typing import Any
+
+from ravine.text import count, listing
+
+# In a wording, {names} lists a tuple, and {rows:row} gives "1 row" or "2 rows".
+WORDINGS = {
+    "left_out_columns": "Left out {names}: {reason}.",
+    "left_out_rows": "Left out {rows:row} with no target, or a weight of 0.",
+    "wild_cells": (
+        "Column {name!r} holds {cells}, over {times} times further out than its other values "
+        "reach. That was treated as a gap."
+    ),
+    "copies": (
+        "{copies:,} of the {rows:,} rows are copies of others. Copies are held out together, so "
+        "that they do not flatter the validation error."
+    ),
+    "validation_copies": (
+        "{copies:,} of the {rows:,} validation rows are among the training rows too, so the "
+        "validation error flatters the model."
+    ),
+    "rare_classes": (
+        "There are fewer than {rows} rows of {names}: too few to learn a class well, or to tell "
+        "its error."
+    ),
+    "class_in_one_group": (
+        "All the rows of {names} are in one group. Where a class's only group is held out, its "
+        "rows cannot be right, which raises the validation error."
+    ),
+    "leak": (
+        "The target is given away by {names} alone. If that will not be known when you predict, "
+        "leave it out (--ignore)."
+    ),
+    "truth_table": (
+        "The table lists every combination of its inputs, so the training error is the one that "
+        "counts. The validation error is a weak estimate, from rows left unlearned."
+    ),
+    "nothing_to_compare": (
+        "The table lists every combination of its inputs, so a fit has no new rows to predict, and "
+        "these errors say little of it."
+    ),
+    "few_held_out": "The error estimate is weak: it rests on only {rows:row}.",
+    "no_gain": "On held-out rows this model is no better than guessing {guess}.",
+    "rows_changed": (
+        "These are not the rows of the earlier fit, split as they were then. If the networks "
+        "trained on some that are now held out, the validation error flatters them."
+    ),
+    "unlearnable": (
+        "The first rows lacked some or all of the values of {names}, so the networks have no "
+        "input for those. To learn from them, fit afresh."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Code goes by its `kind`, a key of `WORDINGS`. `str` gives it in words.
+
+    The fact "text" replaces the wording. It is all that a file of format 1 kept.
+    """
+
+    kind: str
+    facts: dict[str, int | float | str | tuple[str, ...]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        str(self)  # a damaged file is refused when it is opened
+
+    def __str__(self) -> str:
+        wording = "{text}" if "text" in self.facts else WORDINGS[self.kind]
+        return _Wording().format(wording, **self.facts)
+
+    @property
+    def is_omission(self) -> bool:
+        """Whether it says what was left out of the table. The others are cautions."""
+        return self.kind in ("left_out_columns", "left_out_rows")
+
+
+def worded(notices: Iterable[Notice]) -> tuple[str, ...]:
+    return tuple(map(str, notices))
+
+
+class _Wording(Formatter):
+    def format_field(self, value: Any, spec: str) -> str:
+        if isinstance(value, tuple):
+            return listing(value)
+        return count(value, spec) if len(spec) > 1 and spec.isalpha() else format(value, spec)
