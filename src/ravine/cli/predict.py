@@ -79,7 +79,7 @@ def _predicted(
     interval: float | None,
     tally: Counter[str],
 ) -> Iterator["pd.DataFrame"]:
-    """A chunk at a time, so that a file of any size fits in memory."""
+    """The rows with their predictions, a chunk at a time, so that any file fits in memory."""
     import pandas as pd
 
     from ravine.data.parts import naming

@@ -61,22 +61,7 @@ def read_options(
         bool, _option("--exact-categories", "Keep 'Oak' and 'oak' apart.")
     ] = False,
 ) -> "ReadOptions":
+    given = {name: value for name, value in locals().items() if value is not None}
     from ravine.tables import ReadOptions
 
-    return ReadOptions(
-        sheet=sheet,
-        encoding=encoding,
-        delimiter=delimiter,
-        header_line=header_line,
-        no_header=no_header,
-        skip_lines=tuple(skip_lines or ()),
-        keep_lines=tuple(keep_lines or ()),
-        decimal=decimal,
-        day_first=day_first,
-        gaps=tuple(gaps or ()),
-        not_gaps=tuple(not_gaps or ()),
-        numbers=tuple(numbers or ()),
-        categories=tuple(categories or ()),
-        dates=tuple(dates or ()),
-        exact_categories=exact_categories,
-    )
+    return ReadOptions(**given)

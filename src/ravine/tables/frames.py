@@ -48,7 +48,7 @@ def as_frame(data: Any, known: Collection[str] | None = None) -> pd.DataFrame:
 
 
 def kind_of(column: pd.Series) -> Kind:
-    """By its dtype. Truth values are categories, and durations are numbers."""
+    """A column's kind, by its dtype. Truth values are categories, and durations are numbers."""
     dtype = column.dtype
     if dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype):
         return "date"
@@ -133,12 +133,11 @@ def _to_arrow(column: pd.Series) -> pa.Array:
                     "argument must be a string, a number or a date."
                 )
         return pa.array([cell_text(cell) for cell in column], TEXT)
-    cells = pa.array(column, from_pandas=True)
-    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-    return plain(cells)
+    return plain(pa.array(column, from_pandas=True))
 
 
 def _typed(column: pd.Series, stores_types: bool) -> Any:
+    """A column of text as the numbers or dates that it spells, if it does."""
     if kind_of(column) != "category" or column.dtype == bool:
         return column
     cells = _to_arrow(column)

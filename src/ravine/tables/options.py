@@ -66,5 +66,5 @@ class ReadOptions:
 
 
 def _several(given: object) -> tuple[object, ...]:
-    """`gaps="n.d."` means one marker, not four."""
+    """An option as a tuple. `gaps="n.d."` means one marker, not four."""
     return tuple(given) if isinstance(given, list | tuple | set | frozenset | range) else (given,)

@@ -1,4 +1,4 @@
-"""The first pass through a sheet, which makes every decision before any row is given out."""
+"""The two passes through a sheet: one to make every decision, and one to convert the cells."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -53,7 +53,7 @@ class _Pass:
 
 
 class SheetReader:
-    """With `keep`, the first pass holds on to what it parses, which usually saves a second."""
+    """Reads one sheet. With `keep` it holds on to what it parses, which usually saves a pass."""
 
     def __init__(
         self,
@@ -151,7 +151,7 @@ class SheetReader:
             )
 
     def _used_columns(self, wanted: Wanted) -> list[int]:
-        """All but those with neither a name nor a value."""
+        """The places of the columns that have a name or a value."""
         used, empty, unnamed = [], [], []
         for place, survey in enumerate(self._pass.surveys):
             nameless = not (self._sheet.named and self._sheet.names[place])
@@ -199,7 +199,7 @@ def _wanted(
     kinds: Mapping[str, Kind] | None,
     levels: Mapping[str, Sequence[str]],
 ) -> Wanted:
-    """A model's word stands above the user's, and the user's above the file's."""
+    """The settled kinds: a model's first, then the user's, then those that the file declares."""
     forced: dict[str, Kind] = {}
     asked: dict[Kind, Sequence[str]]
     asked = {"number": options.numbers, "category": options.categories, "date": options.dates}

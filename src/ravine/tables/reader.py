@@ -41,8 +41,8 @@ def read(
     """
     with opened(source) as stream:
         sheet = open_sheet(stream, options, kinds or ())
-        plan = SheetReader(sheet, options, kinds, levels or {}, keep=True)
-        return _assemble(list(plan.parts()), plan.notices, sheet.targets)
+        reader = SheetReader(sheet, options, kinds, levels or {}, keep=True)
+        return _assemble(list(reader.parts()), reader.notices, sheet.targets)
 
 
 def read_chunks(
@@ -58,9 +58,9 @@ def read_chunks(
     """
     with opened(source) as stream:
         sheet = open_sheet(stream, options, kinds or ())
-        plan = SheetReader(sheet, options, kinds, levels or {}, keep=False)
-        for place, part in enumerate(plan.parts()):
-            yield _assemble([part], None if place else plan.notices, sheet.targets)
+        reader = SheetReader(sheet, options, kinds, levels or {}, keep=False)
+        for place, part in enumerate(reader.parts()):
+            yield _assemble([part], None if place else reader.notices, sheet.targets)
 
 
 def read_table(path: FilePath, **options: Any) -> pd.DataFrame:
@@ -77,7 +77,7 @@ def read_table(path: FilePath, **options: Any) -> pd.DataFrame:
 def _assemble(
     parts: Sequence[Part], notices: list[str] | None, targets: tuple[str, ...]
 ) -> ParsedTable:
-    """Empties `parts` column by column, so that the table is never in memory twice."""
+    """Join `parts`, emptying them column by column so that the table is never in memory twice."""
     columns = {name: joined([values.pop(name) for _, values in parts]) for name in [*parts[0][1]]}
     told = () if notices is None else (*notices, *point_out_codes(columns))
     lines = np.concatenate([lines for lines, _ in parts])

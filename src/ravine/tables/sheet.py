@@ -21,13 +21,15 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class RowBlock:
+    """Some consecutive rows, held by column."""
+
     lines: NDArray[np.int64]  # each row's line in the file
     columns: list[pa.Array]  # TEXT, unless the format stores types
     ragged: Mapping[int, int] = field(default_factory=dict)  # line -> cells that it really has
 
     @classmethod
     def of(cls, rows: Sequence[Row], width: int, ragged: Mapping[int, int]) -> "RowBlock":
-        """`rows` hold `width` cells each."""
+        """The block of `rows`, which hold `width` cells each."""
         cells = pa.array([cell for row in rows for cell in row.cells], TEXT)
         starts = np.arange(len(rows)) * width
         lines = np.array([row.line for row in rows], np.int64)
@@ -50,6 +52,8 @@ class RowBlock:
 
 @dataclass(frozen=True)
 class RawSheet:
+    """A table as its file holds it, before any cell is given a meaning."""
+
     names: list[str]  # "" where the header has a blank
     blocks: Callable[[], Iterable[RowBlock]]  # starts again at each call
     notices: list[str] = field(default_factory=list)
@@ -64,8 +68,10 @@ class RawSheet:
     targets: tuple[str, ...] = ()
 
 
-def plain(cells: pa.Array) -> pa.Array:
-    """Arrow has several ways to store text. The reader knows one."""
+def plain(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The cells in one array, with text as TEXT, whichever of Arrow's ways it was stored in."""
+    if isinstance(cells, pa.ChunkedArray):
+        cells = cells.combine_chunks()
     if pa.types.is_dictionary(cells.type):
         cells = cells.dictionary_decode()
     return cells.cast(TEXT) if cells.type in (pa.string(), pa.string_view()) else cells

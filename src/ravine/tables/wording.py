@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 
 def quoted(text: str) -> str:
-    """Short, and with line breaks and control codes spelled out."""
+    """The text in quotes, cut short, and with line breaks and control codes spelled out."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 

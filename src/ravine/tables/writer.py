@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ravine.errors import InputError
 from ravine.files import FilePath, replacing
 from ravine.tables.columns.convert import cell_text
-from ravine.tables.sheet import TEXT
+from ravine.tables.sheet import TEXT, plain
 
 _ROWS = 50_000  # turned into text at once
 _FORMULA = r"^([\t\r]|\s*[-+=@＝＋－＠])"
@@ -58,10 +58,9 @@ def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:
-    cells = pa.array(column, from_pandas=True)
-    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    cells = plain(pa.array(column, from_pandas=True))
     # A frame in which a text column is all gaps must still agree with the next frame.
-    return cells.cast(TEXT) if cells.type in (pa.null(), pa.string()) else cells
+    return cells.cast(TEXT) if cells.type == pa.null() else cells
 
 
 def _write_text(frames: Iterable[pd.DataFrame], stream: TextIO, delimiter: str) -> None:

@@ -23,18 +23,18 @@ _POINT_ZERO = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
 
 
 def tidy(text: str) -> str:
-    """Take away the differences that nobody can see."""
+    """The text without outer blanks or no-break spaces, and with its accents composed."""
     text = text.strip(BLANKS)
     return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def without_point_zero(text: str) -> str:
-    """The code 1 is one category, whether it was stored as 1 or as 1.0."""
+    """1.0 as 1, since a code is one category however it was stored."""
     return match[1] if (match := _POINT_ZERO.fullmatch(text)) else text
 
 
 def merge_key(text: str) -> str:
-    """Equal for words of three or more letters that differ by initial capitals or all capitals."""
+    """A key shared by oak, Oak and OAK: words of three or more letters in the usual cases."""
     lower = text.lower()
     usual = text in (lower, lower.capitalize(), lower.title(), lower.upper())
     return lower if usual and _WORDS.fullmatch(text) and sum(map(str.isalpha, text)) > 2 else text
@@ -90,7 +90,7 @@ class Speller:
 
 
 def _meaning(text: str) -> object:
-    """Equal for the spellings of one word, one truth value or one number."""
+    """A key shared by the spellings of one word, one truth value or one number."""
     if text.isupper() and text in TRUTHS:
         return TRUTHS[text].lower()
     spelt = numbers.spelling(text)

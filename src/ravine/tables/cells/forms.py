@@ -30,7 +30,7 @@ NUMBERS = MARKED | {Form.WHOLE, Form.PADDED, Form.UNMARKED}
 
 @lru_cache(maxsize=4096)
 def form_of(text: str) -> Form:
-    """`text` is a cell or its shape, without outer blanks."""
+    """The form of a cell or of its shape, which has no outer blanks."""
     if not text:
         return Form.EMPTY
     if text in gaps.MARKERS:

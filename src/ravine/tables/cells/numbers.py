@@ -30,6 +30,8 @@ _INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
 
 
 class Spelling(NamedTuple):
+    """The parts of a written number."""
+
     marks: str  # the decimal marks under which this is a number
     digits: str  # with their marks, without sign or power
     power: str
@@ -58,11 +60,12 @@ def spelling(text: str) -> Spelling | None:
     return Spelling(marks, part["digits"], part["power"], signs not in ([], ["+"]), unit, bare)
 
 
-def value(text: str, mark: str) -> float:
-    """One cell's number under a decimal mark, or NaN."""
+def value(text: str, mark: str = "") -> float:
+    """One cell's number, or NaN. Without a decimal `mark`, a point is tried before a comma."""
     spelt = spelling(text)
     if spelt is None or mark not in spelt.marks:
         return np.nan
+    mark = mark or spelt.marks[0]
     digits = "".join(c for c in spelt.digits if c not in _thousands(mark)).replace(mark, ".")
     power = int(spelt.power[1:] or 0) - 2 * (spelt.unit == "%")
     size = float(f"{digits}e{power}" if power else digits)

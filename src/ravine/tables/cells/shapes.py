@@ -28,7 +28,7 @@ class Shaped:
 
 
 def shaped(cells: pa.Array) -> Shaped:
-    """`cells` is TEXT with no nulls."""
+    """Group `cells`, which are TEXT with no nulls, by their shapes."""
     groups = pc.dictionary_encode(_shapes(cells))
     written = groups.dictionary.to_pylist()
     shapes = [shape.strip(BLANKS) for shape in written]

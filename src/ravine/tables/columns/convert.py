@@ -1,6 +1,6 @@
 """The rules that turn a block of one column's cells into values."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -22,6 +22,7 @@ from ravine.tables.sheet import BLANKS, TEXT
 from ravine.tables.wording import quoted
 
 Values: TypeAlias = Any  # a NumPy array for numbers, dates and truth values; else an Arrow one
+Rule: TypeAlias = Callable[[pa.Array, Lines], Values]
 
 
 @dataclass(frozen=True)
@@ -71,20 +72,18 @@ class AsText:
         return pc.if_else(missing, None, cells if self.options.exact_categories else trimmed)
 
 
-class AsTruths:
-    def __call__(self, cells: pa.Array, lines: Lines) -> Values:
-        true = pa.array([word for word, truth in TRUTHS.items() if truth == "True"], TEXT)
-        return pc.is_in(pc.utf8_trim(cells, BLANKS), true).to_numpy(zero_copy_only=False)
+def as_truths(cells: pa.Array, lines: Lines) -> Values:
+    true = pa.array([word for word, truth in TRUTHS.items() if truth == "True"], TEXT)
+    return pc.is_in(pc.utf8_trim(cells, BLANKS), true).to_numpy(zero_copy_only=False)
 
 
-class AsIs:
-    def __call__(self, cells: pa.Array, lines: Lines) -> Values:
-        return pc.if_else(pc.equal(cells, ""), None, cells) if cells.type == TEXT else cells
+def as_written(cells: pa.Array, lines: Lines) -> Values:
+    return pc.if_else(pc.equal(cells, ""), None, cells) if cells.type == TEXT else cells
 
 
 @dataclass(frozen=True)
 class AsStored:
-    """For a column whose file gives it a type other than text."""
+    """The rule for a column whose file gives it a type other than text."""
 
     kind: Kind | None  # None keeps the stored one
     levels: Sequence[str]
@@ -127,9 +126,6 @@ class AsStored:
         return _without_codes(values, self.options)
 
 
-Rule = AsNumbers | AsDates | AsText | AsTruths | AsIs | AsStored
-
-
 def joined(pieces: Sequence[Values]) -> Any:
     """The blocks of one column, as an array that a DataFrame can hold."""
     if isinstance(pieces[0], np.ndarray):
@@ -141,9 +137,8 @@ def joined(pieces: Sequence[Values]) -> Any:
 
 
 def gap_codes(markers: tuple[str, ...]) -> list[float]:
-    """--gap=-200 also means -200.0 and -200,0."""
-    spelt = {marker: numbers.spelling(marker) for marker in markers}
-    return [float(numbers.value(marker, how.marks[0])) for marker, how in spelt.items() if how]
+    """The numbers among gap markers, so that --gap=-200 also means -200.0 and -200,0."""
+    return [numbers.value(marker) for marker in markers if numbers.spelling(marker)]
 
 
 def _without_codes(values: NDArray[np.float64], options: ReadOptions) -> NDArray[np.float64]:

@@ -11,7 +11,7 @@ from ravine.tables.wording import quoted
 
 
 def find_kind(survey: ColumnSurvey, stores_types: bool) -> Kind:
-    """A column that is mostly numbers is numbers, so that a mistyped cell gets refused."""
+    """A column's kind. One that is mostly numbers is numbers, so that a slip gets refused."""
     numbers, dates = survey.count(NUMBERS), survey.counts[Form.DATE]
     others = survey.counts.total() - survey.count(GAPS) - max(numbers, dates)
     if survey.is_free_text:
@@ -36,7 +36,7 @@ def find_kind(survey: ColumnSurvey, stores_types: bool) -> Kind:
 
 
 def lone_zero(survey: ColumnSurvey) -> Example | None:
-    """A single 04 among many whole numbers, some shorter, may be a slip and not a code."""
+    """The single 04 among many whole numbers, some shorter, which may be a slip or a code."""
     if survey.counts[Form.PADDED] != 1 or survey.counts[Form.WHOLE] <= FEW or survey.count(MARKED):
         return None
     example = survey.first[Form.PADDED]

@@ -7,7 +7,15 @@ from dataclasses import dataclass, field
 from ravine.tables.cells import dates, gaps
 from ravine.tables.cells.categories import TRUTHS, Speller, commonest_spellings, near_twins, tidy
 from ravine.tables.cells.forms import GAPS, MARKED, NUMBERS, Form
-from ravine.tables.columns.convert import AsDates, AsIs, AsNumbers, AsStored, AsText, AsTruths, Rule
+from ravine.tables.columns.convert import (
+    AsDates,
+    AsNumbers,
+    AsStored,
+    AsText,
+    Rule,
+    as_truths,
+    as_written,
+)
 from ravine.tables.columns.kinds import Refuser, find_kind, lone_zero
 from ravine.tables.columns.styles import FileStyle, common_unit
 from ravine.tables.columns.survey import ColumnSurvey
@@ -39,7 +47,7 @@ class Judge:
         }
         measured = [survey for survey in surveys if self._kinds[survey.name] != "category"]
         pointed = {surveys[place].name for place in sheet.pointed}
-        self._style = FileStyle.of(measured, options, sheet.delimiter, pointed)
+        self._style = FileStyle(measured, options, sheet.delimiter, pointed)
         self._markers = gaps.SURE.union(*(survey.markers for survey in measured))
         self._remarks: dict[str, list[str]] = defaultdict(list)  # wording -> its columns
 
@@ -52,7 +60,7 @@ class Judge:
     def rule(self, survey: ColumnSurvey) -> Rule:
         name, wanted = survey.name, self._wanted
         if name in wanted.untyped:
-            return AsIs()
+            return as_written
         refuse = Refuser(name, self._sheet.place, wanted.in_memory, name in wanted.kinds)
         if survey.stored != TEXT:
             kind, levels = wanted.kinds.get(name), wanted.levels.get(name, ())
@@ -65,7 +73,7 @@ class Judge:
         return self._numbers(survey, refuse)
 
     def _remark(self, survey: ColumnSurvey, wording: str) -> None:
-        """In `wording`, NUL stands for the columns: quoted text never holds one."""
+        """Add a notice. In `wording`, NUL stands for the columns: quoted text never holds one."""
         self._remarks[wording].append(survey.name)
 
     def _remark_on_gaps(self, survey: ColumnSurvey, markers: list[str]) -> None:
@@ -116,7 +124,7 @@ class Judge:
         truths = survey.counts[Form.TRUTH] == survey.counts.total() - survey.count(GAPS)
         truths = truths and Form.TRUTH in survey.first and not (exact or known)
         if truths and not survey.count(GAPS) and not settled:
-            return AsTruths()
+            return as_truths
         markers = gaps.MARKERS if known or truths else self._markers
         markers = markers.difference(self._options.not_gaps, ["-"] if "+" in survey.texts else [])
         if survey.is_free_text and not known:

@@ -1,7 +1,6 @@
 """A column's decimal mark and its order of day and month: its own evidence, then the file's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ravine.tables.cells.dates import has_order
 from ravine.tables.cells.forms import Form
@@ -14,30 +13,21 @@ _SURE = {".": Form.POINT, ",": Form.COMMA}
 _UNSURE = {".": Form.UNSURE_POINT, ",": Form.UNSURE_COMMA}
 
 
-@dataclass(frozen=True)
 class FileStyle:
-    """What the file as a whole shows."""
+    """The decimal marks and the orders of day and month that a file's columns show."""
 
-    options: ReadOptions
-    delimiter: str | None
-    pointed: frozenset[str]  # the columns in which a workbook stores fractions
-    marks: frozenset[str]
-    orders: frozenset[bool]
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         surveys: Sequence[ColumnSurvey],
         options: ReadOptions,
         delimiter: str | None,
-        pointed: set[str],
-    ) -> "FileStyle":
-        """`surveys` are those of the number and date columns."""
+        pointed: set[str],  # the columns in which a workbook stores fractions
+    ) -> None:
+        self.options, self.delimiter, self.pointed = options, delimiter, pointed
         # A workbook's own numbers say nothing about those that were typed into it as text.
         typed = [survey for survey in surveys if survey.name not in pointed]
-        marks = {mark for survey in typed for mark in _sure_marks(survey)}
-        orders = {order for survey in surveys for order in survey.orders if order is not None}
-        return cls(options, delimiter, frozenset(pointed), frozenset(marks), frozenset(orders))
+        self.marks = {mark for survey in typed for mark in _sure_marks(survey)}
+        self.orders = {order for survey in surveys for order in survey.orders if order is not None}
 
     def decimal_mark(self, survey: ColumnSurvey, refuse: Refuser) -> str:
         own = _sure_marks(survey)

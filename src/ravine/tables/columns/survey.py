@@ -36,6 +36,8 @@ class Parsed(NamedTuple):
 
 
 class ColumnSurvey:
+    """Counts and first examples of each way in which a column's cells are written."""
+
     def __init__(self, name: str, options: ReadOptions) -> None:
         self.name = name
         self._options = options
@@ -87,7 +89,7 @@ class ColumnSurvey:
         return True
 
     def _add_quickly(self, cells: pa.Array, lines: Lines) -> Parsed | None:
-        """More of what is already known teaches nothing, so one cast is enough."""
+        """Take in a block with one cast, if it is written just as the cells before it."""
         first = self.first or _opening(cells, lines)
         seen = first.keys() - {Form.EMPTY}
         values: NDArray[Any] | None = None

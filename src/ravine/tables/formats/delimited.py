@@ -133,6 +133,6 @@ class _File:
                 return
 
     def _unskipped(self, lines: Iterable[str], after: int) -> Iterator[str]:
-        """A skipped line may hold an open quote, so it must not reach the parser."""
+        """The lines, with the skipped ones blank: one may hold an open quote."""
         for number, line in enumerate(lines, after + 1):
             yield "\n" if number in self.skipped else line

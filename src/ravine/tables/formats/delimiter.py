@@ -25,7 +25,7 @@ class _Trial(NamedTuple):
 
 
 def find_delimiter(lines: list[str], decimal: str | None, above_blank: int) -> str:
-    """`lines` are the first of the file, without comments and blank lines.
+    """The delimiter of `lines`: the first of the file, without comments and blank lines.
 
     The first `above_blank` of them have a blank line below, as a title has.
     """
@@ -62,7 +62,7 @@ def _detect(lines: list[str], candidates: list[str]) -> str:
 
 
 def find_alignment(lines: list[str]) -> str:
-    """Whether single spaces separate cells, or stand inside them."""
+    """ALIGNED if single spaces separate cells, or SPACED if they stand inside them."""
     lines = _sample(lines)
     single, double = _split(lines, ALIGNED), _split(lines, SPACED)
     better = double.regular > single.regular or double.values >= single.values
@@ -92,13 +92,13 @@ def _split(lines: list[str], delimiter: str) -> _Trial:
 
 
 def _merit(split: _Trial) -> tuple[bool, int, float]:
-    """A split at decimal commas leaves the true delimiter inside cells, which spoils them."""
+    """A score that is low for a split at decimal commas, which leaves delimiters inside cells."""
     tabbed = sum("\t" in "".join(row) for row in split.rows)
     return 2 * tabbed < len(split.rows), split.regular, split.values
 
 
 def _is_one_column(lines: list[str]) -> bool:
-    """A name, then one value a line, such as 1,5 or 1 250 or 31 Jan 2024."""
+    """Whether the lines are a name and then one value each, such as 1,5 or 31 Jan 2024."""
     name, *cells = (line.strip(BLANKS) for line in lines)
     if not cells or "," in name or 2 * sum(map(is_value, cells)) <= len(cells):
         return False

@@ -25,7 +25,7 @@ _NOT_TABLES = {
 
 
 def open_sheet(stream: IO[bytes], options: ReadOptions, known: Collection[str]) -> RawSheet:
-    """`known` are the column names that a model expects."""
+    """The file's cells, whatever its format. `known` are the column names that a model expects."""
     start = first_bytes(stream)
     if start.startswith(_WORKBOOKS):
         from ravine.tables.formats.workbook import read_workbook

@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 def is_fann(text: Text) -> bool:
-    """Three counts, and then lines that a table of three columns would not have."""
+    """Whether three counts are followed by lines that a table of three columns would not have."""
     if not (counts := _COUNTS.fullmatch(next(text, ""))):
         return False
     rows, inputs, outputs = map(int, counts.groups())

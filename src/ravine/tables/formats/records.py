@@ -57,7 +57,7 @@ class Records:
         return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
     def _loosely(self, start: int, error: csv.Error) -> list[str]:
-        """Text after a closing quote is harmless within a line. Across lines it eats rows."""
+        """The cells of a line with text after a closing quote. Across lines that is refused."""
         if self.line == start and "limit" in str(error):
             raise InputError(
                 f"A cell on line {start} is beyond the limit of "
@@ -104,5 +104,5 @@ def regular_columns(text: bytes, delimiter: str, width: int) -> list[pa.Array] |
 
 
 def split_lines(text: str) -> list[str]:
-    """At line ends only: `str.splitlines` also splits at form feeds and the like."""
+    """The lines of `text`. `str.splitlines` would also split at form feeds and the like."""
     return io.StringIO(text, newline="").readlines()

@@ -55,7 +55,7 @@ def first_bytes(stream: IO[bytes]) -> bytes:
 
 
 def find_encoding(stream: IO[bytes]) -> str:
-    """Judged on the first stretch that is not ASCII, since a file may be larger than memory."""
+    """The encoding of the first stretch that is not ASCII, as a file may be larger than memory."""
     stream.seek(0)
     while (sample := stream.read(_SAMPLE)) and sample.isascii():
         pass

@@ -81,7 +81,7 @@ def _choose(book: CalamineWorkbook, wanted: str | int | None, notices: list[str]
 
 
 def _holds_numbers(sheet: CalamineSheet) -> bool:
-    """Tells a table from a cover or a page of notes."""
+    """Whether a sheet is a table of numbers, and not a cover or a page of notes."""
     rows = [row for row in sheet.to_python(nrows=HEAD) if any(cell != "" for cell in row)]
     numeric = sum(any(isinstance(cell, int | float) for cell in row) for row in rows)
     return sheet.width > 1 and numeric > 0 and 2 * numeric >= len(rows)

@@ -54,7 +54,7 @@ class Body:
             self._lines[reason] = (self._lines[reason] + lines[:4].tolist())[:4]
 
     def _suspects(self, block: RowBlock) -> NDArray[np.bool_]:
-        """Judged by a row's first byte, so that a clean block costs little."""
+        """The rows that may not be data, by their first byte, which is quick for a clean block."""
         text, offsets = raw(block.columns[0])
         if not len(text):
             return np.ones(len(block.lines), bool)
@@ -70,18 +70,18 @@ class Body:
         first, lines = pc.utf8_trim(block.columns[0].take(rows), BLANKS), block.lines[rows]
         width = len(block.columns)
         too_long = np.isin(lines, [n for n, cells in block.ragged.items() if cells > width])
-        hashed = _mask(pc.starts_with(first, "#"))
+        hashed = np.array(pc.starts_with(first, "#"))
         if hashed.any():
-            hashed &= ~_mask(pc.is_in(first, pa.array(MARKERS, TEXT)))
-        alone = _holding(block, rows, hashed | _mask(pc.equal(first, "")), [""] * width)
+            hashed &= ~np.array(pc.is_in(first, pa.array(MARKERS, TEXT)))
+        alone = _holding(block, rows, hashed | np.array(pc.equal(first, "")), [""] * width)
         comment = hashed & (alone & (width > 1) | np.isin(lines, list(block.ragged)))
         if hashed.any():
             spaced = r"^#+\s" if self._sheet.delimiter != " " else r"^#+(\s|$)"
-            comment |= _mask(pc.match_substring_regex(first, spaced))
+            comment |= np.array(pc.match_substring_regex(first, spaced))
         found = {"empty": alone & ~hashed & ~too_long, "comment": comment}
         names = self._sheet.names
         if self._sheet.named and width > 1 and not all(tidy(n)[:1].isdigit() for n in names if n):
-            found["header"] = _holding(block, rows, _mask(pc.equal(first, names[0])), names)
+            found["header"] = _holding(block, rows, np.array(pc.equal(first, names[0])), names)
         return found
 
 
@@ -92,11 +92,7 @@ def _holding(
     for column, cell in zip(block.columns[1:], cells[1:], strict=True):
         if not chosen.any():
             break
-        chosen[chosen.copy()] = _mask(
+        chosen[chosen.copy()] = np.array(
             pc.equal(pc.utf8_trim(column.take(rows[chosen]), BLANKS), cell)
         )
     return chosen
-
-
-def _mask(truths: pa.Array) -> NDArray[np.bool_]:
-    return np.array(truths)

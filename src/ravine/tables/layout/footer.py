@@ -91,7 +91,7 @@ class Footer:
         return survey.count(NUMBERS | {Form.DATE}) > survey.counts[Form.TEXT]
 
     def _is_bare_total(self, row: Row, footer: Sequence[Row]) -> bool:
-        """With no label to go by, every number must add up, and chance must be ruled out."""
+        """Whether a row with no label is a total: all its numbers add up, and not by chance."""
         if not all(self._matches(row, footer, means=False)):
             return False
         sums, above = sum(self._matches(row, footer, means=False)), self._rows - len(footer)

@@ -17,6 +17,7 @@ _SORTS = {Form.DATE: "date", Form.TRUTH: "truth", Form.TEXT: "text"}
 
 
 def filled(row: Row) -> int:
+    """The number of cells that are not empty."""
     return len(row.cells) - row.cells.count("")
 
 
@@ -32,7 +33,7 @@ def sort_of(cell: str) -> str | None:
 
 
 class Head:
-    """The first rows that hold anything, and what the later ones show the data to be like."""
+    """A table's first rows. The later half of them is taken to show what data looks like."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = rows
@@ -133,11 +134,11 @@ class Head:
         return bool(self._sorts) and (set_apart or groups or (values > 0 and words > 0))
 
     def _is_just_ragged(self, above: Row, row: Row) -> bool:
-        """Among text alone, a header of the wrong length is followed by rows that look like one."""
+        """Whether `above` is a header of the wrong length, in a table that is all text."""
         return not self._sorts and row.line == above.line + 1 and filled(above) > 2
 
     def _recurs(self, row: Row) -> bool:
-        """Among text alone, data shows itself by repeating."""
+        """Whether a row's cells come again in other rows, as data does and names do not."""
         others = [other.cells for other in self.rows if other.cells != row.cells]
         others = [cells for cells in others if len(cells) == len(row.cells)]
         judged = list(enumerate(row.cells[:_JUDGED]))
@@ -150,14 +151,14 @@ class Head:
         places = [i for i in places if sort_of(row.cells[i]) == "number"]
         if len(places) + words < 2 or not places:
             return False
-        names = np.array([_number(row.cells[i]) for i in places])
+        names = np.array([numbers.value(row.cells[i]) for i in places])
         steps = np.diff(names) if np.isfinite(names).all() else np.zeros(1)
         if not ((steps > 0).all() or (steps < 0).all()):
             return False
         below = [r for r in self.rows if r.line > row.line and len(r.cells) == self.width]
         if len(below) < 3:
             return False
-        data = np.array([[_number(each.cells[i]) for i in places] for each in below])
+        data = np.array([[numbers.value(each.cells[i]) for i in places] for each in below])
         data[~np.isfinite(data)] = np.nan
         low, high = np.fmin.reduce(data), np.fmax.reduce(data)
         distance = np.maximum(low - names, names - high)
@@ -167,8 +168,3 @@ class Head:
             return False
         even = np.isclose(np.diff(data, 2), 0).all(axis=1)
         return not even.any() and (len(places) > 3 or words > 0 or bool(np.any(data % 1 > 0)))
-
-
-def _number(cell: str) -> float:
-    spelt = numbers.spelling(cell)
-    return numbers.value(cell, spelt.marks[0]) if spelt else np.nan

@@ -44,14 +44,14 @@ def trimmed(row: Row) -> Row:
 
 
 def is_comment(line: str) -> bool:
-    """For a line above the data. `#N/A` is a cell."""
+    """Whether a line above the data is a comment. `#N/A` is a cell."""
     return bool(_COMMENT.match(line)) and not re.match(r"#[A-Z/0]{2,}\b", line)
 
 
 def find_layout(
     rows: Iterable[Row], options: ReadOptions, known: Collection[str], aligned: bool = False
 ) -> SheetLayout:
-    """`rows` are the first of the table, and `known` the names that a model expects."""
+    """The layout that a table's first `rows` show. `known` are the names that a model expects."""
     rows = [row for row in map(trimmed, rows) if filled(row) and row.line not in options.skip_lines]
     if not rows:
         raise InputError("The table is empty.")
