@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from ravine.arrays import Floats
 from ravine.errors import InputError, unknown
-from ravine.network import ACTIVATIONS, SLOPES, Layer, Network, split_layers
+from ravine.functions import FUNCTIONS
+from ravine.network import Layer, Network, split_layers
 
 
 @dataclass(frozen=True)
@@ -81,18 +82,18 @@ class ErrorCalculation:
         sums, values = [], [inputs]
         for index, (weights, biases) in enumerate(network.layers):
             sums.append(weights @ values[-1] + biases)
-            values.append(ACTIVATIONS[network.activation_of(index)](sums[-1]))
+            values.append(FUNCTIONS[network.activation_of(index)].apply(sums[-1]))
         errors = [ideal - values[-1]]
-        deltas = [self._output_delta(values[-1], errors[0])]
+        deltas = [self._output_delta(sums[-1], values[-1], errors[0])]
         for index in reversed(range(len(sums))):
             errors.insert(0, network.layers[index][0].T @ deltas[0])
             if index:
-                deltas.insert(0, errors[0] * SLOPES[network.activation](values[index]))
+                deltas.insert(0, errors[0] * FUNCTIONS[network.activation].slope(sums[index - 1]))
         return PatternError(inputs, sums, values[1:], errors[1:], deltas, errors[0])
 
-    def _output_delta(self, outputs: Floats, error: Floats) -> Floats:
+    def _output_delta(self, sums: Floats, outputs: Floats, error: Floats) -> Floats:
         if self.loss == "cross-entropy" or self.network.output == "step":
             return error
         if self.network.output == "softmax":
             return outputs * (error - float(error @ outputs))
-        return error * SLOPES[self.network.output](outputs)
+        return error * FUNCTIONS[self.network.output].slope(sums)

@@ -1,6 +1,6 @@
 """A feed-forward network: its layer sizes and one flat vector of weights."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -11,47 +11,12 @@ from numpy.typing import ArrayLike
 from ravine.arrays import Floats
 from ravine.errors import InputError, unknown
 from ravine.limits import MAX_WEIGHTS
+from ravine.primitives import Dense, forward
 
 Layer = tuple[Floats, Floats]  # weights as [out][in], biases as [out]
 
-# FANN's piecewise-linear sigmoid: it meets the true one at these sums, and is 0 or 1 outside.
-STEPWISE_VALUES = np.array([0.005, 0.05, 0.25, 0.75, 0.95, 0.995])
-STEPWISE_SUMS = np.arctanh(2 * STEPWISE_VALUES - 1)
-
-
-def _logistic(sums: Floats) -> Floats:
-    small = np.exp(-np.abs(sums))
-    return np.asarray(np.where(sums >= 0, 1, small) / (1 + small))
-
-
-def softmax(sums: Floats) -> Floats:
-    powers = np.exp(sums - sums.max(axis=-1, keepdims=True))
-    shares: Floats = powers / powers.sum(axis=-1, keepdims=True)
-    return shares
-
-
-def _stepwise(sums: Floats) -> Floats:
-    return np.asarray(np.interp(sums, STEPWISE_SUMS, STEPWISE_VALUES, left=0, right=1))
-
-
-ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
-    "linear": lambda sums: sums,
-    "logistic": _logistic,
-    "tanh": np.tanh,
-    "relu": lambda sums: np.maximum(sums, 0),
-    "softmax": softmax,
-    "step": lambda sums: np.heaviside(sums, 0),
-    "stepwise": _stepwise,
-    "stepwise-symmetric": lambda sums: 2 * _stepwise(sums) - 1,
-}
-
-# Derivatives, from the activation's value.
-SLOPES: dict[str, Callable[[Floats], Floats]] = {
-    "linear": np.ones_like,
-    "logistic": lambda values: values * (1 - values),
-    "tanh": lambda values: 1 - values**2,
-    "relu": lambda values: np.heaviside(values, 0),
-}
+_HIDDEN = "linear", "logistic", "tanh", "relu", "stepwise", "stepwise-symmetric"
+_ANY = *_HIDDEN, "softmax", "step"
 
 
 def count_weights(sizes: Sequence[int]) -> int:
@@ -114,6 +79,10 @@ class Network:
     def layers(self) -> list[Layer]:
         return split_layers(self.sizes, self.weights)
 
+    @property
+    def steps(self) -> list[Dense]:
+        return [Dense(*each, self.activation_of(n)) for n, each in enumerate(self.layers)]
+
     def with_weights(self, weights: ArrayLike) -> Self:
         return type(self)(self.sizes, self.activation, self.output, weights=weights)
 
@@ -128,15 +97,7 @@ class Network:
             raise InputError(
                 f"The network takes rows of {self.sizes[0]} inputs, not the shape {rows.shape}."
             )
-        block = max(1, 2**20 // max(self.sizes))  # bounds the memory of the hidden layers
-        if rows.ndim == 2 and len(rows) > block:
-            return np.vstack(
-                [self.predict(rows[i : i + block]) for i in range(0, len(rows), block)]
-            )
-        values: Floats = rows.astype(float, copy=False)
-        for index, (weights, biases) in enumerate(self.layers):
-            values = ACTIVATIONS[self.activation_of(index)](values @ weights.T + biases)
-        return values
+        return forward(self.steps, rows.astype(float, copy=False))
 
     def __repr__(self) -> str:
         return f"Network({self.sizes}, activation={self.activation!r}, output={self.output!r})"
@@ -162,11 +123,10 @@ def _check(sizes: Sequence[int], activation: str, output: str) -> None:
             f"Layers of {tuple(sizes)} hold {count_weights(sizes):,} weights. "
             f"The limit is {MAX_WEIGHTS:,}."
         )
-    hidden = [name for name in ACTIVATIONS if name not in ("softmax", "step")]
-    if activation not in (hidden if len(sizes) > 2 else ACTIVATIONS):
-        raise unknown("hidden activation", activation, hidden)
-    if output not in ACTIVATIONS:
-        raise unknown("output activation", output, ACTIVATIONS)
+    if activation not in (_HIDDEN if len(sizes) > 2 else _ANY):
+        raise unknown("hidden activation", activation, _HIDDEN)
+    if output not in _ANY:
+        raise unknown("output activation", output, _ANY)
 
 
 def _draw(sizes: tuple[int, ...], activation: str, seed: int | None) -> Floats:

@@ -1,6 +1,6 @@
 """Small models that between them use every part of an export, each with rows to try."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from ravine.encoding.outputs import learn_decoder
 from ravine.encoding.preparation import Style, learn_encoder
 from ravine.loading import load_model
 from ravine.model.member import Member
+from ravine.primitives import Distances
 
 FANN = Path(__file__).parent / "fann"
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
@@ -77,6 +78,28 @@ def committee():
         network = network.with_weights(network.weights.astype("df"[seed % 2]))
         members.append(Member(encoder, network, decoder, 0.1 * (seed + 1)))
     return replace(model, members=tuple(members)), new
+
+
+@dataclass(frozen=True, eq=False)
+class Radial(Member):
+    """Stands for a new kind of layer, which every export must write from its steps alone."""
+
+    metric: str = "euclidean"
+
+    @property
+    def steps(self):
+        features, *rest = super().steps
+        centres = np.random.default_rng(0).normal(size=(len(features), len(features)))
+        return features, Distances(centres / 4, self.metric, "asinh"), *rest
+
+
+def radial():
+    frame, y, new = table()
+    model = ravine.Regressor(**QUICK | {"max_epochs": 1}).fit(frame[["load", "lit"]], y).model_
+    first = model.members[0]
+    layers = first.encoder, first.network, first.decoder
+    members = tuple(Radial(*layers, 0.5, metric=metric) for metric in ("euclidean", "manhattan"))
+    return replace(model, members=members), new
 
 
 def two_classes():
@@ -157,6 +180,7 @@ CASES = {
     build.__name__: cache(build)
     for build in (
         committee,
+        radial,
         two_classes,
         penguins,
         small_inputs_large_targets,

@@ -18,9 +18,10 @@ from export import running
 from export.cases import CASES, HOSTILE
 
 from ravine.export import export
-from ravine.export.guide import guide_to
+from ravine.export.outline import outline_of
 from ravine.model.wording import error_text
 
+MATHEMATICS = {"asinh", "fmax", "fmin", "sin", "sinh", "tanh"}
 ROW = {"load": 4, "income": 2, "when": "2021-03-04", "region": "North", "town": "07", "lit": True}
 
 
@@ -30,7 +31,7 @@ def exported(case, path):
 
 
 def example_result(model):
-    return model.predict(guide_to(model).example[None])[0]
+    return model.predict(outline_of(model).example[None])[0]
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +128,7 @@ def test_c_needs_only_mathematics_and_keeps_no_state(tmp_path):
     running.output_of(running.program("cc"), *flags, path, "-o", built)
     listing = running.output_of(running.program("nm"), built).splitlines()
     symbols = [line.split()[-2:] for line in listing]
-    assert {name for kind, name in symbols if kind == "U"} <= {"asinh", "sin", "sinh", "tanh"}
+    assert {name for kind, name in symbols if kind == "U"} <= MATHEMATICS
     assert {name for kind, name in symbols if kind not in "Urt"} == {"model_predict", "model_date"}
 
 

@@ -9,22 +9,28 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ravine.arrays import Floats, Ints
+from ravine.primitives import LOOKUP, Elementwise
 
 
 class Shape(IntEnum):
-    """With x the value, or `fill` for a gap, and z = (x - offset) / scale, `gain` times:"""
+    """What a feature makes of its column's value x, or of `fill` for a gap, times `gain`."""
 
-    LINE = 0  # z
+    LINE = 0  # z = (x - offset) / scale
     SQUASH = 1  # asinh z: straight near the centre, logarithmic far from it
     RAMP = 2  # z clipped to [-1, 1]: one bin of a piecewise-linear function
     WAVE = 3  # sin 2πz: the time of day, week or year
     GAP = 4  # 1 for a gap, else 0
     LEVEL = 5  # 1 if x equals offset, else 0
-    LOOKUP = 6  # table[offset + x], or 0 if x is negative (a gap or an unseen category)
+    LOOKUP = 6  # table[offset + x], or 0 if x is -1 (a gap or an unseen category)
+
+
+_FUNCTIONS = np.array(["linear", "asinh", "clip", "cycle", "zero", "is-zero", LOOKUP])  # by shape
 
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
+    """The layer that turns a row of values into features."""
+
     fill: Floats  # for each column; -1 for a category
     column: Ints  # this and the next four have an entry for each feature
     shape: Ints
@@ -64,16 +70,25 @@ class Encoder:
         column, shape, offset, scale, gain = (array[features] for array in each)
         return Encoder(self.fill, column, shape, offset, scale, gain, self.table)
 
+    @cached_property
+    def steps(self) -> tuple[Elementwise]:
+        # Each lookup's entries get a 0 before them, for the code -1.
+        lookups = self.shape == Shape.LOOKUP
+        starts = np.unique(self.offset[lookups]).astype(int)
+        table = np.insert(self.table, starts, 0) if len(starts) else ()
+        first = self.offset + np.searchsorted(starts, self.offset, "right")
+        offset, scale = np.where(lookups, -first, self.offset), np.where(lookups, 1, self.scale)
+        parts = _FUNCTIONS[self.shape], self.column, offset, scale, self.gain
+        filled = Elementwise(*parts, table=table).forward(self.fill)
+        at_gap = np.where(self.shape == Shape.GAP, self.gain, filled)
+        return (Elementwise(*parts, at_gap=at_gap, table=table),)
+
     def encode(self, values: Floats, dtype: DTypeLike = np.float64) -> Floats:
         """rows x columns of values -> rows x features"""
         features = np.empty((len(values), len(self)), dtype)
         step = max(1, 2**16 // len(self))  # the temporaries stay in the cache
         for start in range(0, len(values), step):
-            rows = values[start : start + step]
-            filled = np.where(np.isnan(rows), self.fill, rows)
-            for shape, run in self._runs:
-                x = (rows if shape == Shape.GAP else filled).take(self.column[run], axis=1)
-                features[start : start + step, run] = self._apply(shape, run, x) * self.gain[run]
+            features[start : start + step] = self.steps[0].forward(values[start : start + step])
         return features
 
     @cached_property
@@ -90,7 +105,7 @@ class Encoder:
         plain = len(self) - sum(lengths)
         features = np.empty((len(values), plain + len(lengths)), dtype)
         if plain:
-            features[:, :plain] = self.select(np.arange(plain)).encode(values, dtype)
+            features[:, :plain] = self._unbinned.encode(values, dtype)
         edges = pairwise(plain + np.cumsum([0, *lengths]))
         for place, (start, end) in enumerate(edges, plain):
             column, middle, half = self.column[start], self.offset[start:end], self.scale[start:end]
@@ -99,37 +114,6 @@ class Encoder:
             features[:, place] = np.interp(cells, knots, np.arange(len(knots)))
         return features
 
-    def slopes(self, values: Floats) -> Floats:
-        """rows x features: each feature's derivative along its own column; 0 at a gap."""
-        z = (values[:, self.column] - self.offset) / self.scale
-        shapes = {
-            Shape.LINE: np.ones_like(z),
-            Shape.SQUASH: 1 / np.hypot(1, z),
-            Shape.RAMP: (z >= -1) & (z < 1),
-            Shape.WAVE: 2 * np.pi * np.cos(2 * np.pi * z),
-        }
-        slopes = np.select([self.shape == shape for shape in shapes], list(shapes.values()))
-        return np.where(np.isnan(z), 0, slopes * self.gain / self.scale)
-
     @cached_property
-    def _runs(self) -> list[tuple[int, slice]]:
-        """Stretches of features with one shape."""
-        starts = [0, *np.flatnonzero(np.diff(self.shape)) + 1, len(self)]
-        return [(self.shape[a], slice(a, b)) for a, b in pairwise(starts)]
-
-    def _apply(self, shape: int, run: slice, x: Floats) -> Floats:
-        if shape == Shape.GAP:
-            return np.asarray(np.isnan(x))
-        if shape == Shape.LEVEL:
-            return np.asarray(x == self.offset[run])
-        if shape == Shape.LOOKUP:
-            return np.where(x < 0, 0, self.table[(self.offset[run] + x.clip(0)).astype(int)])
-        x -= self.offset[run]
-        x /= self.scale[run]
-        if shape == Shape.SQUASH:
-            np.arcsinh(x, out=x)
-        elif shape == Shape.RAMP:
-            np.clip(x, -1, 1, out=x)
-        elif shape == Shape.WAVE:
-            np.sin(2 * np.pi * x, out=x)
-        return x
+    def _unbinned(self) -> "Encoder":
+        return self.select(np.flatnonzero(self.shape != Shape.RAMP))

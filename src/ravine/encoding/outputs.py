@@ -1,19 +1,21 @@
 """Targets as a network's ideal outputs, and its outputs in the user's units."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ravine.arrays import Floats, Ints
-from ravine.network import softmax
+from ravine.functions import softmax
+from ravine.primitives import Elementwise, forward
 
 
 @dataclass(frozen=True, eq=False)
 class Decoder:
-    """With t = centre + spread * output, a target is t, or gain * sinh(t) if it has a knee.
+    """The layer that turns a network's outputs into targets. Each array has an entry for each.
 
-    Every array has an entry for each target. The sinh undoes a logarithm-like scale for a skewed
-    target, and its t is first clipped to ±limit, so that it cannot run away.
+    With t = centre + spread * output, a target is t. One that was learned on a log scale is
+    gain * sinh(t), with t clipped to ±limit so that it cannot run away.
     """
 
     centre: Floats
@@ -34,17 +36,18 @@ class Decoder:
     def ideal(self, truth: Floats) -> Floats:
         return np.asarray((_bend(truth, self.knee) - self.centre) / self.spread)
 
-    def decode(self, outputs: Floats) -> Floats:
-        t = self.centre + self.spread * outputs
-        if not self.knee.any():
-            return np.asarray(t)
-        bent = self.gain * np.sinh(t.clip(-self.limit, self.limit))
-        return np.asarray(np.where(self.knee, bent, t))
+    @cached_property
+    def steps(self) -> tuple[Elementwise, ...]:
+        places, logs = np.arange(len(self.centre)), self.knee != 0
+        linear = Elementwise("linear", places, gain=self.spread, shift=self.centre)
+        if not logs.any():
+            return (linear,)
+        limit, gain = np.where(logs, self.limit, 1), np.where(logs, self.gain, 1)
+        clip = Elementwise(np.where(logs, "clip", "linear"), places, scale=limit, gain=limit)
+        return linear, clip, Elementwise(np.where(logs, "sinh", "linear"), places, gain=gain)
 
-    def slopes(self, outputs: Floats) -> Floats:
-        t = self.centre + self.spread * outputs
-        bent = self.gain * np.cosh(t.clip(-self.limit, self.limit)) * (np.abs(t) < self.limit)
-        return np.asarray(np.where(self.knee, bent, 1) * self.spread)
+    def decode(self, outputs: Floats) -> Floats:
+        return forward(self.steps, outputs)
 
 
 def learn_decoder(

@@ -10,6 +10,7 @@ from ravine.errors import InputError
 from ravine.fitting import importance as shuffling
 from ravine.fitting.trial import thinned
 from ravine.model.model import Model
+from ravine.primitives import jacobian
 from ravine.tables import match_name
 
 _CURVE_ROWS, _MOST_LEVELS = 100, 30
@@ -63,7 +64,8 @@ def derivatives(model: Model, values: Floats) -> pd.DataFrame:
     At a gap the slope is NaN.
     """
     numeric = [place for place, column in enumerate(model.columns) if column.kind != "category"]
-    step = max(1, 2**20 // (len(model.names) * max(max(m.network.sizes) for m in model.members)))
+    widest = max(len(step) for member in model.members for step in member.steps)
+    step = max(1, 2**20 // (len(model.names) * widest))
     slopes = np.empty((len(values), len(model.names), len(numeric)))
     for start in range(0, len(values), step):
         slopes[start : start + step] = _slopes(model, values[start : start + step])[:, :, numeric]
@@ -75,7 +77,7 @@ def derivatives(model: Model, values: Floats) -> pd.DataFrame:
 
 def _slopes(model: Model, values: Floats) -> Floats:
     """rows x outputs x columns"""
-    slopes = np.sum([member.share * member.slopes(values) for member in model.members], axis=0)
+    slopes = np.sum([each.share * jacobian(each.steps, values) for each in model.members], axis=0)
     if not model.classes:
         return np.asarray(slopes)
     if len(model.classes) == 2:

@@ -8,12 +8,9 @@ from pathlib import Path
 
 from ravine.encoding.columns import Column
 from ravine.errors import InputError
-from ravine.export.guide import guide_to, unique
-from ravine.export.source import arithmetic, render
-from ravine.export.spellings import spellings
-from ravine.files import check_outputs, replacing
-from ravine.maps.model import MapModel
-from ravine.model.model import Model
+from ravine.export.outline import Outline, spellings, unique
+from ravine.export.source import render
+from ravine.files import check_outputs
 
 _MARK = "/* A model exported by ravine."
 # The keywords of C and C++, and the lower-case macros of compilers and common headers.
@@ -30,26 +27,22 @@ _RESERVED = """
 """
 
 
-def write(model: Model | MapModel, path: Path) -> list[Path]:
-    header = path.with_suffix(".h")
+def files(outline: Outline, path: Path) -> dict[Path, bytes]:
+    header, columns = path.with_suffix(".h"), outline.model.columns
     _check_header(header, path)
-    guide, targets = guide_to(model), model.targets if isinstance(model, Model) else ()
-    context = arithmetic(model) | {
+    context = {
         "mark": _MARK,
-        "guide": guide,
         "header": header.name,
         "name": _identifier(path.stem, "model"),
-        "fields": _fields(model.columns, "input"),
-        "results": _fields(targets, "output"),
-        "kinds": {column.kind for column in model.columns},
+        "fields": _fields(columns, "input"),
+        "outputs": _fields(getattr(outline.model, "targets", ()), "output"),
+        "kinds": {column.kind for column in columns},
         "spellings": _sorted_spellings,
         "string": _string,
         "in_comment": _in_comment,
     }
-    with replacing(header) as first, replacing(path) as second:
-        first.write_bytes(render("model.h.jinja", **context))
-        second.write_bytes(render("model.c.jinja", **context))
-    return [path, header]
+    templates = {path: "model.c.jinja", header: "model.h.jinja"}
+    return {file: render(template, outline, **context) for file, template in templates.items()}
 
 
 def _check_header(header: Path, path: Path) -> None:
@@ -81,7 +74,7 @@ def _fields(columns: Iterable[Column], stem: str) -> list[str]:
 def _sorted_spellings(column: Column) -> list[tuple[str, str]]:
     """In the order of their bytes, for a binary search. No C string can hold a NUL."""
     found = sorted(spellings(column).items(), key=lambda pair: pair[0].encode())
-    return [(text, "NAN" if isnan(v) else str(int(v))) for text, v in found if "\0" not in text]
+    return [(text, "GAP" if isnan(v) else str(int(v))) for text, v in found if "\0" not in text]
 
 
 def _string(text: str) -> str:

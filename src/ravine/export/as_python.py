@@ -5,43 +5,35 @@ from math import isnan
 from pathlib import Path
 
 from ravine.encoding.columns import Column
-from ravine.export.guide import guide_to
-from ravine.export.source import arithmetic, render
-from ravine.export.spellings import spellings
-from ravine.files import replacing
-from ravine.maps.model import MapModel
-from ravine.model.model import Model
+from ravine.export.outline import Outline, spellings
+from ravine.export.source import render
 from ravine.tables import BLANKS, MARKERS
 
 
-def write(model: Model | MapModel, path: Path) -> list[Path]:
-    guide = guide_to(model)
+def files(outline: Outline, path: Path) -> dict[Path, bytes]:
+    columns = outline.model.columns
     text = render(
         "model.py.jinja",
-        **arithmetic(model),
-        guide=guide,
+        outline,
         module=path.stem if path.stem.isidentifier() and not keyword.iskeyword(path.stem) else None,
-        example=list(map(_cell, model.columns, guide.example.tolist())),
-        codes=list(map(_codes, model.columns)),
-        gaps=["", *sorted(MARKERS), *model.columns[0].gaps],
-        gap_codes=sorted({code for column in model.columns for code in column.gap_codes}),
+        cells=list(map(_cell, columns, outline.example.tolist())),
+        codes=_codes,
+        gaps=["", *sorted(MARKERS), *columns[0].gaps],
+        gap_codes=sorted({code for column in columns for code in column.gap_codes}),
         blanks=BLANKS,
         literal=repr,
         in_docstring=_in_docstring,
     )
-    with replacing(path) as draft:
-        draft.write_bytes(text)
-    return [path]
+    return {path: text}
 
 
 def _cell(column: Column, value: float) -> float | str:
     return value if column.kind == "number" else column.show(value)
 
 
-def _codes(column: Column) -> dict[str, int | None]:
+def _codes(column: Column) -> dict[str, int]:
     """Those of `spellings`, less the marks of a gap, which all columns share."""
-    found = spellings(column) if column.kind == "category" else {}
-    return {text: int(value) for text, value in found.items() if not isnan(value)}
+    return {text: int(value) for text, value in spellings(column).items() if not isnan(value)}
 
 
 def _in_docstring(text: str) -> str:

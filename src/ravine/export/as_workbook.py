@@ -5,60 +5,53 @@ from pathlib import Path
 
 import numpy as np
 
-from ravine.arrays import Floats
 from ravine.encoding.columns import Column
 from ravine.errors import InputError
 from ravine.export.book import Book, Formula, Sheet, Styled
-from ravine.export.formulas import committee, nearest_unit
-from ravine.export.guide import Guide, guide_to, printable
-from ravine.export.spellings import spellings
-from ravine.files import replacing
+from ravine.export.formulas import calculate
+from ravine.export.outline import Outline, spellings
 from ravine.limits import MAX_WORKBOOK_WEIGHTS
-from ravine.maps.model import MapModel
-from ravine.model.model import Model
+from ravine.primitives import Dense, Elementwise, Primitive
 
 _EPOCH = 25569  # 1970-01-01, as a spreadsheet counts days
 _VALUE = "D"  # the column of the sheet Values that holds them
 
-Result = tuple[str, float | str]  # its name, and what it is for the example
 
-
-def write(model: Model | MapModel, path: Path) -> list[Path]:
-    book, guide = Book(_check_size(model)), guide_to(model)
-    headline, chances = _results(model, guide.example[None])
+def files(outline: Outline, path: Path) -> dict[Path, bytes]:
+    book, columns = Book(_check_size(outline)), outline.model.columns
+    headline = 1 if outline.kind == "classification" else len(outline.results)
     front, middle = book.sheet("Predict", 28, 20, 52, 32), book.sheet("Values", 28, 12, 12, 12)
-    first_input = len(headline) + 7  # under the title, the prediction and their headings
-    lists = _values(book, middle, model.columns, front, first_input)
-    values = [middle.at(f"${_VALUE}${2 + place}") for place in range(len(model.columns))]
-    if isinstance(model, MapModel):
-        references = nearest_unit(book, model, values)
-    else:
-        references = committee(book, model, values)
+    first_input = headline + 7  # under the title, the prediction and their headings
+    lists = _values(book, middle, columns, front, first_input)
+    values = [middle.at(f"${_VALUE}${2 + place}") for place in range(len(columns))]
+    results = [
+        (name, Formula(f'IFERROR({cell},"Check the inputs")', result))
+        for (name, result), cell in zip(
+            outline.results, calculate(book, outline, values), strict=True
+        )
+    ]
 
     front.page.hide_gridlines(2)
     front.page.set_landscape()
     front.page.fit_to_pages(1, 0)
     front.add(Styled("A model exported by ravine", "title"))
     front.add("Type over the example in the yellow cells. Leave a cell empty for a gap.")
-    _show(front, "Prediction", headline, references[: len(headline)], "result")
-    _inputs(front, model, guide, values, lists)
-    if chances:
-        _show(front, "Probability", chances, references[len(headline) :], "share")
+    _show(front, "Prediction", results[:headline], "result")
+    _inputs(front, outline, values, lists)
+    if chances := results[headline:]:
+        _show(front, "Probability", chances, "share")
     front.heading("About the model", "", "", "")
-    for line in guide.about:
+    for line in outline.about:
         front.add(Styled(line, "fixed"))
-    with replacing(path) as draft:
-        draft.write_bytes(book.close())
-    return [path]
+    return {path: book.close()}
 
 
-def _check_size(model: Model | MapModel) -> InputError:
+def _check_size(outline: Outline) -> InputError:
     """Returns the error for a model that proves too wide or too long for one sheet."""
-    if isinstance(model, MapModel):
-        weights, advice = model.codebook.size, "Train a smaller map, with --grid or --units"
-    else:
-        weights = sum(len(each.network.weights) + len(each.encoder.table) for each in model.members)
-        advice = "Fit a smaller model, as with --max-weights 10000"
+    weights = sum(_weights(step) for _, steps in outline.chains for step in steps)
+    advice = "Fit a smaller model, as with --max-weights 10000"
+    if outline.kind == "map":
+        advice = "Train a smaller map, with --grid or --units"
     advice += ", or export it as .onnx, .c or .py."
     if weights > MAX_WORKBOOK_WEIGHTS:
         raise InputError(
@@ -68,22 +61,16 @@ def _check_size(model: Model | MapModel) -> InputError:
     return InputError(f"The model needs more rows or columns than a sheet has. {advice}")
 
 
-def _results(model: Model | MapModel, example: Floats) -> tuple[list[Result], list[Result]]:
-    """The prediction, and any probabilities."""
-    if isinstance(model, MapModel):
-        placed = model.place(example)._asdict()
-        return [(name, placed[name].item()) for name in ("unit", "segment", "distance")], []
-    predicted = model.predict(example)[0]
-    named: list[Result] = list(zip(model.names, predicted.tolist(), strict=True))
-    if not model.classes:
-        return named, []
-    return [(model.targets[0].name, printable(model.classes[predicted.argmax()]))], named
+def _weights(step: Primitive) -> int:
+    if isinstance(step, Elementwise):
+        return step.table.size
+    return step.units.size if isinstance(step, Dense) else step.centres.size
 
 
-def _show(sheet: Sheet, title: str, results: list[Result], found: list[str], style: str) -> None:
+def _show(sheet: Sheet, title: str, results: list[tuple[str, Formula]], style: str) -> None:
     sheet.heading(title, "", "", "")
-    for (name, result), cell in zip(results, found, strict=True):
-        sheet.add(name, Styled(Formula(f'IFERROR({cell},"Check the inputs")', result), style))
+    for name, formula in results:
+        sheet.add(name, Styled(formula, style))
 
 
 def _values(
@@ -120,27 +107,26 @@ def _values(
     return lists
 
 
-def _inputs(
-    sheet: Sheet, model: Model | MapModel, guide: Guide, values: list[str], lists: dict[int, str]
-) -> None:
+def _inputs(sheet: Sheet, outline: Outline, values: list[str], lists: dict[int, str]) -> None:
+    model = outline.model
     sheet.heading("Inputs", "", "", "")
     sheet.page.set_selection(sheet.row - 1, 1, sheet.row - 1, 1)
-    for place, (column, x) in enumerate(zip(model.columns, guide.example.tolist(), strict=True)):
+    for place, (column, x) in enumerate(zip(model.columns, outline.example.tolist(), strict=True)):
         example: float | str = x + _EPOCH if column.kind == "date" else x
         if column.kind == "category":
             example = column.show(x)
             choices = {"validate": "list", "source": f"={lists[place]}", "show_error": False}
             sheet.page.data_validation(sheet.row - 1, 1, sheet.row - 1, 1, choices)
-        check = Formula(_check(model, place, values[place]))
-        takes = Styled(guide.takes[place], "note")
-        sheet.add(column.name, Styled(example, column.kind), takes, Styled(check, "warning"))
+        check = Formula(_check(outline, place, values[place]))
+        notes = Styled(outline.takes[place], "note"), Styled(check, "warning")
+        sheet.add(column.name, Styled(example, column.kind), *notes)
 
 
-def _check(model: Model | MapModel, place: int, value: str) -> str:
-    kind, odd = model.columns[place].kind, '""'
+def _check(outline: Outline, place: int, value: str) -> str:
+    kind, odd = outline.model.columns[place].kind, '""'
     if kind == "category":
         odd = f'IF({value}<0,"Not met in training","")'
-    elif isinstance(model, Model) and model.domain:
-        low, high = np.clip([model.domain.low[place], model.domain.high[place]], -1e100, 1e100)
+    elif domain := getattr(outline.model, "domain", None):
+        low, high = np.clip([domain.low[place], domain.high[place]], -1e100, 1e100)
         odd = f'IF(OR({value}<{low},{value}>{high}),"Outside what training covered","")'
     return f'IFERROR(IF({value}="","A gap",{odd}),"Type a {kind}, or empty the cell")'

@@ -1,5 +1,6 @@
 """Building an ONNX graph, node by node."""
 
+import ast
 from collections.abc import Collection
 from typing import Any
 
@@ -10,6 +11,13 @@ from onnx import helper, numpy_helper
 # onnxruntime refuses the newest versions, which onnx would choose.
 _OPSETS = {"": 13, "ai.onnx.ml": 2}
 _IR_VERSION = 7
+# Where ONNX's name is not Python's or C's with a capital.
+_OPERATORS = {"Mult": "Mul", "USub": "Neg", "Gt": "Greater", "Lt": "Less", "Eq": "Equal"}
+_OPERATORS |= {"fabs": "Abs", "fmax": "Max", "fmin": "Min", "isnan": "IsNaN"}
+_SPELT_OUT = {  # onnxruntime lacks these in float64
+    "asinh": "sign(x) * log(fabs(x) + sqrt(x * x + 1))",
+    "sinh": "(exp(x) - exp(-x)) / 2",
+}
 
 
 class Graph:
@@ -29,11 +37,34 @@ class Graph:
         self._nodes.append(helper.make_node(operator, inputs, [name], **attributes))
         return name
 
+    def formula(self, text: str, **names: Any) -> str:
+        """The nodes for a formula, as `ravine.functions` spells one. Comparisons give 1 or 0."""
+
+        def build(node: ast.AST) -> Any:
+            match node:
+                case ast.Name(name):
+                    return names[name]
+                case ast.Constant(int(number) | float(number)):
+                    return float(number)
+                case ast.Call(ast.Name(name), [x]) if name in _SPELT_OUT:
+                    return self.formula(_SPELT_OUT[name], x=build(x))
+                case ast.Call(ast.Name(name), arguments):
+                    return self(_OPERATORS.get(name, name.capitalize()), *map(build, arguments))
+                case ast.Compare(left, [operator], [right]):
+                    return self.double(operate(operator, left, right))
+                case ast.BinOp(left, operator, right):
+                    return operate(operator, left, right)
+                case ast.UnaryOp(operator, x):
+                    return operate(operator, x)
+
+        def operate(operator: ast.AST, *arguments: ast.AST) -> str:
+            name = type(operator).__name__
+            return self(_OPERATORS.get(name, name), *map(build, arguments))
+
+        return str(build(ast.parse(text, mode="eval").body))
+
     def double(self, tensor: Any) -> str:
         return self("Cast", tensor, to=onnx.TensorProto.DOUBLE)
-
-    def whole(self, tensor: str) -> str:
-        return self("Cast", tensor, to=onnx.TensorProto.INT64)
 
     def input(self, name: str, dtype: type, meaning: str) -> str:
         self._inputs.append(_declared(name, dtype, [], meaning))

@@ -6,12 +6,12 @@ import jinja2
 import numpy as np
 
 from ravine.arrays import Array
-from ravine.export.parts import STEPS, axes_of, net_of
-from ravine.maps.model import MapModel
-from ravine.model.model import Model
+from ravine.export.outline import Outline
+from ravine.functions import FUNCTIONS
+from ravine.primitives import Dense, Distances, Primitive
 
 
-def render(template: str, **context: Any) -> bytes:
+def render(template: str, outline: Outline, **context: Any) -> bytes:
     """Nothing is escaped here. A template passes the user's text through its language's quoting."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("ravine.export"),
@@ -20,20 +20,23 @@ def render(template: str, **context: Any) -> bytes:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    return environment.get_template(template).render(context, lines=_lines, zip=zip).encode()
+    environment.filters["word"] = lambda name: name.replace("-", "_")
+    steps = [step for _, chain in outline.chains for step in chain]
+    used = {name for step in steps for name in np.unique(step.function)}
+    context |= vars(outline) | {
+        "takes": outline.takes,
+        "formulas": {name: each.formula for name, each in FUNCTIONS.items() if name in used},
+        "routines": set(map(_routine, steps)),
+    }
+    helpers = {"lines": _lines, "zip": zip, "routine": _routine}
+    return environment.get_template(template).render(context | helpers).encode()
 
 
-def arithmetic(model: Model | MapModel) -> dict[str, Any]:
-    """What a template computes with. `uses` names the functions that it has to define."""
-    if isinstance(model, MapModel):
-        return {"model": model, "kind": "map", "axes": axes_of(model), "uses": set()}
-    nets = [net_of(member) for member in model.members]
-    uses = {feature.shape for net in nets for feature in net.features}
-    uses |= {layer.activation for net in nets for layer in net.layers}
-    uses |= {layer.units.dtype.name for net in nets for layer in net.layers}
-    uses |= {"sinh" for net in nets for output in net.outputs if output.limit is not None}
-    uses |= {"stepwise_symmetric"} if "stepwise" in uses else set()
-    return {"model": model, "kind": model.task, "nets": nets, "uses": uses, "steps": STEPS}
+def _routine(step: Primitive) -> str:
+    """The name of the template's function that takes this step."""
+    if isinstance(step, Dense):
+        return "dense_float" if step.units.dtype == np.float32 else "dense_double"
+    return step.metric if isinstance(step, Distances) else "elementwise"
 
 
 def _lines(numbers: Array, gap: str, indent: str = "") -> str:

@@ -8,6 +8,7 @@ from ravine.arrays import Floats, Ints
 from ravine.encoding.outputs import probabilities
 from ravine.model.measures import row_losses
 from ravine.model.member import Member
+from ravine.primitives import Dense, forward
 
 Group = tuple[Sequence[Member], Floats, Floats]  # networks, and values and truth new to them
 
@@ -18,9 +19,9 @@ def importance(groups: Sequence[Group], seed: int) -> Floats:
     totals = np.zeros(groups[0][1].shape[1] + 1)  # the last is with no column shuffled
     for members, values, truth in groups:
         shuffle = random.permutation(len(values))
-        scorers = [_scorer(member, values, shuffle) for member in members]
+        scorers = [(member.share, _scorer(member, values, shuffle)) for member in members]
         for column in range(len(totals)):
-            scores = np.sum([scorer(column) for scorer in scorers], axis=0)
+            scores = np.sum([share * scorer(column) for share, scorer in scorers], axis=0)
             totals[column] += row_losses(
                 truth, probabilities(scores) if classes else scores, classes
             ).sum()
@@ -30,14 +31,16 @@ def importance(groups: Sequence[Group], seed: int) -> Floats:
 
 
 def _scorer(member: Member, values: Floats, shuffle: Ints) -> Callable[[int], Floats]:
-    """Shuffling a column changes only its own features' part of the first layer's sums."""
-    (first, biases), features = member.network.layers[0], member.encoder.encode(values)
-    sums = features @ first.T + biases
+    """Shuffling a column changes only its own features, and their part of a dense step's sums."""
+    (_, first, *rest), features = member.steps, member.encoder.encode(values)
+    sums = first.sums(features) if isinstance(first, Dense) else features
 
     def scores(column: int) -> Floats:
         own = member.encoder.column == column
-        part = features[:, own] @ first[:, own].T
-        signal = member.onwards(sums + (part[shuffle] - part))
-        return member.share * (member.decoder.decode(signal) if member.decoder else signal)
+        if not isinstance(first, Dense):
+            return forward([first, *rest], np.where(own, features[shuffle], features))
+        part = features[:, own]
+        moved = Dense(first.weights[:, own], sums, first.function)  # with a bias for each row
+        return forward(rest, moved.forward(part[shuffle] - part))
 
     return scores

@@ -6,6 +6,7 @@ import numpy as np
 
 from ravine.arrays import Bools, Floats
 from ravine.encoding.features import Encoder
+from ravine.primitives import Dense, Distances, forward
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +25,9 @@ class Cloud:
 
     def distances(self, values: Floats) -> Floats:
         """To the nearest centre. A row with a gap could lie anywhere, so it gets 0."""
-        points = self.encoder.encode(values) @ self.whitening
-        nearest = ((self.centres**2).sum(axis=1) - 2 * points @ self.centres.T).min(axis=1)
-        squares = np.maximum(nearest + (points**2).sum(axis=1), 0)
-        return np.where(np.isnan(values[:, self.encoder.column]).any(axis=1), 0, np.sqrt(squares))
+        steps = Dense(self.whitening.T, np.zeros(len(self.whitening))), Distances(self.centres)
+        nearest = forward([*self.encoder.steps, *steps], values).min(axis=1)
+        return np.where(np.isnan(values)[:, self.encoder.column].any(axis=1), 0, nearest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,6 @@ class Domain:
         odd = (values < self.low) | (values > self.high) | (np.isnan(values) & ~self.gappy)
         flags = np.asarray(odd.any(axis=1))
         if self.cloud:
-            for rows in (slice(start, start + 8192) for start in range(0, len(values), 8192)):
+            for rows in (slice(start, start + 2048) for start in range(0, len(values), 2048)):
                 flags[rows] |= self.cloud.distances(values[rows]) > self.cloud.radius
         return flags

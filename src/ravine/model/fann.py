@@ -18,9 +18,10 @@ from ravine.encoding.features import Encoder, Shape
 from ravine.encoding.outputs import Decoder
 from ravine.errors import InputError
 from ravine.files import FilePath
+from ravine.functions import KNOTS
 from ravine.model.member import Member
 from ravine.model.model import Model
-from ravine.network import STEPWISE_SUMS, Layer, Network, count_weights
+from ravine.network import Layer, Network, count_weights
 from ravine.tables import check_width, default_names
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*FANN_(FLO|FIX)_")
@@ -36,9 +37,9 @@ _NAMES = (
 _ACTIVATIONS = {
     0: ("linear", 1, 0),
     3: ("logistic", 2, 10),
-    4: ("stepwise", 1, STEPWISE_SUMS[-1]),
+    4: ("stepwise", 1, KNOTS[-1]),
     5: ("tanh", 1, 10),
-    6: ("stepwise-symmetric", 1, STEPWISE_SUMS[-1]),
+    6: ("stepwise-symmetric", 1, KNOTS[-1]),
 }
 _CUT = 150  # FANN cuts a unit's sum off at this over its steepness
 

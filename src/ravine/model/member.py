@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from ravine.arrays import Array, Floats
 from ravine.encoding.features import Encoder
 from ravine.encoding.outputs import Decoder
 from ravine.encoding.preparation import Style
-from ravine.network import ACTIVATIONS, SLOPES, Network
+from ravine.functions import FUNCTIONS
+from ravine.network import Network
+from ravine.primitives import Dense, Primitive, forward
 
 Options = dict[str, bool | int | float | str | None]
 
@@ -40,6 +43,8 @@ class Recipe:
 
 @dataclass(frozen=True, eq=False)
 class Member:
+    """One network of a model, as a sequence of layers. Each lowers to its `steps`."""
+
     encoder: Encoder
     network: Network
     decoder: Decoder | None  # None for classes
@@ -58,67 +63,53 @@ class Member:
             raise ValueError("a network does not fit its inputs and outputs")
 
     @cached_property
-    def scoring_network(self) -> Network:
-        """For classes, the network without its last activation, so that it gives logits."""
-        net = self.network
-        return net if self.decoder else Network(net.sizes, net.activation, weights=net.weights)
+    def steps(self) -> tuple[Primitive, ...]:
+        """From values to scores. For classes they stop at the last sums, which are the logits."""
+        steps: list[Primitive] = [*self.encoder.steps, *self.network.steps]
+        if self.decoder:
+            return *steps, *self.decoder.steps
+        return *steps[:-1], Dense(*self.network.layers[-1])
 
     def scores(self, values: Floats) -> Floats:
         """rows x outputs: targets in the user's units, or logits."""
-        sizes, bins = self.network.sizes, self.encoder.bins[0]
-        step = max(16, 2**19 // max(sizes[0] - sum(bins) + len(bins), *sizes[1:]))  # for the cache
-        outputs = np.empty((len(values), sizes[-1]))
-        for start in range(0, len(values), step):
-            features = self.encoder.encode_compactly(values[start : start + step], np.float64)
-            outputs[start : start + step] = self.onwards(self._first_sums(features))
-        return self.decoder.decode(outputs) if self.decoder else outputs
-
-    def onwards(self, sums: Floats) -> Floats:
-        """The scoring network's outputs, from the weighted sums of its first layer."""
-        network = self.scoring_network
-        signal = ACTIVATIONS[network.activation_of(0)](sums)
-        for index, (weights, biases) in enumerate(network.layers[1:], 1):
-            signal = ACTIVATIONS[network.activation_of(index)](signal @ weights.T + biases)
-        return signal
-
-    def _first_sums(self, features: Floats) -> Floats:
-        """A run of ramps adds what lies between two rows of a table, as in `kernels.bins`."""
-        (weights, biases), lengths = self.network.layers[0], np.array(self.encoder.bins[0])
-        plain = features.shape[1] - len(lengths)
-        sums: Floats = features[:, :plain] @ weights[:, :plain].T + biases
-        if len(lengths):
-            from scipy.sparse import csr_array
-
-            left = np.minimum(features[:, plain:].astype(int), lengths - 1)
-            part = features[:, plain:] - left
-            left += np.cumsum(lengths + 1) - lengths - 1
-            shares, knots = np.hstack([1 - part, part]), np.hstack([left, left + 1])
-            parts = shares.ravel(), knots.ravel(), np.arange(len(knots) + 1) * knots.shape[1]
-            sums += csr_array(parts, (len(knots), len(self._knots))) @ self._knots
-        return sums
+        return forward(self._quick_steps, values)
 
     @cached_property
-    def _knots(self) -> Floats:
-        """knots x units: each run's weighted sums where its position is a whole number."""
-        lengths, gain = self.encoder.bins
-        runs = np.split(self.network.layers[0][0].T[-sum(lengths) :], np.cumsum(lengths)[:-1])
-        rising = [np.vstack([np.zeros_like(run[:1]), run.cumsum(axis=0)]) for run in runs]
-        return np.ascontiguousarray(np.vstack([gain * (2 * each - each[-1]) for each in rising]))
+    def _quick_steps(self) -> tuple[Any, ...]:
+        lengths, first = self.encoder.bins[0], self.steps[1]
+        if lengths and isinstance(first, Dense):
+            return _BinnedDense(self.encoder, first), *self.steps[2:]
+        return self.steps
 
-    def slopes(self, values: Floats) -> Floats:
-        """rows x outputs x columns: the derivatives of the scores."""
-        net = self.scoring_network
-        layers = [Network.from_layers([each], output=net.activation_of(index))
-                  for index, each in enumerate(net.layers)]  # fmt: skip
-        signal, slopes = self.encoder.encode(values), []
-        for layer in layers:
-            signal = layer.predict(signal)
-            slopes.append(SLOPES[layer.output](signal))
-        scale = self.decoder.slopes(signal) if self.decoder else np.ones_like(signal)
-        chain = scale[:, :, None] * np.eye(net.sizes[-1])
-        for (weights, _), slope in zip(net.layers[::-1], slopes[::-1], strict=True):
-            chain = (chain * slope[:, None, :]) @ weights
-        chain *= self.encoder.slopes(values)[:, None, :]
-        by_column = np.zeros((values.shape[1], *chain.shape[:2]))
-        np.add.at(by_column, self.encoder.column, chain.transpose(2, 0, 1))
-        return by_column.transpose(1, 2, 0)
+
+class _BinnedDense:
+    """An encoder and a dense step in one, at a cost that does not grow with the bins.
+
+    A run of ramps adds what lies between two rows of a table, as in `kernels.bins`.
+    """
+
+    def __init__(self, encoder: Encoder, dense: Dense) -> None:
+        lengths, gain = encoder.bins
+        self.encoder, self.dense, self.lengths = encoder, dense, np.array(lengths)
+        runs = np.split(dense.weights.T[-sum(lengths) :], np.cumsum(lengths)[:-1])
+        rising = [np.vstack([np.zeros_like(run[:1]), run.cumsum(axis=0)]) for run in runs]
+        # knots x units: each run's weighted sums where its position is a whole number
+        self.knots = np.ascontiguousarray(np.vstack([gain * (2 * y - y[-1]) for y in rising]))
+
+    def __len__(self) -> int:
+        """The most numbers that it holds for a row, by which `forward` sizes its blocks."""
+        return max(len(self.dense), len(self.encoder) - sum(self.lengths - 1))
+
+    def forward(self, x: Floats) -> Floats:
+        from scipy.sparse import csr_array
+
+        features, lengths = self.encoder.encode_compactly(x, np.float64), self.lengths
+        plain = features.shape[1] - len(lengths)
+        sums = Dense(self.dense.weights[:, :plain], self.dense.biases).sums(features[:, :plain])
+        left = np.minimum(features[:, plain:].astype(int), lengths - 1)
+        part = features[:, plain:] - left
+        left += np.cumsum(lengths + 1) - lengths - 1
+        shares, knots = np.hstack([1 - part, part]), np.hstack([left, left + 1])
+        parts = shares.ravel(), knots.ravel(), np.arange(len(knots) + 1) * knots.shape[1]
+        sums += csr_array(parts, (len(knots), len(self.knots))) @ self.knots
+        return FUNCTIONS[self.dense.function].apply(sums)

@@ -134,6 +134,8 @@ def _check(model: Model) -> None:
     for member in model.members:
         if member.network.sizes[-1] != outputs or (member.decoder is None) != bool(classes):
             raise ValueError("a network does not fit the targets")
+        if member.decoder and member.network.output == "softmax":
+            raise ValueError("a regressor ends in a softmax")
         _check_encoder(member.encoder, model.columns)
     if model.domain and model.domain.low.shape != (width,):
         raise ValueError("the training domain does not fit the columns")
@@ -155,5 +157,5 @@ def _check_encoder(encoder: Encoder, columns: tuple[Column, ...]) -> None:
     for feature in np.flatnonzero(encoder.shape == Shape.LOOKUP):
         place, start = encoder.column[feature], encoder.offset[feature]
         levels = len(columns[place].levels)
-        if not (levels and encoder.fill[place] < 0 <= start <= len(encoder.table) - levels):
+        if not (levels and encoder.fill[place] == -1 and 0 <= start <= len(encoder.table) - levels):
             raise ValueError("a lookup does not fit its column")

@@ -8,6 +8,7 @@ import numpy as np
 from ravine.arrays import Floats
 from ravine.calculation import PatternError
 from ravine.encoding.columns import name_row
+from ravine.functions import FUNCTIONS
 from ravine.network import Layer
 from ravine.trace import preparing
 from ravine.trace.learning import Step
@@ -25,22 +26,6 @@ from ravine.trace.story import (
     products,
     total,
 )
-
-# Of the weighted sum z, and of the activation a.
-_ACTIVATIONS = {
-    "linear": "{z}",
-    "logistic": "1 / (1 + exp(-{z}))",
-    "tanh": "tanh({z})",
-    "relu": "max(0, {z})",
-    "softmax": "exp({z}) / {powers}",
-    "step": "(1 if {z} > 0, else 0)",
-}
-_SLOPES = {
-    "linear": "1",
-    "logistic": "{a} × (1 - {a})",
-    "tanh": "(1 - {a}²)",
-    "relu": "(1 if {a} > 0, else 0)",
-}
 
 
 @dataclass
@@ -116,7 +101,7 @@ class Teller:
 
     def _activations(self, pattern: PatternError, layer: int) -> Frame:
         kind, sums, lines = self.step.before.activation_of(layer - 1), pattern.sums[layer - 1], []
-        form, values = _ACTIVATIONS[kind], pattern.activations[layer - 1]
+        form, values = FUNCTIONS[kind].shown, pattern.activations[layer - 1]
         if kind == "softmax":
             sums = sums - sums.max() * (
                 np.abs(sums).max() > 20
@@ -158,7 +143,7 @@ class Teller:
             form = "{a} × ({e} - {mean})"
             lines.append(Line("Σ e × y", products(errors, values), number(float(errors @ values))))
         else:
-            form = "{e} × " + _SLOPES[kind]
+            form = "{e} × " + FUNCTIONS[kind].shown_slope
         for n, (unit, _) in enumerate(self.layers[layer]):
             working = form.format(
                 e=factor(errors[n]), a=factor(values[n]), mean=factor(float(errors @ values))

@@ -4,6 +4,7 @@ import numpy as np
 
 from ravine.arrays import Floats
 from ravine.encoding.features import Shape
+from ravine.functions import FUNCTIONS
 from ravine.trace.lesson import Lesson
 from ravine.trace.story import number
 
@@ -12,12 +13,6 @@ _KINDS = {
     Shape.WAVE: " (a cycle)",
     Shape.GAP: " is a gap",
     Shape.LOOKUP: " (mean target)",
-}
-_FORMS = {
-    Shape.LINE: "{}",
-    Shape.SQUASH: "asinh({})",
-    Shape.RAMP: "clip({}, -1, 1)",
-    Shape.WAVE: "sin(2π × {})",
 }
 
 
@@ -39,10 +34,11 @@ def output_names(lesson: Lesson) -> list[str]:
 def input_working(lesson: Lesson, values: Floats, feature: int) -> str:
     encoder = lesson.member.encoder
     place, gain = encoder.column[feature], encoder.gain[feature]
-    if (form := _FORMS.get(encoder.shape[feature])) is None:
+    function = FUNCTIONS.get(encoder.steps[0].function[feature])
+    if not (function and function.shown):
         return ""
     value = encoder.fill[place] if np.isnan(values[place]) else values[place]
-    text = form.format(scaled(value, encoder.offset[feature], encoder.scale[feature]))
+    text = function.shown.format(z=scaled(value, encoder.offset[feature], encoder.scale[feature]))
     return text if gain == 1 else f"{number(gain)} × {text}"
 
 

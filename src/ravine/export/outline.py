@@ -1,0 +1,132 @@
+"""A model as every export sees it: primitive steps, what they take, and an example."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ravine.arrays import Floats
+from ravine.encoding.columns import UNSEEN, Column, to_values
+from ravine.loading import AnyModel
+from ravine.maps.model import MapModel
+from ravine.maps.space import NUMERIC
+from ravine.primitives import Distances, Elementwise, Primitive
+from ravine.tables import MARKERS, TRUTHS, listed, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """Each chain of steps turns a row of values into scores, which are added up by their shares.
+
+    The scores are the targets, or a logit for each class, or the distance to each unit of a map.
+    """
+
+    kind: Literal["regression", "classification", "map"]
+    model: Any  # for its columns, and for its targets, classes or segments
+    chains: list[tuple[float, list[Primitive]]]  # each with its share
+    about: list[str]  # the model's summary, with its validation error
+    example: Floats  # one row of values
+    results: list[tuple[str, Any]]  # the example's, by name; a class, then each probability
+    gives: str  # those results in words
+
+    @cached_property
+    def takes(self) -> list[str]:
+        """For each column, what to give it."""
+        return list(map(_takes, self.model.columns))
+
+
+def outline_of(model: AnyModel) -> Outline:
+    about = list(map(printable, model.describe()))
+    if isinstance(model, MapModel):
+        return _outline_map(model, about)
+    if not (model.summary and model.summary.validation):
+        about.append("Its validation error is unknown: ravine held out no rows from it.")
+    # Of two classes, a network scores only the second. The first keeps a logit of 0.
+    both = [Elementwise(["zero", "linear"], 0)] * (len(model.classes) == 2)
+    chains = [(float(member.share), [*member.steps, *both]) for member in model.members]
+    example = _as_typed(model.columns, model.members[0].encoder.fill)
+    predicted = model.predict(example[None])[0]
+    results: list[tuple[str, Any]] = list(zip(model.names, predicted.tolist(), strict=True))
+    gives = listed([f"{value:.6g}" for value in predicted[:4]], len(predicted))
+    if model.classes:
+        best = predicted.argmax()
+        results.insert(0, (model.targets[0].name, printable(model.classes[best])))
+        gives = f"{model.labels.tolist()[best]!r}, with probability {predicted[best]:.3f}"
+    return Outline(model.task, model, chains, about, example, results, gives)
+
+
+def _outline_map(model: MapModel, about: list[str]) -> Outline:
+    space, numeric = model.space, model.space.level == NUMERIC
+    features = Elementwise(
+        np.where(numeric, "linear", "is-zero"),
+        space.column,
+        offset=np.where(numeric, space.offset, space.level),
+        scale=np.where(numeric, space.scale, 1),
+        gain=np.where(numeric, 1, 1 / space.scale),
+        shift=np.where(numeric, 0, -space.offset / space.scale),
+    )
+    units = Distances(
+        model.codebook, "cosine" if space.cosine else "euclidean", unequal=space.shares
+    )
+    spreads = space.spread[[run.start for run in space.runs]]
+    step = np.minimum(10 ** np.floor(np.log10(spreads) - 1), 1)
+    typical = np.round(model.unit_values()[model.census.hits.argmax()] / step) * step
+    example = _as_typed(model.columns, typical + 0.0)  # adding 0 turns -0 into 0
+    placed = model.place(example[None])
+    results = [(name, getattr(placed, name).item()) for name in ("unit", "segment", "distance")]
+    gives = f"unit {placed.unit[0]}, segment {placed.segment[0]}"
+    return Outline("map", model, [(1.0, [features, units])], about, example, results, gives)
+
+
+def spellings(column: Column) -> dict[str, float]:
+    """Each text's value, as `predict` reads it: the place of its level, or NaN for a gap.
+
+    The levels themselves come first, in order. Any text that is not listed is an unseen category.
+    """
+    texts = list(column.levels)
+    for level in column.levels:
+        texts += [level.lower(), level.capitalize(), level.title(), level.upper()]
+        texts += [unicodedata.normalize("NFD", level), f"{level}.0"]
+    texts = list(dict.fromkeys([*texts, *TRUTHS, "", *sorted(MARKERS), *column.gaps]))
+    values = to_values([column], pd.DataFrame({column.name: texts}))[:, 0].tolist()
+    return {text: value for text, value in zip(texts, values, strict=True) if value != UNSEEN}
+
+
+def printable(text: str) -> str:
+    """One line, with control codes spelled out."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def unique(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """The names, with a number added to any that is taken or repeated."""
+    used, repeats, found = set(taken), dict[str, int](), []
+    for stem in names:
+        name = stem
+        while name in used:
+            repeats[stem] = repeats.get(stem, 1) + 1
+            name = f"{stem}_{repeats[stem]}"
+        used.add(name)
+        found.append(name)
+    return found
+
+
+def _as_typed(columns: Iterable[Column], typical: Floats) -> Floats:
+    """The values, rounded as a person would type them."""
+    values = []
+    for column, value in zip(columns, np.nan_to_num(typical), strict=True):
+        if column.kind == "category":
+            values.append(max(round(value), 0) if column.levels else np.nan)
+        else:
+            whole = column.kind == "date" or abs(value) >= 1000
+            values.append(round(value) if whole else float(f"{value:.4g}"))
+    return np.array(values, float)
+
+
+def _takes(column: Column) -> str:
+    if not column.levels:
+        return "text" if column.kind == "category" else f"a {column.kind}"
+    return f"one of {listed(list(map(quoted, column.levels[:6])), len(column.levels), 6)}"
