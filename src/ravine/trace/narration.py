@@ -1,6 +1,6 @@
 """A network's steps as frames: each formula, and then each with its numbers filled in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -30,7 +30,7 @@ from ravine.trace.story import (
 
 @dataclass
 class Teller:
-    """Tells one step. Layers of nodes count from the inputs; layer n's weights are at n - 1."""
+    """Writes out one step. Layers count from the inputs, so layer n's weights are at n - 1."""
 
     lesson: Lesson
     layers: list[list[Node]]
@@ -65,16 +65,9 @@ class Teller:
         lesson, lines = self.lesson, []
         for n, (x, name) in enumerate(self.layers[0]):
             working = preparing.input_working(lesson, lesson.values[row], n)
-            gap = working and np.isnan(lesson.values[row, lesson.member.encoder.column[n]])
-            lines.append(
-                Line(
-                    x,
-                    working,
-                    number(pattern.inputs[n]),
-                    x,
-                    name + ": a gap, so its median" * bool(gap),
-                )
-            )
+            if working and np.isnan(lesson.values[row, lesson.member.encoder.column[n]]):
+                name += ": a gap, so its median"
+            lines.append(Line(x, working, number(pattern.inputs[n]), x, name))
             self.values[x] = brief(pattern.inputs[n])
         for n, (y, name) in enumerate(self.layers[-1]):
             working = preparing.ideal_working(lesson, lesson.truth[row], n)
@@ -83,113 +76,73 @@ class Teller:
         return self._frame("Inputs and ideal outputs", "", why, lines, 0)
 
     def _sums(self, pattern: PatternError, layer: int) -> Frame:
-        weights, biases = self.step.before.layers[layer - 1]
-        sources, sums, lines = _signals(pattern)[layer - 1], pattern.sums[layer - 1], []
-        for n, (unit, _) in enumerate(self.layers[layer]):
-            working = f"{products(weights[n], sources)} + {factor(biases[n])}"
-            lines.append(Line(f"z({unit})", working, number(sums[n]), unit))
-            self.notes[unit] = f"z {brief(sums[n])}"
+        (w, b), x = self.step.before.layers[layer - 1], _signals(pattern)[layer - 1]
+        sums, title = pattern.sums[layer - 1], f"Weighted sums of {self._name(layer)}"
+        lines = self._lines(layer, "z", sums, lambda n: f"{products(w[n], x)} + {factor(b[n])}")
         why = "Each unit multiplies what reaches it by its weights, and adds its bias."
-        return self._frame(
-            f"Weighted sums of {self._name(layer)}",
-            "z = Σ w × input + b",
-            why,
-            lines,
-            layer,
-            "forward",
-        )
+        return self._frame(title, "z = Σ w × input + b", why, lines, layer, "forward")
 
     def _activations(self, pattern: PatternError, layer: int) -> Frame:
         kind, sums, lines = self.step.before.activation_of(layer - 1), pattern.sums[layer - 1], []
         form, values = FUNCTIONS[kind].shown, pattern.activations[layer - 1]
         if kind == "softmax":
-            sums = sums - sums.max() * (
-                np.abs(sums).max() > 20
-            )  # the same shares, without overflow
-            lines.append(
-                Line(
-                    "Σ exp(z)",
-                    total(np.exp(sums), lambda n: f"exp({number(sums[n])})"),
-                    number(np.exp(sums).sum()),
-                )
-            )
+            if np.abs(sums).max() > 20:
+                sums = sums - sums.max()  # the same shares, without overflow
+            working = total(np.exp(sums), lambda n: f"exp({number(sums[n])})")
+            lines.append(Line("Σ exp(z)", working, number(np.exp(sums).sum())))
         for n, (unit, _) in enumerate(self.layers[layer]):
             z = factor(sums[n]) if kind == "logistic" else number(sums[n])
             working = form.format(z=z, powers=lines[0].value if lines else "")
-            lines.append(
-                Line(unit, working, number(values[n]), unit, self._in_units(layer, values, n))
-            )
+            remark = self._in_units(values, n) if layer == len(self.layers) - 1 else ""
+            lines.append(Line(unit, working, number(values[n]), unit, remark))
             self.values[unit] = brief(values[n])
         formula = f"{self._letter(layer)} = {form.format(z='z', powers='Σ exp(z)')}"
         why = f"The {kind} function turns each sum into the unit's activation."
         return self._frame(f"Activations of {self._name(layer)}", formula, why, lines, layer)
 
     def _errors(self, pattern: PatternError, ideal: Floats) -> Frame:
-        lines = []
-        for n, (y, _) in enumerate(self.layers[-1]):
-            working = f"{number(ideal[n])} - {factor(pattern.outputs[n])}"
-            lines.append(Line(f"e({y})", working, number(pattern.errors[-1][n]), y))
-            self.notes[y] = f"e {brief(pattern.errors[-1][n])}"
+        y, errors = pattern.outputs, pattern.errors[-1]
+        lines = self._lines(-1, "e", errors, lambda n: f"{number(ideal[n])} - {factor(y[n])}")
         why = "How far each output falls short of its ideal."
         return self._frame("Output errors", "e = d - y", why, lines, len(self.layers) - 1)
 
     def _deltas(self, pattern: PatternError, layer: int) -> Frame:
         kind, output = self.step.before.activation_of(layer - 1), layer == len(self.layers) - 1
-        errors, values, lines = pattern.errors[layer - 1], pattern.activations[layer - 1], []
+        e, a, lines = pattern.errors[layer - 1], pattern.activations[layer - 1], []
+        form, mean = "{e} × " + FUNCTIONS[kind].shown_slope, float(e @ a)
         why = "The error times the activation's slope: how much a change of the sum would help."
         if output and (self.lesson.loss == "cross-entropy" or kind in ("step", "linear")):
             form, why = "{e}", "With this unit and this loss, the delta is the error itself."
         elif kind == "softmax":
             form = "{a} × ({e} - {mean})"
-            lines.append(Line("Σ e × y", products(errors, values), number(float(errors @ values))))
-        else:
-            form = "{e} × " + FUNCTIONS[kind].shown_slope
-        for n, (unit, _) in enumerate(self.layers[layer]):
-            working = form.format(
-                e=factor(errors[n]), a=factor(values[n]), mean=factor(float(errors @ values))
-            )
-            lines.append(
-                Line(
-                    f"δ({unit})",
-                    working * (form != "{e}"),
-                    number(pattern.deltas[layer - 1][n]),
-                    unit,
-                )
-            )
-            self.notes[unit] = f"δ {brief(pattern.deltas[layer - 1][n])}"
+            lines.append(Line("Σ e × y", products(e, a), number(mean)))
+
+        def working(n: int) -> str:
+            return form.format(e=factor(e[n]), a=factor(a[n]), mean=factor(mean)) * (form != "{e}")
+
+        lines += self._lines(layer, "δ", pattern.deltas[layer - 1], working)
         formula = f"δ = {form.format(e='e', a=self._letter(layer), mean='Σ e × y')}"
         return self._frame(f"Deltas of {self._name(layer)}", formula, why, lines, layer)
 
     def _responsibilities(self, pattern: PatternError, layer: int) -> Frame:
-        weights, deltas, lines = self.step.before.layers[layer][0], pattern.deltas[layer], []
+        weights, deltas = self.step.before.layers[layer][0], pattern.deltas[layer]
         errors = [pattern.input_responsibility, *pattern.errors][layer]
-        for n, (unit, _) in enumerate(self.layers[layer]):
-            lines.append(
-                Line(f"e({unit})", products(weights[:, n], deltas), number(errors[n]), unit)
-            )
-            self.notes[unit] = f"e {brief(errors[n])}"
+        lines = self._lines(layer, "e", errors, lambda n: products(weights[:, n], deltas))
         why = "The deltas flow back through the same weights, and give each its share of the error."
         why += " Training does not need an input's share." * (layer == 0)
-        return self._frame(
-            f"Responsibility of {self._name(layer)}", "e = Σ w × δ", why, lines, layer, "back"
-        )
+        title = f"Responsibility of {self._name(layer)}"
+        return self._frame(title, "e = Σ w × δ", why, lines, layer, "back")
 
     def _changes(self) -> Frame:
         step, trainer, lines = self.step, self.lesson.trainer, []
-        changes, lasts = (
-            list(map(np.column_stack, step.by_layer(each)))
-            for each in (step.change, step.last_change)
-        )
-        for symbol, unit, layer, n, source in self._each_weight():
+        for symbol, unit, place, (layer, n, source) in self._each_weight():
             deltas = np.array([each.deltas[layer][n] for each in step.patterns])
-            inputs = np.array(
-                [1 if source < 0 else _signals(each)[layer][source] for each in step.patterns]
-            )
-            pull = products(deltas, inputs)
+            inputs = [1 if source < 0 else _signals(each)[layer][source] for each in step.patterns]
+            pull = products(deltas, np.array(inputs))
             working = f"{number(trainer.rate)} × {f'({pull})' if len(deltas) > 1 else pull}"
             if trainer.momentum:
-                working += f" + {number(trainer.momentum)} × {factor(lasts[layer][n, source])}"
-            lines.append(Line(f"Δ{symbol}", working, number(changes[layer][n, source]), unit))
+                working += f" + {number(trainer.momentum)} × {factor(step.last_change[place])}"
+            lines.append(Line(f"Δ{symbol}", working, number(step.change[place]), unit))
         formula = f"Δw = rate × {'Σ ' * (len(step.rows) > 1)}δ × input"
         formula += " + momentum × last Δw" * bool(trainer.momentum)
         why = "Each weight moves by its unit's delta times what it carried. A bias carries 1."
@@ -198,17 +151,13 @@ class Teller:
         return self._frame("Weight changes", formula, why, lines, None, "weights")
 
     def _new_weights(self) -> Frame:
-        step, lines = self.step, []
-        flats = step.before.weights, step.change, step.after.weights
-        blocks = [list(map(np.column_stack, step.by_layer(each))) for each in flats]
-        for symbol, unit, layer, n, source in self._each_weight():
-            old, change, new = (each[layer][n, source] for each in blocks)
-            lines.append(Line(symbol, f"{number(old)} + {factor(change)}", number(new), unit))
+        step, lines, why = self.step, [], "The next row meets these."
+        for symbol, unit, place, _ in self._each_weight():
+            working = f"{number(step.before.weights[place])} + {factor(step.change[place])}"
+            lines.append(Line(symbol, working, number(step.after.weights[place]), unit))
         self._show(step.after.layers)
         self.values, self.notes = {}, {}
-        return self._frame(
-            "New weights", "w ← w + Δw", "The next row meets these.", lines, None, "weights"
-        )
+        return self._frame("New weights", "w ← w + Δw", why, lines, None, "weights")
 
     def _global_error(self) -> Frame:
         step, errors = self.step, np.concatenate([each.errors[-1] for each in self.step.patterns])
@@ -222,23 +171,27 @@ class Teller:
             "Global and RMS error", "S ← S + Σ e²,  RMS = √(S / (rows × outputs))", why, lines, None
         )
 
-    def _each_weight(self) -> Iterator[tuple[str, str, int, int, int]]:
-        """Its symbol, its unit, and its place as layer, unit and source. A bias's source is -1."""
-        for layer, units in enumerate(self.layers[1:]):
-            for n, (unit, _) in enumerate(units):
-                for source, (sender, _) in enumerate(self.layers[layer]):
-                    yield f"w({sender}→{unit})", unit, layer, n, source
-                yield f"b({unit})", unit, layer, n, -1
+    def _lines(
+        self, layer: int, letter: str, each: Floats, working: Callable[[int], str]
+    ) -> list[Line]:
+        """A line for each unit's number, which is noted under the unit too."""
+        units = [unit for unit, _ in self.layers[layer]]
+        self.notes |= {unit: f"{letter} {brief(each[n])}" for n, unit in enumerate(units)}
+        return [Line(f"{letter}({u})", working(n), number(each[n]), u) for n, u in enumerate(units)]
 
-    def _in_units(self, layer: int, outputs: Floats, n: int) -> str:
+    def _each_weight(self) -> Iterator[tuple[str, str, int, tuple[int, int, int]]]:
+        """Its symbol, its unit, its place among all, and as (layer, unit, source or -1)."""
+        places = self.step.by_layer(np.arange(len(self.step.change)))
+        for layer, (weights, biases) in enumerate(places):
+            for n, (unit, _) in enumerate(self.layers[layer + 1]):
+                for source, (sender, _) in enumerate(self.layers[layer]):
+                    yield f"w({sender}→{unit})", unit, weights[n, source], (layer, n, source)
+                yield f"b({unit})", unit, biases[n], (layer, n, -1)
+
+    def _in_units(self, outputs: Floats, n: int) -> str:
         decoder = self.lesson.member.decoder
-        if (
-            layer < len(self.layers) - 1
-            or not decoder
-            or (value := decoder.decode(outputs)[n]) == outputs[n]
-        ):
-            return ""
-        return f"{self.layers[-1][n].name} of {number(value)}"
+        value = (decoder.decode(outputs) if decoder else outputs)[n]
+        return "" if value == outputs[n] else f"{self.layers[-1][n].name} of {number(value)}"
 
     def _show(self, layers: list[Layer], mark: str = "") -> None:
         self.weights = [
