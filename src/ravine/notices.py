@@ -53,6 +53,14 @@ WORDINGS = {
         "The first rows lacked some or all of the values of {names}, so the networks have no "
         "input for those. To learn from them, fit afresh."
     ),
+    "many_levels": (
+        "The map tells apart only the {most} commonest categories of {names}. It takes the others "
+        "as one."
+    ),
+    "unseen_levels": "Categories of {names} that the first rows lacked all count as one.",
+    "no_unit": "No unit for {rows:row} of only {what}: {named}.",
+    "idle_units": "{units:unit} won no row{reason}.",
+    "few_segments": "Made {made:segment}, not {asked}: too few units won rows.",
 }
 
 

@@ -1,16 +1,21 @@
 """Running a few long calls side by side."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from ravine.errors import InputError
 from ravine.halt import Halt
 
 T = TypeVar("T")
+_libraries = cache(ThreadpoolController)  # finding them takes milliseconds
 
 
 def count_threads(asked: int | None) -> int:
@@ -21,6 +26,13 @@ def count_threads(asked: int | None) -> int:
         return asked
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, (cores or 1) + 1 + (asked or -1))
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Limit BLAS to one thread. The products are small, and idle threads would spin."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        yield
 
 
 def run_all(tasks: Sequence[Callable[[], T]], threads: int, halt: Halt) -> list[T]:

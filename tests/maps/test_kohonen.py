@@ -7,10 +7,12 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 
 from ravine import InputError, Kohonen
+from ravine.data.source import Source
 from ravine.halt import Halt
-from ravine.maps.kohonen import Layer
-from ravine.maps.rows import RowsInMemory
+from ravine.maps.kohonen import KohonenLayer
+from ravine.maps.preparation import encode_rows
 from ravine.maps.settings import LayerSettings
+from ravine.tables import as_frame
 
 GOLDEN = json.loads((Path(__file__).parents[1] / "golden" / "kohonen.json").read_text())
 CASES, INPUTS = {case["name"]: case for case in GOLDEN["cases"]}, np.array(GOLDEN["inputs"])
@@ -40,12 +42,13 @@ def test_a_single_pass_matches_the_book(name):
 def test_the_forced_win_matches_the_book():
     case = CASES["forced_win"]
     model = from_golden(case, max_epochs=0).model_
-    rows = RowsInMemory(np.transpose(GOLDEN["normalised_inputs"]).copy(), model.space.shares)
-    layer = Layer(model.codebook, rows, model.space, LayerSettings(4), Halt())
-    assert layer.force_win(layer.tally())
+    rows, _ = encode_rows(Source.of(as_frame(INPUTS)), model.columns, model.space, 1, Halt())
+    np.testing.assert_allclose(rows.take(np.arange(len(rows))), GOLDEN["normalised_inputs"])
+    layer = KohonenLayer(model.codebook, rows, model.space, LayerSettings(4), Halt())
+    assert layer.force_win(layer.add_up())
     np.testing.assert_allclose(layer.codebook, case["weights_after"], rtol=0, atol=1e-12)
-    assert layer.tally().hits.tolist() == case["after"]["win_counts"]
-    assert layer.tally().worst == pytest.approx(case["after"]["error"], abs=1e-12)
+    assert layer.add_up().hits.tolist() == case["after"]["win_counts"]
+    assert layer.add_up().worst == pytest.approx(case["after"]["error"], abs=1e-12)
 
 
 @pytest.mark.parametrize("name", ["run_subtractive", "run_additive"])

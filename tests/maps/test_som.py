@@ -188,7 +188,7 @@ def test_partial_fit_takes_one_row_or_only_gaps():
     fitted = SelfOrganizingMap((4, 4)).fit(SQUARE)
     before = fitted.quantization_error(SQUARE)
     fitted.partial_fit(SQUARE[:1]).partial_fit([[np.nan, np.nan]])
-    assert (fitted.hits_.sum(), fitted.model_.census.unassigned) == (601, 1)
+    assert (fitted.hits_.sum(), fitted.model_.rows) == (601, 602)
     assert fitted.quantization_error(SQUARE) == pytest.approx(before, rel=0.01)
 
 

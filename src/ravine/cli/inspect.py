@@ -37,7 +37,7 @@ def _model(model: "AnyModel") -> tuple[dict[str, Any], list[str]]:
     from ravine.model.model import Model
     from ravine.model.wording import candidates_table
 
-    lines = [*model.describe(), *model.notices, "", *_listed(model.columns)]
+    lines = [*model.describe(), *map(str, model.notices), "", *_listed(model.columns)]
     if isinstance(model, Model) and model.summary and len(model.summary.candidates) > 1:
         lines += ["", *candidates_table(model.summary, bool(model.classes))]
     return model.facts(), lines

@@ -1,26 +1,20 @@
 """`ravine map`"""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from ravine.cli import console
 from ravine.cli.options import AsJson, Files, Seed, Threads, group, option
 from ravine.cli.reading import read_options
 from ravine.cli.reporting import Report, save_report
 from ravine.cli.saving import Destination
-from ravine.cli.scale import Scale, paths_of, read_parted, read_whole
+from ravine.cli.scale import Scale, paths_of
 from ravine.errors import InputError
 from ravine.files import check_outputs
 
 if TYPE_CHECKING:
-    from ravine.maps.model import MapModel
     from ravine.maps.settings import MapSettings
-    from ravine.maps.training import Controls
     from ravine.tables import ReadOptions
 
 
@@ -108,53 +102,23 @@ def map_table(
 ) -> None:
     """Find the segments of a table with a self-organising map, describe them, and save it."""
     from ravine.cli.interrupting import interruptible
-    from ravine.maps.training import Controls
+    from ravine.maps.fit import fit_map
     from ravine.threads import count_threads
+    from ravine.watch import Watch
 
     destination = Destination(output or Path("map.ravine"), output is not None, reading.gaps)
     check_outputs([destination.path, report], paths_of(data, reading))
-    crew = count_threads(threads)
-    reading = replace(reading, untyped=tuple(ignore or ()))
-    with (
-        _opened(data, reading, label, settings, scale) as (notices, fit),
-        interruptible() as interruption,
-    ):
-        halt = interruption.halt
-        model = interruption.run(
-            lambda progress: fit(Controls(crew, halt, progress)),
+    crew, reading = count_threads(threads), replace(reading, untyped=tuple(ignore or ()))
+    settings.check_place(in_memory=not scale.in_parts(data, reading))  # before any row is read
+    with scale.opened(data, reading) as source, interruptible() as interruption:
+        halt, roles = interruption.halt, (label, reading.untyped)
+        model, _ = interruption.run(
+            lambda progress: fit_map(source, settings, Watch(halt, progress), crew, *roles),
             otherwise=destination.save_checkpoint,
         )
         destination.conclude(model, bool(halt), as_json)
     if report:
-        save_report(report, model, data, notices)
-
-
-@contextmanager
-def _opened(
-    data: str, reading: "ReadOptions", label: str | None, settings: "MapSettings", scale: Scale
-) -> Iterator[tuple[tuple[str, ...], Callable[["Controls"], "MapModel"]]]:
-    """The reader's notices, and the function that fits the map."""
-    from ravine.encoding.columns import find_column
-    from ravine.maps.fit import fit_map
-
-    if scale.in_parts(data, reading):
-        from ravine.data.cluster import connected
-        from ravine.fitting.parted.map import check_settings, fit_map_parts
-
-        check_settings(settings)
-        with connected(scale.scheduler) as client:
-            parted = read_parted(data, reading, client)
-            console.tell(*parted.head.notices)
-            fit = partial(fit_map_parts, parted, settings, label=label, ignore=reading.untyped)
-            yield parted.head.notices, fit
-        return
-    table = read_whole(data, reading)
-    console.tell(*table.notices)
-    frame = table.frame.set_axis(table.lines).rename_axis("line")
-    labels = None if label is None else frame[find_column(label, frame)]
-    spare = [*reading.untyped, *([] if label is None else [label])]
-    frame = frame.drop(columns=[find_column(name, frame) for name in spare])
-    yield table.notices, lambda controls: fit_map(frame, settings, controls, labels).model
+        save_report(report, model, data, source.head.notices)
 
 
 def _given(**options: Any) -> dict[str, Any]:

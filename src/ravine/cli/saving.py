@@ -57,7 +57,7 @@ class Destination:
         console.tell(f"Saved {self.path}.")
 
     def conclude(self, model: "AnyModel", interrupted: bool, as_json: bool) -> None:
-        console.tell(*model.notices)
+        console.tell(*map(str, model.notices))
         self.save(model, interrupted)
         if as_json:
             console.say_json(model.facts() | {"model": str(self.path)})

@@ -1,6 +1,7 @@
 """Tables in several files, tables beyond memory, and the `--scheduler` option."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,6 +35,25 @@ class Scale:
         if data == "-":
             raise InputError("The workers cannot read standard input. Name a file or a folder.")
         return True
+
+    @contextmanager
+    def opened(
+        self, data: str, reading: "ReadOptions", counted: Sequence[str] = (), **known: Any
+    ) -> Iterator["Source"]:
+        """The table in memory, on disk or on the cluster. The reader's notices are told."""
+        from ravine.data.cluster import connected
+        from ravine.data.source import Source
+
+        in_parts = self.in_parts(data, reading)
+        with connected(self.scheduler) as client:
+            if in_parts:
+                source = read_parted(data, reading, client, counted, **known)
+            else:
+                table = read_whole(data, reading, **known)
+                frame = table.frame.set_axis(table.lines).rename_axis("line")
+                source = Source.of(frame, table.notices, table.targets)
+            console.tell(*source.head.notices)
+            yield source
 
     def beyond_memory(self, data: str, reading: "ReadOptions") -> bool:
         from ravine.data.files import find_files, is_large

@@ -14,7 +14,7 @@ class Moments:
     rows: int
     weight: Floats
     mean: Floats
-    scatter: Floats  # the sum of squares about the mean
+    spread: Floats  # the standard deviation
     low: Floats
     high: Floats
 
@@ -23,27 +23,31 @@ class Moments:
         low, high = (each.reduce(values, initial=np.nan) for each in (np.fmin, np.fmax))
         gaps, weights = np.isnan(values), np.ones(len(values)) if weights is None else weights
         weight = weights @ ~gaps if gaps.any() else np.full(len(low), weights.sum())
-        centred = values - np.nan_to_num(low)
-        centred[gaps] = 0
-        shift = weights @ centred / np.where(weight, weight, 1)
-        centred -= shift
-        centred[gaps] = 0
-        scatter = weights @ np.square(centred, out=centred)
-        return cls(len(values), weight, np.nan_to_num(low) + shift, scatter, low, high)
+        # From 0 to 1, so that an offset costs no digits and the squares of tiny numbers survive.
+        origin, unit = np.where(low == low, low, 0), np.where(high > low, high - low, 1)
+        scaled, total = values - origin, np.where(weight, weight, 1)
+        scaled /= unit
+        np.copyto(scaled, 0, where=gaps)
+        scaled -= (shift := weights @ scaled / total)
+        np.copyto(scaled, 0, where=gaps)
+        spread = unit * np.sqrt(weights @ np.square(scaled, out=scaled) / total)
+        return cls(len(values), weight, origin + unit * shift, spread, low, high)
 
     def __add__(self, other: "Moments") -> "Moments":
         """After Chan, Golub and LeVeque (1979), which keeps the digits of a small spread."""
         weight, apart = self.weight + other.weight, other.mean - self.mean
         share = other.weight / np.where(weight, weight, 1)
+        own, theirs = np.sqrt(1 - share), np.sqrt(share)
         return Moments(
             self.rows + other.rows,
             weight,
             self.mean + share * apart,
-            self.scatter + other.scatter + self.weight * share * apart**2,
+            np.hypot.reduce([own * self.spread, theirs * other.spread, own * theirs * apart]),
             np.fmin(self.low, other.low),
             np.fmax(self.high, other.high),
         )
 
     @property
-    def spread(self) -> Floats:
-        return np.asarray(np.sqrt(self.scatter / np.where(self.weight, self.weight, 1)))
+    def scatter(self) -> Floats:
+        """The sum of squares about the mean."""
+        return np.asarray(self.weight * self.spread**2)

@@ -33,6 +33,11 @@ def find_fences(cells: Floats) -> tuple[float, float] | None:
 
     A long tail is safe: it has no such leap between one value and the next.
     """
+    if len(cells) > 1000:  # numbers that lie together have no leap, and need no sorting
+        few = np.sort(cells[:: len(cells) // 64]).tolist()
+        low, high = float(cells.min()), float(cells.max())  # NaN, if there is a gap
+        if high - low < _WILD / 2 * (few[-1 - len(few) // 4] - few[len(few) // 4]):
+            return low - _WILD * (high - low), high + _WILD * (high - low)
     ordered = np.sort(cells[~np.isnan(cells)])
     most = max(2, len(ordered) // 200)  # wild cells at each end
     if len(ordered) < 10 or (core := ordered[-most - 1] - ordered[most]) == 0:

@@ -64,7 +64,7 @@ def to_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
         cells = frame[find_column(column.name, frame)]
         if column.gaps:
             cells = cells.mask(cells.isin(column.gaps))
-        if column.kind != "number" or cells.dtype != np.float64:
+        if column.kind != "number" or cells.dtype not in (np.float64, np.float32):
             cells = as_kind(cells, column.kind, column.levels)
         if column.kind == "category":
             codes = pd.Index(column.levels, dtype=object).get_indexer(cells)
@@ -77,8 +77,8 @@ def to_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
             values[:, index] = cells.to_numpy()
             for code in column.gap_codes:
                 values[values[:, index] == code, index] = np.nan
-    if len(huge := np.argwhere(np.abs(values) > _LARGEST)):
-        row, index = huge[0]
+    if (huge := np.abs(values) > _LARGEST).any():
+        row, index = np.argwhere(huge)[0]
         raise InputError(
             f"Column {columns[index].name!r} holds {values[row, index]:g} in "
             f"{name_row(frame.index, row)}. Numbers must be finite and within ±{_LARGEST:g}: "

@@ -12,6 +12,7 @@ from ravine.data.collections import is_dask
 from ravine.errors import InputError
 from ravine.export import export
 from ravine.files import FilePath
+from ravine.notices import worded
 from ravine.tables import as_frame, made_up
 
 
@@ -34,10 +35,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def describe(self) -> str:
         """The summary that the command line prints."""
         check_is_fitted(self)
-        return "\n".join([*self.model_.describe(), *self.model_.notices])
+        return "\n".join([*self.model_.describe(), *self.notices_])
 
     def _adopt(self, model: Any) -> Self:
-        self.model_, self.notices_ = model, model.notices
+        self.model_, self.notices_ = model, worded(model.notices)
         self.n_features_in_ = len(model.offered)
         self.__dict__.pop("feature_names_in_", None)
         if not made_up(model.offered):

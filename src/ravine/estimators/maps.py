@@ -1,7 +1,8 @@
 """The Kohonen layer and the self-organising map, with scikit-learn's contract."""
 
 import logging
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,23 +11,40 @@ from sklearn.utils.validation import check_is_fitted
 
 from ravine.arrays import Array, Bools, Floats, Ints
 from ravine.data.collections import is_dask
-from ravine.encoding.columns import find_column, to_values
+from ravine.data.parts import InMemory
+from ravine.data.source import Source
+from ravine.encoding.columns import to_values
 from ravine.errors import InputError
 from ravine.estimators.base import Estimator
 from ravine.estimators.parted import by_partition, parted_table
 from ravine.maps.grid import Grid
-from ravine.maps.model import MapModel, Placed
+from ravine.maps.model import MapModel, Placement
 from ravine.maps.profiles import Profile
 from ravine.maps.settings import GridSettings, LayerSettings, MapSettings
 from ravine.maps.space import distances
-from ravine.tables import as_frame, match_name
+from ravine.maps.stats import ERRORS
+from ravine.tables import as_frame
 from ravine.threads import count_threads
+from ravine.watch import Watch
+
+if TYPE_CHECKING:
+    from ravine.maps.rows import MapRows
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
     """A transformer with `predict`. Units may win no row, which a clusterer's may not."""
 
-    model_: MapModel
+    init: Any = None
+    metric: str = "euclidean"
+    scale: bool = True
+    n_segments: int | str | None = None
+    max_epochs: int | None = None
+    goal: float | None = None
+    time_limit: float | None = None
+    random_state: int | None = 0
+    n_jobs: int | None = None
+    model_: MapModel = field(init=False)
 
     def fit(self, X: Any, y: Any = None, *, label: Any = None) -> Self:
         """Learn from a raw table. `y` is ignored.
@@ -36,16 +54,17 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
         """
         from ravine.maps.fit import fit_map  # only training needs the kernels
 
-        if is_dask(X):
-            return self._fit_parts(X, label)
-        settings, frame = self._settings(), self._new_frame(X)
-        if isinstance(label, str):
-            label = frame.pop(find_column(label, frame))
-        elif label is not None:
+        (settings := self._settings()).check_place(in_memory=not is_dask(X))
+        source = parted_table(self._new_frame, X) if is_dask(X) else Source.of(self._new_frame(X))
+        if not isinstance(label, str | None):
+            if not source.in_memory:
+                raise InputError("With a Dask DataFrame, the label must be the name of a column.")
             label = as_frame(pd.Series(label).rename(getattr(label, "name", None) or "label"))
-            if len(label := label.iloc[:, 0]) != len(frame):
-                raise InputError(f"There are {len(label):,} labels for {len(frame):,} rows.")
-        return self._keep(*fit_map(frame, settings, self._controls(), label, self._start(frame)))
+            if len(label := label.iloc[:, 0]) != len(source):
+                raise InputError(f"There are {len(label):,} labels for {len(source):,} rows.")
+        threads = count_threads(self.n_jobs)
+        start = None if isinstance(self.init, str) else self.init
+        return self._keep(*fit_map(source, settings, Watch(), threads, label, start=start))
 
     def fit_predict(self, X: Any, y: Any = None, *, label: Any = None) -> Ints:
         self.fit(X, label=label)
@@ -101,104 +120,57 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
 
     @property
     def history_(self) -> pd.DataFrame:
-        history = self.model_.history
-        table = pd.DataFrame({"epoch": np.arange(len(history)) + 1, **history.errors})
+        table = pd.DataFrame(self.model_.history, columns=ERRORS)
+        table.insert(0, "epoch", table.index + 1)
         return table if self.model_.grid else table.drop(columns="topographic_error")
 
-    def _fit_parts(self, X: Any, label: Any) -> Self:
-        """There is no `labels_`, which would have an entry for every row."""
-        from ravine.fitting.parted.map import check_settings, fit_map_parts
+    def _settings(self, **kind: Any) -> MapSettings:
+        """A subclass gives the `grid` or the `layer`."""
+        shared = {name: getattr(self, own) for own, name in _SHARED.items()}
+        return MapSettings(**kind, **shared, seed=self._seed())
 
-        if not isinstance(label, str | None):
-            raise InputError("With a Dask DataFrame, the label must be the name of a column.")
-        check_settings(settings := self._settings())
-        table = parted_table(self._new_frame, X)
-        inputs = [
-            name for name in table.names if label is None or name != match_name(label, table.names)
-        ]
-        start = self._start(pd.DataFrame(columns=inputs))
-        self._keep(
-            fit_map_parts(table, settings, self._controls(), label, start=start), np.empty(0)
-        )
-        del self.labels_
-        return self
-
-    def _settings(self) -> MapSettings:
-        raise NotImplementedError
-
-    def _shared_settings(self) -> dict[str, Any]:
-        return {name: getattr(self, own) for own, name in _SHARED.items()} | {"seed": self._seed()}
-
-    def _controls(self) -> Any:
-        from ravine.maps.training import Controls
-
-        return Controls(count_threads(self.n_jobs))
-
-    def _start(self, frame: pd.DataFrame) -> pd.DataFrame | None:
-        if self.init is None or isinstance(self.init, str):
-            return None
-        start = as_frame(self.init, list(frame.columns))
-        if hasattr(self.init, "columns"):
-            return start
-        if start.shape[1] != frame.shape[1]:
-            raise InputError(f"init has {start.shape[1]} columns, and X has {frame.shape[1]}.")
-        return start.set_axis(frame.columns, axis="columns")
-
-    def _keep(self, model: MapModel, winners: Ints) -> Self:
+    def _keep(self, model: MapModel, rows: "MapRows") -> Self:
         for notice in model.notices:
             logging.getLogger("ravine").info("%s", notice)
-        self.labels_: Ints = winners.astype(np.int64)
+        self.__dict__.pop("labels_", None)
+        if isinstance(rows.parts, InMemory):  # one partition; a larger table's would not fit
+            winners = rows.total(lambda _, search: search.winners, model.codebook, model.grid)
+            self.labels_: Ints = winners.astype(np.int64)
         return self._adopt(model)
 
     def _adopt(self, model: MapModel) -> Self:
-        census, shape = model.census, model.grid.shape if model.grid else -1
-        self.hits_, self.segments_ = census.hits.reshape(shape), model.segments.reshape(shape)
+        shape = model.grid.shape if model.grid else -1
+        self.hits_, self.segments_ = model.stats.hits.reshape(shape), model.segments.reshape(shape)
         self.n_segments_ = model.n_segments
-        self.n_iter_, self.stop_ = len(model.history), model.history.stop
-        self.quantization_error_ = census.quantization_error
-        self.rms_error_, self.worst_error_ = census.rms_error, census.worst_error
+        self.n_iter_, self.stop_ = len(model.history), model.stop
+        self.quantization_error_, self.rms_error_, self.worst_error_, _ = model.stats.errors
         return super()._adopt(model)
 
-    def _locate(self, X: Any) -> Placed:
+    def _locate(self, X: Any) -> Placement:
         frame = self._known_frame(X)
         return self.model_.locate(frame)
 
-    def _assigned(self, X: Any) -> Placed:
+    def _assigned(self, X: Any) -> Placement:
         placed = self._locate(X)
         if not (kept := placed.unit >= 0).any():
             raise InputError("No row has anything to measure.")
-        return Placed(*(each[kept] for each in placed))
+        return Placement(*(each[kept] for each in placed))
 
 
+@dataclass(eq=False, repr=False)
 class SelfOrganizingMap(_Map):
     """Units on a grid, with like rows on nearby units. docs/maps.md describes each parameter."""
 
-    def __init__(
-        self,
-        grid: tuple[int, int] | None = None,
-        topology: str = "hexagonal",
-        *,
-        wrapped: bool = False,
-        neighbourhood: str = "gaussian",
-        widths: tuple[float, float] | None = None,
-        training: str = "batch",
-        learning_rate: float | None = None,
-        init: Any = "pca",
-        metric: str = "euclidean",
-        scale: bool = True,
-        n_segments: int | str | None = "auto",
-        max_epochs: int | None = None,
-        goal: float | None = None,
-        time_limit: float | None = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.grid, self.topology, self.wrapped = grid, topology, wrapped
-        self.neighbourhood, self.widths = neighbourhood, widths
-        self.training, self.learning_rate, self.init = training, learning_rate, init
-        self.metric, self.scale, self.n_segments = metric, scale, n_segments
-        self.max_epochs, self.goal, self.time_limit = max_epochs, goal, time_limit
-        self.random_state, self.n_jobs = random_state, n_jobs
+    grid: tuple[int, int] | None = None
+    topology: str = "hexagonal"
+    _: KW_ONLY
+    wrapped: bool = False
+    neighbourhood: str = "gaussian"
+    widths: tuple[float, float] | None = None
+    training: str = "batch"
+    learning_rate: float | None = None
+    init: Any = "pca"
+    n_segments: int | str | None = "auto"
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Fit the first rows, and from then on learn further rows without forgetting those."""
@@ -208,7 +180,7 @@ class SelfOrganizingMap(_Map):
             return self.fit(X)
         if not len(frame := self._known_frame(X)):
             raise InputError("The table has no rows.")
-        return self._keep(*update_map(self.model_, frame, self._controls()))
+        return self._keep(*update_map(self.model_, frame, count_threads(self.n_jobs)))
 
     def topographic_error(self, X: Any) -> float:
         """The share of rows whose two nearest units are not neighbours."""
@@ -224,46 +196,30 @@ class SelfOrganizingMap(_Map):
     def _adopt(self, model: MapModel) -> Self:
         assert model.grid is not None
         self.grid_: Grid = model.grid
-        self.topographic_error_ = model.census.topographic_error
+        self.topographic_error_ = model.errors["topographic_error"]
         return super()._adopt(model)
 
-    def _settings(self) -> MapSettings:
+    def _settings(self, **_: Any) -> MapSettings:
         given = {name: _plain(getattr(self, own)) for own, name in _GRID.items()}
         start: Any = self.init if isinstance(self.init, str) else "pca"
-        return MapSettings(grid=GridSettings(**given, start=start), **self._shared_settings())
+        return super()._settings(grid=GridSettings(**given, start=start))
 
 
+@dataclass(eq=False, repr=False)
 class Kohonen(_Map):
     """Winner-take-all learning, with no grid. docs/maps.md describes each parameter."""
 
-    def __init__(
-        self,
-        n_units: int = 8,
-        *,
-        update: str = "subtractive",
-        learning_rate: float = 0.5,
-        n_restarts: int = 4,
-        init: Any = None,
-        metric: str = "euclidean",
-        scale: bool = True,
-        n_segments: int | str | None = None,
-        max_epochs: int | None = None,
-        goal: float | None = None,
-        time_limit: float | None = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_units, self.update, self.learning_rate = n_units, update, learning_rate
-        self.n_restarts, self.init = n_restarts, init
-        self.metric, self.scale, self.n_segments = metric, scale, n_segments
-        self.max_epochs, self.goal, self.time_limit = max_epochs, goal, time_limit
-        self.random_state, self.n_jobs = random_state, n_jobs
+    n_units: int = 8
+    _: KW_ONLY
+    update: str = "subtractive"
+    learning_rate: float = 0.5
+    n_restarts: int = 4
 
-    def _settings(self) -> MapSettings:
+    def _settings(self, **_: Any) -> MapSettings:
         if isinstance(self.init, str):
             raise InputError(f"A Kohonen layer's init is None or a codebook, not {self.init!r}.")
         given = {name: getattr(self, own) for own, name in _LAYER.items()}
-        return MapSettings(layer=LayerSettings(**given), **self._shared_settings())
+        return super()._settings(layer=LayerSettings(**given))
 
 
 # Each parameter's name among the settings.

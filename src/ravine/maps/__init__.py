@@ -1,4 +1,4 @@
 """Kohonen layers and self-organising maps. docs/maps.md describes them.
 
-`grid`, `space` and `settings` are plain NumPy, so that a saved map needs no kernel.
+`model` and all that it imports are plain NumPy, so that a saved map needs no kernel.
 """

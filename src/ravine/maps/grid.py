@@ -22,6 +22,8 @@ _CORNERS = ((-1, -1), (-1, 1), (1, -1), (1, 1))
 
 @dataclass(frozen=True)
 class Grid:
+    """The layout of a self-organising map's units."""
+
     rows: int
     columns: int
     topology: Topology = "hexagonal"
@@ -65,7 +67,7 @@ class Grid:
 
     @cached_property
     def neighbours(self) -> Ints:
-        """Like `sides`, with the units that touch at a corner too."""
+        """units x 6 or 8: as `sides`, with the units that touch at a corner too."""
         return self.sides if self.topology == "hexagonal" else self._step(_SIDES + _CORNERS)
 
     @cached_property

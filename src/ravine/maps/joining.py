@@ -11,23 +11,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from ravine.arrays import Ints
-from ravine.maps.valleys import Web
+from ravine.maps.valleys import NeighbourGraph
 
 _NEARNESS = 0.1  # of a link, for each row of two groups that lie as close as linked rows do
 
 
-def joins(web: Web, groups: Ints, pairs: Ints) -> Iterator[tuple[int, Ints]]:
-    """`groups` numbers the rows from 0, and only `pairs` of them, which connect all, may join.
+def joins(graph: NeighbourGraph, groups: Ints, pairs: Ints) -> Iterator[tuple[int, Ints]]:
+    """After each join: how many groups are left, and the present number of each first group.
 
-    Yields how many groups are left, and the present number of each first group. No number is
-    given to two different groups.
+    `groups` numbers the rows from 0, and only `pairs` of them, which connect all, may join. No
+    number is given to two different groups.
     """
     count = int(groups.max()) + 1
     sizes, squares = np.zeros((2, 2 * count))
-    sums = np.zeros((2 * count, web.rows.shape[1]))
-    for total, each in (sizes, 1), (squares, np.square(web.rows).sum(axis=1)), (sums, web.rows):
+    sums = np.zeros((2 * count, graph.rows.shape[1]))
+    for total, each in (sizes, 1), (squares, np.square(graph.rows).sum(axis=1)), (sums, graph.rows):
         np.add.at(total, groups, each)
-    ties = _count_pairs(np.broadcast_arrays(groups[:, None], groups[web.links]), count)
+    ties = _count_pairs(np.broadcast_arrays(groups[:, None], groups[graph.links]), count)
     beside = _count_pairs(pairs.T, count)
 
     def best_join(group: int) -> tuple[float, int, int]:
@@ -37,7 +37,7 @@ def joins(web: Web, groups: Ints, pairs: Ints) -> Iterator[tuple[int, Ints]]:
         apart = (
             squares[group] / own + (squares[others] - 2 * sums[others] @ sums[group] / own) / theirs
         )
-        nearness = _NEARNESS * (own + theirs) * web.reach / (web.reach + apart.clip(0))
+        nearness = _NEARNESS * (own + theirs) * graph.reach / (graph.reach + apart.clip(0))
         pulls = (nearness + [ties[group].get(other, 0) for other in others]) / theirs
         return -pulls.max() / own, group, others[pulls.argmax()]
 

@@ -1,4 +1,7 @@
-"""How well a map separates a column that it never saw."""
+"""How well a map separates a label: a column that was kept out of its training."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -7,50 +10,94 @@ from ravine.arrays import Floats, Ints
 from ravine.encoding.columns import Column, describe_column, to_values
 from ravine.errors import InputError
 from ravine.limits import MAX_CLASSES
-from ravine.maps.stats import Labels, add_by
+from ravine.maps.stats import add_by
+
+if TYPE_CHECKING:
+    from ravine.maps.rows import MapPart, Search
 
 _CODES = 30  # the most distinct whole numbers that are taken for classes
 
 
-def read_label(cells: pd.Series) -> tuple[Column, Floats]:
-    """The label as classes or as a number, and each row's value."""
-    column = describe_column(cells)
-    values = to_values([column], cells.to_frame(column.name))[:, 0]
-    known = ~np.isnan(values)
-    distinct = np.unique(values[known])
-    if len(distinct) < 2:
-        raise InputError(f"The label {column.name!r} needs at least two different values.")
-    if len(column.levels) > MAX_CLASSES:
-        raise InputError(
-            f"The label {column.name!r} has {len(column.levels):,} classes. "
-            f"The limit is {MAX_CLASSES:,}."
-        )
-    few = len(distinct) <= min(_CODES, known.sum() // 2)
-    if column.kind == "number" and few and (distinct % 1 == 0).all():
-        column = Column(column.name, "category", tuple(f"{code:.0f}" for code in distinct))
-        values[known] = np.searchsorted(distinct, values[known])
-    return column, values
+@dataclass(frozen=True, eq=False)
+class LabelStats:
+    """A label's sums for each unit, and how well the units and the segments separate it."""
+
+    column: Column
+    counts: Ints  # units x classes; one column for a number or a date
+    totals: Floats  # for each unit, the sum of a number or a date; zeros for classes
+    # The next two guess each row's label from the other rows of its unit, or of its segment.
+    by_unit: float  # the share guessed right; for a number, the share of its variance explained
+    by_segment: float
+    baseline: float = 0.0  # the same with no map: the commonest class's share, or 0
+    rand_index: float | None = None  # adjusted, between the segments and the classes
+
+    def values(self, groups: Ints | None = None) -> Floats:
+        """Each unit's commonest class or mean, or each group's; NaN where no row has a label."""
+        counts, totals = self.counts, self.totals
+        if groups is not None:
+            counts, totals = add_by(groups, counts), add_by(groups, totals)
+        sizes = counts.sum(axis=1)
+        typical = counts.argmax(axis=1) if self.column.levels else totals / np.maximum(sizes, 1)
+        return np.where(sizes > 0, typical, np.nan)
 
 
-def count_labels(column: Column, values: Floats, winners: Ints, segments: Ints) -> Labels | None:
-    known = ~np.isnan(values) & (winners >= 0)
-    values, winners, units = values[known], winners[known].astype(np.int64), len(segments)
-    if len(values) < 2 or values.min() == values.max():
-        return None
-    if not column.levels:
-        sizes, totals = np.bincount(winners, None, units), np.bincount(winners, values, units)
-        explained = _explained(values, winners), _explained(values, segments[winners])
-        return Labels(column, sizes[:, None], totals, *explained, 0.0, None)
-    classes = len(column.levels)
-    counts = np.bincount(winners * classes + values.astype(np.int64), None, units * classes)
-    counts = counts.reshape(units, classes)
-    grouped, baseline = add_by(segments, counts), float(counts.sum(axis=0).max() / len(values))
-    scores = _guessed(counts), _guessed(grouped), baseline, adjusted_rand_index(grouped)
-    return Labels(column, counts, np.zeros(units), *scores)
+@dataclass(frozen=True, eq=False)
+class Label:
+    """How a label is read and added up."""
+
+    given: str | pd.Series  # the name of a column, or the cells of a table in memory
+    column: Column
+    centre: float  # of a number, so that the sums of squares keep their digits
+
+    @classmethod
+    def of(cls, given: str | pd.Series, sample: pd.DataFrame) -> "Label":
+        """As classes or as a number, by what the sample shows."""
+        cells = sample[given] if isinstance(given, str) else given
+        column = describe_column(cells)
+        values = cls(given, column, 0.0).read(sample)
+        distinct = np.unique(values := values[~np.isnan(values)])
+        if not 2 <= len(distinct) <= (MAX_CLASSES if column.levels else np.inf):
+            raise InputError(
+                f"The label {column.name!r} needs at least two different values, and at most "
+                f"{MAX_CLASSES:,} classes. It has {len(distinct):,}."
+            )
+        few = len(distinct) <= min(_CODES, len(values) // 2)
+        if column.kind == "number" and few and (distinct % 1 == 0).all():
+            column = Column(column.name, "category", tuple(f"{code:.0f}" for code in distinct))
+        return cls(given, column, float(values.mean()))
+
+    def read(self, frame: pd.DataFrame) -> Floats:
+        table = frame if isinstance(self.given, str) else self.given.to_frame(self.column.name)
+        return to_values([self.column], table)[:, 0]
+
+    def add_up(self, part: "MapPart", search: "Search") -> Floats:
+        """units x classes: the rows of each. For a number, units x its powers 0, 1 and 2."""
+        values, winners = part.labels, search.winners
+        units, classes = len(search.codebook), len(self.column.levels)
+        known = (winners >= 0) & (values >= 0 if classes else ~np.isnan(values))
+        values, winners = values[known], winners[known].astype(np.int64)
+        if classes:
+            cells = winners * classes + values.astype(np.int64)
+            return np.bincount(cells, None, units * classes).reshape(units, classes)
+        powers = [np.bincount(winners, (values - self.centre) ** n, units) for n in range(3)]
+        return np.transpose(powers)
+
+    def measure(self, sums: Floats, segments: Ints) -> LabelStats | None:
+        """The figures for all the rows' `sums`, unless they have one label between them."""
+        grouped, overall = add_by(segments, sums), sums.sum(axis=0)
+        if self.column.levels:
+            if np.count_nonzero(overall) < 2:
+                return None
+            scores = _guessed(sums), _guessed(grouped), float(overall.max() / overall.sum())
+            return LabelStats(self.column, sums, np.zeros(len(sums)), *scores, _rand_index(grouped))
+        if overall[0] * overall[2] <= overall[1] ** 2 * (1 + 1e-9):
+            return None
+        counts, totals = sums[:, :1].astype(np.int64), sums[:, 1] + self.centre * sums[:, 0]
+        return LabelStats(self.column, counts, totals, _explained(sums), _explained(grouped))
 
 
-def adjusted_rand_index(table: Ints) -> float:
-    """Of two partitions, given the rows in each pair of their parts (Hubert and Arabie, 1985)."""
+def _rand_index(table: Ints) -> float:
+    """The adjusted Rand index of a contingency table (Hubert and Arabie, 1985)."""
     both, first, second, every = (
         float(np.sum(sizes * (sizes - 1.0)))
         for sizes in (table, table.sum(axis=1), table.sum(axis=0), table.sum())
@@ -69,9 +116,11 @@ def _guessed(counts: Ints) -> float:
     return float(counts[votes - 1 > ordered[:, -2:-1]].sum() / counts.sum())
 
 
-def _explained(values: Floats, groups: Ints) -> float:
-    """R² of the mean of the other rows of each row's group."""
-    centred = values - values.mean()
-    others = np.bincount(groups)[groups] - 1
-    guesses = (np.bincount(groups, centred)[groups] - centred) / np.maximum(others, 1)
-    return max(0.0, float(1 - np.square(centred - guesses).sum() / np.square(centred).sum()))
+def _explained(sums: Floats) -> float:
+    """R² of the mean of the other rows of each row's group. A lone row gets the overall mean."""
+    rows, totals, squares = sums[sums[:, 0] > 0].T
+    mean, within = totals.sum() / rows.sum(), squares - totals**2 / rows
+    missed = np.where(
+        rows > 1, within * (rows / np.maximum(rows - 1, 1)) ** 2, (totals - mean) ** 2
+    )
+    return max(0.0, float(1 - missed.sum() / (squares.sum() - mean * totals.sum())))

@@ -22,18 +22,20 @@ from ravine.arrays import Bools, Floats, Ints
 from ravine.encoding.columns import UNSEEN, Column, to_values
 from ravine.files import FilePath
 from ravine.maps.grid import Grid
+from ravine.maps.labels import LabelStats
 from ravine.maps.profiles import Profile, profiles
 from ravine.maps.settings import MapSettings
 from ravine.maps.space import NUMERIC, Space, nearest
-from ravine.maps.stats import Census, History, Labels
+from ravine.maps.stats import ERRORS, UnitStats
 from ravine.maps.summary import describe, facts
 from ravine.model import file
+from ravine.notices import Notice
 
 _BLOCK = 2**20  # features held at once
 
 
-class Placed(NamedTuple):
-    """An entry for each row. A row with no unit has -1, and NaN for its distance."""
+class Placement(NamedTuple):
+    """Where each row lies on a map. One with no unit has -1, and NaN for its distance."""
 
     unit: Ints
     runner_up: Ints
@@ -44,30 +46,38 @@ class Placed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class MapModel:
+    """A fitted map: its units and segments, and what it remembers of its training."""
+
     columns: tuple[Column, ...]
+    inputs: dict[str, float | None]  # every column offered, with its value if left out as constant
     space: Space
     grid: Grid | None  # None for a Kohonen layer
     codebook: Floats  # units x features
     segments: Ints  # each unit's segment; the largest is 0
     fence: float  # a row further than this from its unit is flagged
-    census: Census
-    labels: Labels | None
-    history: History
+    stats: UnitStats  # of the training rows, with their sums before any projection to length 1
+    rows: int  # with those that have no unit
+    far: int  # training rows beyond the fence
+    labels: LabelStats | None
+    history: Floats  # epochs x ERRORS; a Kohonen layer's are those of its best run
+    stop: str  # a key of `ravine.training.loop.STOPS`
     settings: MapSettings
-    inputs: dict[str, float | None]  # every column offered, with its value if left out as constant
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
 
     def __post_init__(self) -> None:
-        units, levels = len(self.codebook), self.space.level
+        units, levels, stats, labels = len(self.codebook), self.space.level, self.stats, self.labels
         if not (
-            self.codebook.shape == self.census.totals.shape == (units, len(self.space))
+            self.codebook.shape == stats.sums.shape == stats.counts.shape == (units, len(levels))
+            and self.segments.shape == stats.hits.shape == stats.squares.shape == (units,)
+            and self.segments.dtype.kind == stats.hits.dtype.kind == "i"
+            and stats.hits.min() >= 0 < stats.rows <= self.rows
+            and self.history.shape[1:] == (len(ERRORS),)
             and np.isfinite(self.codebook).all()
             and (self.grid is None) == (self.settings.grid is None)
             and (self.grid is None or self.grid.units == units)
-            and self.segments.shape == (units,)
-            and self.segments.dtype.kind == "i"
             and np.array_equal(np.unique(self.segments), np.arange(len(set(self.segments))))
-            and (self.labels is None or len(self.labels.counts) == units)
+            and (labels is None or labels.totals.shape == (units,))
+            and (labels is None or labels.counts.shape == (units, len(labels.column.levels) or 1))
             and all(column.name in self.inputs for column in self.columns)
             and all(
                 levels[own].min() > NUMERIC and levels[own].max() < len(column.levels)
@@ -86,10 +96,21 @@ class MapModel:
     def n_segments(self) -> int:
         return int(self.segments.max()) + 1
 
+    @property
+    def errors(self) -> dict[str, Any]:
+        """`ERRORS` on the training rows. Without a grid there is no topographic error."""
+        errors = dict(zip(ERRORS, self.stats.errors, strict=True))
+        return errors if self.grid else errors | {"topographic_error": None}
+
     @cached_property
     def profiles(self) -> tuple[Profile, ...]:
-        """One for each segment."""
-        return profiles(self.columns, self.space, self.census, self.segments, self.labels)
+        """What sets each segment apart."""
+        return profiles(self.columns, self.space, self.stats, self.segments, self.labels)
+
+    def feature_names(self) -> list[str]:
+        """Such as "age", or "town is Ely" for a level of a category."""
+        pairs = zip((self.columns[n] for n in self.space.column), self.space.level, strict=True)
+        return [f"{c.name} is {c.levels[level]}" if c.levels else c.name for c, level in pairs]
 
     def unit_values(self) -> Floats:
         """units x columns, in the user's units. `Column.show` writes each as the user would."""
@@ -107,21 +128,21 @@ class MapModel:
                 table[column.name] = values
         return pd.DataFrame(table)
 
-    def locate(self, frame: pd.DataFrame) -> Placed:
+    def locate(self, frame: pd.DataFrame) -> Placement:
         """Place rows on the map. Columns are matched by name."""
         step = max(1, _BLOCK // len(self.space))
         blocks = (frame.iloc[start : start + step] for start in range(0, len(frame) or 1, step))
         parts = [self.place(to_values(self.columns, block)) for block in blocks]
-        return Placed(*map(np.concatenate, zip(*parts, strict=True)))
+        return Placement(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def place(self, values: Floats) -> Placed:
+    def place(self, values: Floats) -> Placement:
         """Place rows x columns of values."""
         features = self.space.encode(values)
         unit, runner_up, distance = nearest(features, self.codebook, self.space.shares)
         categories = [column.kind == "category" for column in self.columns]
         outside = ~(distance <= self.fence) | (values[:, categories] == UNSEEN).any(axis=1)
         segment = np.where(unit < 0, -1, self.segments[unit])
-        return Placed(unit, runner_up, segment, distance, outside)
+        return Placement(unit, runner_up, segment, distance, outside)
 
     def tabulate(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The columns that `ravine predict` appends. A row with no unit gets empty cells."""

@@ -7,8 +7,9 @@ import numpy as np
 
 from ravine.arrays import Floats, Ints
 from ravine.encoding.columns import Column
+from ravine.maps.labels import LabelStats
 from ravine.maps.space import Space
-from ravine.maps.stats import Census, Labels, add_by
+from ravine.maps.stats import UnitStats, add_by
 
 _TRAITS = 4  # the most that a profile names
 _NOTABLE = 0.25  # standard deviations from the overall mean
@@ -16,6 +17,8 @@ _NOTABLE = 0.25  # standard deviations from the overall mean
 
 @dataclass(frozen=True)
 class Trait:
+    """A column in which a segment differs from the whole table."""
+
     column: str
     level: str | None  # of a category; the next two are then its shares of the rows
     mean: float  # in the segment; a date is in days since 1970
@@ -26,6 +29,8 @@ class Trait:
 
 @dataclass(frozen=True)
 class Profile:
+    """A segment's size and its traits."""
+
     segment: int
     rows: int
     share: float
@@ -35,22 +40,30 @@ class Profile:
 
 
 def profiles(
-    columns: Sequence[Column], space: Space, census: Census, segments: Ints, labels: Labels | None
+    columns: Sequence[Column],
+    space: Space,
+    stats: UnitStats,
+    segments: Ints,
+    labels: LabelStats | None,
 ) -> tuple[Profile, ...]:
-    overall = _means(space, census.totals.sum(axis=0), census.counts.sum(axis=0))
-    means = _means(space, add_by(segments, census.totals), add_by(segments, census.counts))
-    filled = add_by(segments, census.counts) / np.maximum(add_by(segments, census.hits), 1)[:, None]
-    sizes, units = add_by(segments, census.hits).tolist(), np.bincount(segments).tolist()
+    overall, means = segment_means(space, stats, segments)
+    sizes, units = add_by(segments, stats.hits), np.bincount(segments).tolist()
+    filled = add_by(segments, stats.counts) / np.maximum(sizes, 1)[:, None]
     names = _name_labels(labels, segments) if labels else [None] * len(sizes)
     traits = [_traits(columns, space, overall, *own) for own in zip(means, filled, strict=True)]
     return tuple(
-        Profile(i, size, size / sum(sizes), units[i], traits[i], names[i])
-        for i, size in enumerate(sizes)
+        Profile(i, size, size / stats.rows, units[i], traits[i], names[i])
+        for i, size in enumerate(sizes.tolist())
     )
 
 
-def _means(space: Space, totals: Floats, counts: Floats) -> Floats:
-    return np.asarray(totals / np.where(counts > 0, counts, np.nan) * space.scale + space.offset)
+def segment_means(space: Space, stats: UnitStats, segments: Ints) -> tuple[Floats, Floats]:
+    """The features' means in the user's units: of all rows, and segments x features."""
+    sums, counts = (
+        np.vstack([x.sum(axis=0), add_by(segments, x)]) for x in (stats.sums, stats.counts)
+    )
+    means = sums / np.where(counts > 0, counts, np.nan) * space.scale + space.offset
+    return means[0], means[1:]
 
 
 def _traits(
@@ -81,14 +94,14 @@ def _traits(
 
 
 def _show(column: Column, value: float, spread: float) -> str:
-    """With the digits that the column's spread makes meaningful, however large its offset."""
+    """A value with the digits that the column's spread makes meaningful."""
     if column.kind == "date":
         return column.show(np.floor(value) if spread > 10 else value)
     places = 1 - int(np.floor(np.log10(spread)))
     return f"{round(value, max(places, 0)) + 0.0:.15g}"
 
 
-def _name_labels(labels: Labels, segments: Ints) -> list[str | None]:
+def _name_labels(labels: LabelStats, segments: Ints) -> list[str | None]:
     names: list[str | None] = []
     for value, counts in zip(labels.values(segments), add_by(segments, labels.counts), strict=True):
         share = f" in {counts.max() / max(counts.sum(), 1):.0%}" if labels.column.levels else ""

@@ -1,130 +1,103 @@
-"""An epoch of a map is a sum over rows. This is that sum, and the store of rows in memory."""
+"""A map's encoded rows, in memory, on disk or on a cluster, and the sums over them."""
 
-import math
-from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial, reduce
 from itertools import pairwise
 from operator import add
-from typing import Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from ravine.arrays import Floats, Ints
+from ravine.arrays import Bools, Floats, Ints
+from ravine.data.parts import Parts, T
+from ravine.data.wild import WildCell
 from ravine.halt import Halt
 from ravine.kernels import map_search as kernel
 from ravine.kernels.map_online import pull_units
 from ravine.kernels.vectors import aligned_zeros
 from ravine.maps.grid import Grid
+from ravine.maps.stats import UnitStats
 from ravine.threads import run_all
 
 _LONG = 1e9  # multiplications that are worth a thread of their own, so that Ctrl-C is heard
 
 
-@dataclass(frozen=True)
-class Tally:
-    """Rows added up by their winners. Tallies of different rows add with +."""
+class Search(NamedTuple):
+    """The result of finding the nearest unit of each row of a partition."""
 
-    sums: Floats  # units x features, leaving out the gaps
-    counts: Floats  # units x features: the hits, less the gaps
-    hits: Floats  # for each unit
-    squares: Floats  # for each unit, of its rows' distances
-    distances: float  # their sum
-    misses: float  # rows whose two nearest units are not neighbours
-    worst: float
-
-    def __add__(self, other: "Tally") -> "Tally":
-        names = ("sums", "counts", "hits", "squares", "distances", "misses")
-        added = {name: getattr(self, name) + getattr(other, name) for name in names}
-        return Tally(**added, worst=max(self.worst, other.worst))
-
-    @cached_property
-    def rows(self) -> float:
-        return float(self.hits.sum())
-
-    @property
-    def loss(self) -> float:
-        return float(self.squares.sum())
-
-    @property
-    def rms(self) -> float:
-        return math.sqrt(self.loss / self.rows)
+    codebook: Floats
+    stats: UnitStats
+    winners: Ints  # -1 for a row of only gaps
+    distances: Floats  # NaN for such a row
 
 
-class Rows(Protocol):
-    """All that a batch map asks of its rows."""
+@dataclass
+class MapPart:
+    """The encoded rows of one partition."""
 
-    def __len__(self) -> int: ...
+    data: Floats  # features x rows, in C order; float32 or float64; NaN for a gap
+    shares: Floats  # as in `Space`
+    usable: Bools  # the rows that have something to measure
+    threads: int = 1
+    lengths: Floats | None = None  # of the rows, before a cosine space brought them to 1
+    labels: Floats = field(default_factory=lambda: np.empty(0))
+    lost: Sequence[str] = ()  # the names of the first few rows that are not usable
+    wild: Sequence[WildCell] = ()
+    _exact: Search | None = None  # the last search, if it was exact
 
-    def add_up(self, codebook: Floats, grid: Grid | None, halt: Halt, exact: bool = False) -> Tally:
-        """Sums over all rows, added in a fixed order. Raises `Halted` if `halt` is set.
+    def search(self, codebook: Floats, neighbours: Ints, halt: Halt, exact: bool) -> Search:
+        """Each row's nearest unit, and the sums by unit. Raises `Halted` if `halt` is set.
 
         Without `exact`, a row may go to a unit that is only within rounding of its nearest.
         """
-
-
-class RowsInMemory:
-    """Rows cut into chunks that depend on the problem alone, so threads never change a sum."""
-
-    def __init__(self, data: Floats, shares: Floats, threads: int = 1) -> None:
-        self.data = data  # features x rows, in C order; float32 or float64; NaN for a gap
-        self.shares, self._threads = shares, threads
-        self.winners = np.empty(len(self), np.int32)  # of the last `add_up`; -1 for only gaps
-        self.distances = np.empty(len(self), data.dtype)
-        self._width = kernel.padded(len(data), data.dtype)
-        self._exact: tuple[Floats, Tally] | None = None  # the last `add_up`, if it was exact
-
-    def __len__(self) -> int:
-        return int(self.data.shape[1])
-
-    def take(self, rows: Ints) -> Floats:
-        """rows x features"""
-        return np.asarray(self.data[:, rows].T, np.float64)
-
-    def add_up(self, codebook: Floats, grid: Grid | None, halt: Halt, exact: bool = False) -> Tally:
-        (units, features), dtype, width = codebook.shape, self.data.dtype, self._width
+        if exact and self._exact and np.array_equal(self._exact.codebook, codebook):
+            return self._exact
         self._exact = None
-        table, search = kernel.search_table(codebook, dtype), kernel.tally_rows[dtype]
+        # Kernels are compiled for arrays that can be written, and one off the wire cannot.
+        data, neighbours = (np.require(x, None, ("C", "W")) for x in (self.data, neighbours))
+        (features, rows), units, dtype = data.shape, len(codebook), data.dtype
+        table, width = kernel.search_table(codebook, dtype), kernel.padded(features, dtype)
         wide, shares = np.zeros((units, width)), np.zeros(width)
         wide[:, :features], shares[:features] = codebook, self.shares
-        neighbours = grid.neighbours if grid else np.empty((units, 0), np.int64)
+        winners, distances = np.empty(rows, np.int32), np.empty(rows, dtype)
 
         def chunk(first: int, last: int) -> Floats:
             tallies = np.zeros((units, 2 * width + kernel.EXTRAS))
             memory = kernel.working_memory(features, dtype)
-            given = self.data, first, last, table, wide, shares, neighbours, exact
-            search(*given, memory, halt.flag, tallies, self.winners, self.distances)
+            given = data, first, last, table, wide, shares, neighbours, exact
+            kernel.tally_rows[dtype](*given, memory, halt.flag, tallies, winners, distances)
             return tallies
 
-        # A chunk must outweigh its own tallies, in time and in memory.
-        most = max(1, min(16, len(self) // max(8192, 16 * units), 2**21 // (units * width) + 2))
+        # The chunks depend on the problem alone, so threads never change a sum. Each must
+        # outweigh its own tallies, in time and in memory.
+        most = max(1, min(16, rows // max(8192, 16 * units), 2**21 // (units * width) + 2))
         chunks = 1 << (most.bit_length() - 1)
-        edges = [i * len(self) // chunks for i in range(chunks + 1)]
+        edges = [i * rows // chunks for i in range(chunks + 1)]
         tasks = [partial(chunk, *ends) for ends in pairwise(edges)]
-        if min(self._threads, chunks) > 1 or self.data.size * units > _LONG:
-            parts = run_all(tasks, self._threads, halt)
+        if min(self.threads, chunks) > 1 or data.size * units > _LONG:
+            tallies = run_all(tasks, self.threads, halt)
         else:
-            parts = [task() for task in tasks]
+            tallies = [task() for task in tasks]
         halt.check()
-        tally = self._read(parts)
-        self._exact = (codebook, tally) if exact else None
-        return tally
+        found = Search(codebook, _unit_stats(tallies, features, width), winners, distances)
+        self._exact = found if exact else None
+        return found
 
-    def last_tally(self, codebook: Floats, grid: Grid | None) -> Tally:
-        """Bring `winners` and `distances` to this codebook, unless training left them there."""
-        if self._exact and np.array_equal(self._exact[0], codebook):
-            return self._exact[1]
-        return self.add_up(codebook, grid, Halt(), exact=True)
+    def take(self, rows: Ints) -> Floats:
+        """rows x features, in float64."""
+        return np.asarray(self.data[:, rows].T, np.float64)
 
     def pull(
         self, order: Ints, codebook: Floats, grid: Grid, reach: Floats, cosine: bool, halt: Halt
     ) -> Floats:
-        """The codebook after online learning from these rows."""
+        """The codebook after online learning from the rows in `order`."""
         (units, features), dtype = codebook.shape, self.data.dtype
         width = kernel.padded(units, dtype)
         weights = aligned_zeros(features * width, dtype).reshape(features, width)
         weights[:, :units] = codebook.T
         reach = np.where(reach < 1e-12, 0, reach).astype(dtype)  # subnormal numbers are slow
-        given = self.data, order[self.winners[order] >= 0], weights, grid.places, reach, cosine
+        given = self.data, order[self.usable[order]], weights, grid.places, reach, cosine
         task = partial(pull_units[dtype], *given, aligned_zeros(width + features, dtype), halt.flag)
         if len(order) * codebook.size > _LONG / 4:
             run_all([task], 1, halt)
@@ -133,15 +106,69 @@ class RowsInMemory:
         halt.check()
         return weights[:, :units].T.astype(np.float64, order="C")
 
-    def _read(self, parts: list[Floats]) -> Tally:
-        features, width, tallies = len(self.data), self._width, reduce(add, parts)
-        extras = tallies[:, 2 * width :].T
-        return Tally(
-            sums=tallies[:, :features],
-            counts=extras[kernel.HITS, :, None] - tallies[:, width : width + features],
-            hits=extras[kernel.HITS],
-            squares=extras[kernel.SQUARES],
-            distances=float(extras[kernel.DISTANCES].sum()),
-            misses=float(extras[kernel.MISSES].sum()),
-            worst=max(float(part[:, 2 * width + kernel.WORST].max()) for part in parts),
+
+@dataclass
+class MapRows:
+    """All the partitions of a map's rows. Its learners cannot tell where those are."""
+
+    parts: Parts[MapPart]
+    size: int  # the number of rows
+    edges: Ints  # the usable rows before each partition, and then in all
+    _exact: tuple[Floats, UnitStats] | None = field(default=None, init=False)  # saves a pass
+
+    def __len__(self) -> int:
+        return self.size
+
+    @property
+    def usable(self) -> int:
+        return int(self.edges[-1])
+
+    def total(
+        self,
+        task: Callable[[MapPart, Search], T],
+        codebook: Floats,
+        grid: Grid | None,
+        halt: Halt | None = None,
+        exact: bool = True,
+    ) -> T:
+        """The sum of `task` over the partitions, each with its search for this codebook."""
+        halt = Halt() if halt is None else halt
+        heard = Halt() if self.parts.client else halt  # a worker cannot see this process's flag
+        neighbours = grid.neighbours if grid else np.empty((len(codebook), 0), np.int64)
+        return self.parts.total(
+            lambda _, part: task(part, part.search(codebook, neighbours, heard, exact)), halt
         )
+
+    def add_up(
+        self, codebook: Floats, grid: Grid | None, halt: Halt | None = None, exact: bool = True
+    ) -> UnitStats:
+        """The sums of all rows by their nearest unit, added in a fixed order."""
+        if self._exact and np.array_equal(self._exact[0], codebook):
+            return self._exact[1]
+        stats = self.total(lambda _, search: search.stats, codebook, grid, halt, exact)
+        self._exact = (codebook, stats) if exact else None
+        return stats
+
+    def take(self, ranks: Ints) -> Floats:
+        """rows x features: the usable rows of these ranks, partition by partition."""
+        edges = self.edges  # the task must not carry `self` to a worker
+
+        def take(number: int, part: MapPart) -> Floats:
+            own = ranks[(ranks >= edges[number]) & (ranks < edges[number + 1])]
+            return part.take(np.flatnonzero(part.usable)[own - edges[number]])
+
+        return np.vstack(list(self.parts.each(take, Halt())))
+
+
+def _unit_stats(chunks: list[Floats], features: int, width: int) -> UnitStats:
+    tallies = reduce(add, chunks)
+    extras = tallies[:, 2 * width :].T
+    return UnitStats(
+        sums=tallies[:, :features],
+        counts=extras[kernel.HITS, :, None] - tallies[:, width : width + features],
+        hits=extras[kernel.HITS].astype(np.int64),
+        squares=extras[kernel.SQUARES],
+        distances=float(extras[kernel.DISTANCES].sum()),
+        misses=float(extras[kernel.MISSES].sum()),
+        worst=max(float(chunk[:, 2 * width + kernel.WORST].max()) for chunk in chunks),
+    )

@@ -1,7 +1,5 @@
 """Dividing a map's units into segments, on the evidence of a sample of rows."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ravine.arrays import Bools, Floats, Ints
@@ -9,16 +7,11 @@ from ravine.maps.grid import Grid
 from ravine.maps.joining import joins
 from ravine.maps.regions import components, connect, grow
 from ravine.maps.space import nearest
-from ravine.maps.valleys import Web, link_rows
+from ravine.maps.valleys import NeighbourGraph, link_rows
 
 MOST_FOUND = 24  # clusters, when their number is not given
 _MANY = 1_000  # groups of rows to start from
 _SCRAP = 0.04  # a torn-off piece with a smaller share of the rows is given up
-
-
-class Division(NamedTuple):
-    segments: Ints  # for each unit, from 0
-    strays: Bools  # units given to another cluster's segment, to keep the segments connected
 
 
 def divide(
@@ -28,17 +21,20 @@ def divide(
     sample: Floats,
     winners: Ints,
     count: int | None,
-) -> Division:
-    """Into `count` segments, if so many units won a sampled row; or into the clear clusters."""
+) -> tuple[Ints, Bools]:
+    """Each unit's segment, and whether it was put in another cluster's to keep that connected.
+
+    There are `count` segments, if so many units won a sampled row; without it, the clear clusters.
+    """
     occupied, homes = np.unique(winners, return_inverse=True)
     if len(occupied) == 1 or count == 1:
-        return Division(np.zeros(len(codebook), np.int64), np.zeros(len(codebook), bool))
-    web = link_rows(_scatter_gaps(sample, codebook[winners]))
-    groups = _cluster(web, homes, _spanning_tree(codebook[occupied]), count)
+        return (np.zeros(len(codebook), np.int64), np.zeros(len(codebook), bool))
+    graph = link_rows(_scatter_gaps(sample, codebook[winners]))
+    groups = _cluster(graph, homes, _spanning_tree(codebook[occupied]), count)
     if grid is None:
         closest = nearest(codebook, codebook[occupied], np.ones(codebook.shape[1]))[0]
         closest[occupied] = np.arange(len(occupied))
-        return Division(groups[closest], np.zeros(len(codebook), bool))
+        return (groups[closest], np.zeros(len(codebook), bool))
     # A flat map can tear a cluster, so that even after mending it lies in several pieces.
     wanted = groups[grow(codebook, grid, occupied)]
     mended, pieces, main = connect(grid, wanted, hits)
@@ -46,11 +42,11 @@ def divide(
     kept = main if count else main | large
     seeds = np.flatnonzero(kept)
     segments = _renumber(pieces[seeds])[grow(codebook, grid, seeds)]
-    return Division(segments, (mended != wanted) | ~(kept | large))
+    return (segments, (mended != wanted) | ~(kept | large))
 
 
 def _scatter_gaps(sample: Floats, units: Floats) -> Floats:
-    """A gap borrows another row's offset from its unit. Put on their units, rows would clump."""
+    """The sample with each gap filled by another row's offset from its unit, to avoid clumps."""
     random, filled = np.random.default_rng(0), sample.copy()
     for feature in np.flatnonzero(np.isnan(sample).any(axis=0)):
         offsets = sample[:, feature] - units[:, feature]
@@ -60,38 +56,38 @@ def _scatter_gaps(sample: Floats, units: Floats) -> Floats:
     return filled
 
 
-def _cluster(web: Web, homes: Ints, tree: Ints, count: int | None) -> Ints:
+def _cluster(graph: NeighbourGraph, homes: Ints, tree: Ints, count: int | None) -> Ints:
     """A cluster for each unit that is the home of a row, with no regard to the grid."""
     rows = np.arange(len(homes))
-    links = np.column_stack([rows.repeat(web.links.shape[1]), web.links.ravel()])
+    links = np.column_stack([rows.repeat(graph.links.shape[1]), graph.links.ravel()])
     members = np.unique(homes, return_index=True)[1]  # a row of each unit
     pairs = np.vstack([links, members[tree], np.column_stack([rows, members[homes]])])
     # A unit between two clusters wins rows of both. Taken whole, it would tie them together.
     inside = links[np.equal(*homes[links.T])]
     atoms = components(inside, len(homes))
     if atoms.max() > _MANY:  # joining is slow, and a lone row would join its nearest anyway
-        lone = np.column_stack([rows, web.links[:, 0]])[np.bincount(atoms)[atoms] == 1]
+        lone = np.column_stack([rows, graph.links[:, 0]])[np.bincount(atoms)[atoms] == 1]
         atoms = components(np.vstack([inside, lone]), len(homes))
     most = count or MOST_FOUND
-    cuts = [cut[atoms] for left, cut in joins(web, atoms, atoms[pairs]) if left <= most]
+    cuts = [cut[atoms] for left, cut in joins(graph, atoms, atoms[pairs]) if left <= most]
     if not count:
-        return _majority(homes, _clearest(web, cuts, pairs))
+        return _majority(homes, _clearest(graph, cuts, pairs))
     if (groups := _majority(homes, cuts[0])).max() == count - 1:
         return groups
     # Some cluster was a minority in all its units, so the units must stay whole.
-    return _renumber(next(cut for left, cut in joins(web, homes, homes[pairs]) if left <= count))
+    return _renumber(next(cut for left, cut in joins(graph, homes, homes[pairs]) if left <= count))
 
 
-def _clearest(web: Web, cuts: list[Ints], pairs: Ints) -> Ints:
-    """In each cut of the rows, join groups until all are parted. The most telling result wins."""
+def _clearest(graph: NeighbourGraph, cuts: list[Ints], pairs: Ints) -> Ints:
+    """The most even division that any cut gives, once its unseparated groups are joined."""
     pieces = _renumber(cuts[0])
     count = pieces.max() + 1
     ties = np.bincount(pieces[pairs] @ [count, 1], None, count**2).reshape(count, count)
     verdicts: dict[frozenset[bytes], bool] = {}
 
-    def parted(first: Bools, second: Bools) -> bool:
+    def separated(first: Bools, second: Bools) -> bool:
         if (key := frozenset([first.tobytes(), second.tobytes()])) not in verdicts:
-            verdicts[key] = web.parted(first[pieces], second[pieces])
+            verdicts[key] = graph.separated(first[pieces], second[pieces])
         return verdicts[key]
 
     def join_blurred(groups: Ints) -> Ints:
@@ -101,7 +97,7 @@ def _clearest(web: Web, cuts: list[Ints], pairs: Ints) -> Ints:
         pulls = np.triu(members @ (ties + ties.T) @ members.T, 1) / np.outer(sizes, sizes)
         for pair in np.argsort(-pulls, axis=None, kind="stable")[: np.count_nonzero(pulls)]:
             first, second = members[list(divmod(pair, len(members)))]
-            if not parted(first, second):
+            if not separated(first, second):
                 return join_blurred(np.where(second, groups[first][0], groups))
         return _renumber(groups)[pieces]
 

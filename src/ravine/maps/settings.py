@@ -17,7 +17,7 @@ Start = Literal["pca", "random"]
 
 @dataclass(frozen=True)
 class GridSettings:
-    """For a self-organising map."""
+    """The settings of a self-organising map."""
 
     shape: tuple[int, int] | None = None
     topology: Topology = "hexagonal"
@@ -54,7 +54,7 @@ class GridSettings:
 
 @dataclass(frozen=True)
 class LayerSettings:
-    """For a Kohonen layer."""
+    """The settings of a Kohonen layer."""
 
     units: int = 8
     update: Update = "subtractive"
@@ -70,6 +70,8 @@ class LayerSettings:
 
 @dataclass(frozen=True)
 class MapSettings:
+    """The settings of either kind of map."""
+
     grid: GridSettings | None = None  # exactly one of these two is given
     layer: LayerSettings | None = None
     metric: Metric = "euclidean"
@@ -94,6 +96,18 @@ class MapSettings:
         limit = self.time_limit
         if limit is not None and not (isinstance(limit, Real) and 0 < limit < 1e9):
             raise InputError(f"The time limit is a number of seconds above 0, not {limit!r}.")
+
+    @property
+    def units(self) -> int | None:
+        """The number of units, unless the data choose the grid."""
+        if self.grid and self.grid.shape:
+            return math.prod(self.grid.shape)
+        return self.layer.units if self.layer else None
+
+    def check_place(self, in_memory: bool) -> None:
+        """Refuse online training of rows in partitions, since it is no sum over rows."""
+        if self.grid and self.grid.training == "online" and not in_memory:
+            raise InputError("An online map needs its rows in memory. Use batch training instead.")
 
 
 def _choice(what: str, value: object, choices: Any) -> None:

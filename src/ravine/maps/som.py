@@ -13,10 +13,11 @@ import numpy as np
 
 from ravine.arrays import Floats
 from ravine.halt import Halt
-from ravine.maps.course import Learner
 from ravine.maps.grid import Grid, Neighbourhood
-from ravine.maps.rows import Rows, RowsInMemory, Tally
+from ravine.maps.rows import MapRows
+from ravine.maps.settings import GridSettings
 from ravine.maps.space import Space
+from ravine.maps.stats import UnitStats
 
 _WIDE = {"gaussian": 1.25, "bubble": 3.0}  # a neighbourhood that blurs every second unit away
 _LARGE = 2e6  # rows x units from which a search is worth shortening
@@ -24,18 +25,20 @@ _LARGE = 2e6  # rows x units from which a search is worth shortening
 # if they went all the way, they would tie for ever.
 _OVERSHOOT = {"gaussian": 0.5, "bubble": -0.1}
 _STAGES = 8  # times in an online epoch that the rate and the width shrink
-_LAST_RATE = 0.02  # of the first
+_RATE, _LAST_RATE = 0.5, 0.02  # the first, and the last as a share of it
 
 
 def default_epochs(rows: int) -> int:
-    """Few rows are cheap, and order better when the neighbourhood shrinks slowly."""
+    """The usual number of epochs. Few rows are cheap, and order better with more of them."""
     return int(np.clip(400_000 // rows, 10, 40))
 
 
-def default_widths(grid: Grid, neighbourhood: Neighbourhood) -> tuple[float, float]:
-    """From a quarter of the map, to where a unit just feels those beside it."""
+def widths(grid: Grid, plan: GridSettings) -> tuple[float, float]:
+    """The first and last width: by default a quarter of the map, to about one unit."""
+    if plan.widths:
+        return plan.widths
     side = max(grid.shape)
-    if neighbourhood == "bubble":
+    if plan.neighbourhood == "bubble":
         return max(side / 2.5, 1.0), 1.0 if side > 3 else 0.5
     last = min(0.65, 0.15 * side)
     return max(side / 4, last), last
@@ -52,63 +55,65 @@ def average(
 
 
 @dataclass
-class BatchMap(Learner):
-    rows: Rows
+class BatchMap:
+    """Batch training of a self-organising map."""
+
+    codebook: Floats
+    rows: MapRows
     space: Space
     grid: Grid
-    neighbourhood: Neighbourhood
-    widths: tuple[float, float]
+    plan: GridSettings
     budget: int  # epochs
     halt: Halt
 
-    def epochs(self) -> Iterator[Tally]:
+    def epochs(self) -> Iterator[UnitStats]:
+        kind, ends = self.plan.neighbourhood, widths(self.grid, self.plan)
         for epoch in range(self.budget):
-            width = _between(*self.widths, epoch / (self.budget - 1) if self.budget > 1 else 1)
-            tally = self._tally(width)
-            yield tally
-            means = average(
-                self.grid, tally.sums, tally.counts, self.neighbourhood, width, self.codebook
-            )
+            width = _between(*ends, epoch / (self.budget - 1) if self.budget > 1 else 1)
+            stats = self._add_up(width)
+            yield stats
+            means = average(self.grid, stats.sums, stats.counts, kind, width, self.codebook)
             means = self.space.settle(means, self.codebook)
-            beyond = _OVERSHOOT[self.neighbourhood]
+            beyond = _OVERSHOOT[kind]
             if epoch < self.budget - 1 and (epoch or beyond < 0):  # a start is no guide to follow
                 means = self.space.settle(means + beyond * (means - self.codebook), means)
             self.codebook = means
-        yield self.rows.add_up(self.codebook, self.grid, self.halt, exact=True)
+        yield self.rows.add_up(self.codebook, self.grid, self.halt)
 
-    def _tally(self, width: float) -> Tally:
-        """While the neighbourhood is wide, a large map searches a quarter of its units."""
+    def _add_up(self, width: float) -> UnitStats:
+        """The rows' sums. While the neighbourhood is wide, a large map searches fewer units."""
         large = len(self.rows) * self.grid.units >= _LARGE
-        if not (large and width >= _WIDE[self.neighbourhood] and self.grid.halved):
-            return self.rows.add_up(self.codebook, self.grid, self.halt)
+        if not (large and width >= _WIDE[self.plan.neighbourhood] and self.grid.halved):
+            return self.rows.add_up(self.codebook, self.grid, self.halt, exact=False)
         half, units = self.grid.halved
-        tally = self.rows.add_up(self.codebook[units], half, self.halt)
+        stats = self.rows.add_up(self.codebook[units], half, self.halt, exact=False)
         sums, counts = np.zeros((2, *self.codebook.shape))
-        sums[units], counts[units] = tally.sums, tally.counts
-        return replace(tally, sums=sums, counts=counts)
+        sums[units], counts[units] = stats.sums, stats.counts
+        return replace(stats, sums=sums, counts=counts)
 
 
 @dataclass
 class OnlineMap(BatchMap):
-    rows: RowsInMemory
-    rate: float
+    """Online training, in which each row pulls the units at once. It needs rows in memory."""
+
     random: np.random.Generator
 
-    def epochs(self) -> Iterator[Tally]:
+    def epochs(self) -> Iterator[UnitStats]:
         stages = self.budget * _STAGES
-        yield self.rows.add_up(self.codebook, self.grid, self.halt, exact=True)
+        [rows] = self.rows.parts.each(lambda _, part: part, self.halt)
+        yield self.rows.add_up(self.codebook, self.grid, self.halt)
         for epoch in range(self.budget):
             parts = np.array_split(self.random.permutation(len(self.rows)), _STAGES)
             for stage, order in enumerate(parts, epoch * _STAGES):
                 # The last fifth settles at the last width.
-                width = _between(*self.widths, min(1.25 * stage / (stages - 1), 1))
-                rate = self.rate * _between(1, _LAST_RATE, stage / (stages - 1))
-                reach = rate * self.grid.reach(self.neighbourhood, width)
-                moved = self.rows.pull(
+                width = _between(*widths(self.grid, self.plan), min(1.25 * stage / (stages - 1), 1))
+                rate = (self.plan.rate or _RATE) * _between(1, _LAST_RATE, stage / (stages - 1))
+                reach = rate * self.grid.reach(self.plan.neighbourhood, width)
+                moved = rows.pull(
                     order, self.codebook, self.grid, reach, self.space.cosine, self.halt
                 )
                 self.codebook = self.space.settle(moved, self.codebook)
-            yield self.rows.add_up(self.codebook, self.grid, self.halt, exact=True)
+            yield self.rows.add_up(self.codebook, self.grid, self.halt)
 
 
 def _between(first: float, last: float, share: float) -> float:

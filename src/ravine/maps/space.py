@@ -13,7 +13,9 @@ _BLOCK = 2**18  # distances held at once
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """Each feature is (x - offset) / scale, and NaN where its column has a gap.
+    """How a row's values become a map's features.
+
+    Each feature is (x - offset) / scale, and NaN where its column has a gap.
 
     x is the value of a number or date. For a category, x is 1 at the feature's level, else 0.
     With `cosine`, each row is then brought to length 1.

@@ -13,7 +13,7 @@ _MOST_UNITS = 2_500
 
 
 @dataclass(frozen=True)
-class Plane:
+class PrincipalPlane:
     """The first two principal components."""
 
     centre: Floats
@@ -29,14 +29,14 @@ class Plane:
 
 
 def without_gaps(sample: Floats) -> Floats:
-    """A unit cannot have a gap, so it starts at the mean there."""
+    """The sample with each gap at its feature's mean, since a unit cannot have one."""
     gaps = np.isnan(sample)
     if not gaps.any():
         return sample
     return np.where(gaps, np.nansum(sample, axis=0) / np.maximum((~gaps).sum(axis=0), 1), sample)
 
 
-def principal_plane(sample: Floats) -> Plane:
+def principal_plane(sample: Floats) -> PrincipalPlane:
     centre = sample.mean(axis=0)
     if len(centre) <= 512:
         deviations = sample - centre
@@ -49,10 +49,12 @@ def principal_plane(sample: Floats) -> Plane:
     axes = np.zeros((2, len(centre)))
     for axis, vector in zip(axes, found, strict=False):
         axis[:] = vector * np.sign(vector[np.abs(vector).argmax()])  # LAPACK's sign is arbitrary
-    return Plane(centre, axes)
+    return PrincipalPlane(centre, axes)
 
 
-def choose_grid(rows: int, plane: Plane, topology: Topology, wrapped: bool, most: int) -> Grid:
+def choose_grid(
+    rows: int, plane: PrincipalPlane, topology: Topology, wrapped: bool, most: int
+) -> Grid:
     """About 5√rows units, wider than tall by the ratio of the first two components, up to 2."""
     units = min(5 * math.sqrt(rows), rows, _MOST_UNITS, most)
     first, second = np.linalg.norm(plane.axes, axis=1)

@@ -3,8 +3,9 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from ravine.maps.labels import LabelStats
 from ravine.maps.profiles import Profile
-from ravine.maps.stats import Labels
+from ravine.notices import worded
 from ravine.text import count
 from ravine.training.loop import STOPS
 
@@ -15,72 +16,80 @@ _SHOWN = 30  # profiles; `facts` has them all
 
 
 def describe(model: "MapModel") -> list[str]:
-    census, history = model.census, model.history
+    """The summary that the command line prints."""
+    mean, rms, worst, topographic = model.stats.errors
     lines = [
-        f"{_title(model)}, trained on {count(census.rows, 'row')} and "
-        f"{count(len(model.columns), 'column')}.",
-        f"Stopped after {count(len(history), 'epoch')}: {STOPS.get(history.stop, history.stop)}.",
-        f"Distance from a row to its unit, {_measure(model)}: mean {census.quantization_error:.3g} "
-        f"(the quantisation error), RMS {census.rms_error:.3g}, worst {census.worst_error:.3g}.",
+        f"{title(model)}, trained on {extent(model)}.",
+        stopping(model),
+        f"Distance from a row to its unit, {measure(model)}: mean {mean:.3g} "
+        f"(the quantisation error), RMS {rms:.3g}, worst {worst:.3g}.",
     ]
-    if census.topographic_error is not None:
+    if model.grid:
         lines.append(
-            f"Topographic error: {census.topographic_error:.1%} of rows have two nearest units "
+            f"Topographic error: {topographic:.1%} of rows have two nearest units "
             "that are not neighbours."
         )
     lines.append(
         f"Rows further than {model.fence:.3g} from their unit are flagged: "
-        f"{count(census.far, 'training row')}."
+        f"{count(model.far, 'training row')}."
     )
-    if census.unassigned:
-        lines.append(f"No unit for {count(census.unassigned, 'row')} with nothing to measure.")
+    if unassigned := model.rows - model.stats.rows:
+        lines.append(f"No unit for {count(unassigned, 'row')} with nothing to measure.")
     if model.labels:
-        lines.append(_separation(model.labels, model.n_segments))
+        lines.append(separation(model.labels, model.n_segments, model.labels.column.name))
     return lines + _segments(model)
 
 
 def facts(model: "MapModel") -> dict[str, Any]:
-    census, labels = model.census, model.labels
-    separation = ("by_unit", "by_segment", "baseline", "rand_index")
+    """The summary for `--json`."""
+    labels, figures = model.labels, ("by_unit", "by_segment", "baseline", "rand_index")
     return {
         "kind": "map",
-        "rows": census.rows,
+        "rows": model.rows,
         "columns": [column.name for column in model.columns],
         "grid": asdict(model.grid) if model.grid else None,
         "units": len(model.codebook),
         "metric": model.settings.metric,
         "epochs": len(model.history),
-        "stop": model.history.stop,
-        "quantization_error": census.quantization_error,
-        "topographic_error": census.topographic_error,
-        "rms_error": census.rms_error,
-        "worst_error": census.worst_error,
+        "stop": model.stop,
+        **model.errors,
         "fence": model.fence,
-        "far_rows": census.far,
-        "unassigned_rows": census.unassigned,
+        "far_rows": model.far,
+        "unassigned_rows": model.rows - model.stats.rows,
         "segments": model.n_segments,
         "profiles": [asdict(profile) for profile in model.profiles],
         "label": labels
-        and {"column": labels.column.name} | {name: getattr(labels, name) for name in separation},
-        "notices": list(model.notices),
+        and {"column": labels.column.name} | {name: getattr(labels, name) for name in figures},
+        "notices": list(worded(model.notices)),
     }
 
 
-def _title(model: "MapModel") -> str:
+def title(model: "MapModel") -> str:
     if not (grid := model.grid):
         return f"A Kohonen layer of {count(len(model.codebook), 'unit')}"
     wrapped = "wrapped " if grid.wrapped else ""
     return f"A self-organising map on a {wrapped}{grid.topology} {grid.rows}x{grid.columns} grid"
 
 
-def _measure(model: "MapModel") -> str:
+def extent(model: "MapModel") -> str:
+    return f"{count(model.rows, 'row')} and {count(len(model.columns), 'column')}"
+
+
+def stopping(model: "MapModel") -> str:
+    reason = STOPS.get(model.stop, model.stop)
+    return f"Stopped after {count(len(model.history), 'epoch')}: {reason}."
+
+
+def measure(model: "MapModel") -> str:
+    """What the map's distances are in."""
     if model.space.cosine:
         return "both at length 1"
     return "in standard deviations" if model.settings.scale else "in the columns' own units"
 
 
-def _separation(labels: Labels, segments: int) -> str:
-    start = f"{labels.column.name} was kept out of training. The other rows of a row's unit"
+def separation(labels: LabelStats, segments: int, name: str) -> str:
+    """How well the map separates its label."""
+    start = f"{name} was kept out of training. The other rows of a row's unit"
     if not labels.column.levels:
         more = f", and those of its segment {labels.by_segment:.1%}" if segments > 1 else ""
         return f"{start} explain {labels.by_unit:.1%} of its variance{more}."

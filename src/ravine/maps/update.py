@@ -1,25 +1,27 @@
 """Teaching a map further rows, with the earlier ones remembered only by each unit's sums."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats
-from ravine.data.wild import blank_wild_cells
-from ravine.encoding.columns import UNSEEN, to_values
+from ravine.data.source import Source
+from ravine.data.wild import with_fences
+from ravine.encoding.columns import UNSEEN, Column, to_values
 from ravine.halt import Halt
 from ravine.maps import som
-from ravine.maps.course import learn
-from ravine.maps.fit import Fitted, fence_of, record, shortfalls, take_census
+from ravine.maps.finishing import divide_units, final_stats, find_fence, shortfalls
 from ravine.maps.grid import Grid
 from ravine.maps.model import MapModel
-from ravine.maps.preparation import encode_more
-from ravine.maps.rows import RowsInMemory, Tally
+from ravine.maps.preparation import encode_rows
+from ravine.maps.rows import MapRows
 from ravine.maps.space import nearest
-from ravine.maps.stats import Census, History
-from ravine.maps.training import Controls, by_size, one_blas_thread, segment
-from ravine.text import listing
+from ravine.maps.stats import UnitStats, add_by
+from ravine.maps.training import learn
+from ravine.notices import Notice
+from ravine.threads import one_blas_thread
 from ravine.training.loop import Budget
 
 _EPOCHS = 3  # at the last width, for rows like those before
@@ -27,123 +29,105 @@ _NOVEL = 0.1  # the share of far rows from which the whole map is ordered afresh
 _SAMPLE = 1_000  # rows that part the segments
 
 
-@dataclass(frozen=True)
-class _AllRows:
+@dataclass
+class _AllRows(MapRows):
     """New rows, and the earlier rows of each unit as one heavy row at their mean."""
 
-    new: RowsInMemory
     model: MapModel
 
-    def __len__(self) -> int:
-        return len(self.new)
+    def add_up(
+        self, codebook: Floats, grid: Grid | None, halt: Halt | None = None, exact: bool = True
+    ) -> UnitStats:
+        sums = np.nan_to_num(self.means) * self.model.stats.counts
+        return super().add_up(codebook, grid, halt, exact) + self.earlier(codebook, sums)
 
-    def add_up(self, codebook: Floats, grid: Grid | None, halt: Halt, exact: bool = False) -> Tally:
-        return self.new.add_up(codebook, grid, halt, exact) + self.earlier(codebook, grid)
-
-    @property
+    @cached_property
     def means(self) -> Floats:
-        census = self.model.census
-        means = census.totals / np.where(census.counts > 0, census.counts, np.nan)
-        return self.model.space.project(means)
+        stats = self.model.stats
+        return self.model.space.project(stats.sums / np.where(stats.counts, stats.counts, np.nan))
 
-    def earlier(self, codebook: Floats, grid: Grid | None, projected: bool = True) -> Tally:
-        census, means, shares = self.model.census, self.means, self.model.space.shares
-        winners, _, apart = nearest(means, codebook, shares)
-        before = np.nansum(np.square(means - self.model.codebook), axis=1)
-        squares = (census.squares + census.hits * np.nan_to_num(apart**2 - before)).clip(0)
-        sums = np.nan_to_num(means) * census.counts if projected else census.totals
-
-        def moved(each: Floats) -> Floats:
-            total = np.zeros((len(codebook), *each.shape[1:]))
-            np.add.at(total, winners.clip(0), each)
-            return total
-
+    def earlier(self, codebook: Floats, sums: Floats) -> UnitStats:
+        """The model's sums, each moved to the unit that is now nearest to its mean."""
+        old = self.model.stats
+        winners, _, apart = nearest(self.means, codebook, self.model.space.shares)
+        before = np.nansum(np.square(self.means - self.model.codebook), axis=1)
+        squares = (old.squares + old.hits * np.nan_to_num(apart**2 - before)).clip(0)
+        moved = partial(add_by, winners.clip(0), size=len(codebook))
         # Their distances cannot be measured again, so they keep their ratio to the RMS.
-        rows, growth = census.hits.sum(), np.sqrt(squares.sum() / (census.squares.sum() or 1))
-        return Tally(
-            sums=moved(sums),
-            counts=moved(census.counts),
-            hits=moved(census.hits),
-            squares=moved(squares),
-            distances=float(rows * census.quantization_error * growth),
-            misses=float(rows * (census.topographic_error or 0)),
-            worst=census.worst_error,
+        distances = float(old.distances * np.sqrt(squares.sum() / (old.loss or 1)))
+        by_unit = moved(sums), moved(old.counts), moved(old.hits), moved(squares)
+        return UnitStats(*by_unit, distances, old.misses, old.worst)
+
+    def sample(self) -> Floats:
+        """New rows, and in proportion stand-ins for the earlier, scattered round their means."""
+        old, features = self.model.stats, len(self.model.space)
+        random = np.random.default_rng([self.model.settings.seed, self.model.rows])
+        every = old.rows + self.usable
+        picks = random.choice(every, min(every, _SAMPLE), replace=False)
+        units = np.searchsorted(np.cumsum(old.hits), picks[picks < old.rows], side="right")
+        scatter = np.sqrt(old.squares / np.maximum(old.hits, 1) / features)
+        noise = scatter[units, None] * random.standard_normal((len(units), features))
+        return np.vstack(
+            [self.means[units] + noise, self.take(picks[picks >= old.rows] - old.rows)]
         )
 
-    def sample(self, random: np.random.Generator) -> Floats:
-        """New rows, and in proportion stand-ins for the earlier, scattered round their means."""
-        census, new = self.model.census, np.flatnonzero(self.new.winners >= 0)
-        old = int(census.hits.sum())
-        picks = random.choice(old + len(new), min(old + len(new), _SAMPLE), replace=False)
-        units = np.searchsorted(np.cumsum(census.hits), picks[picks < old], side="right")
-        scatter = np.sqrt(census.squares / np.maximum(census.hits, 1) / len(self.model.space))
-        noise = scatter[units, None] * random.standard_normal((len(units), len(self.model.space)))
-        return np.vstack([self.means[units] + noise, self.new.take(new[picks[picks >= old] - old])])
 
-
-def update_map(model: MapModel, frame: pd.DataFrame, controls: Controls) -> Fitted:
-    """The scales, the categories and the grid stay those of the first table."""
-    grid, plan, space = model.grid, model.settings.grid, model.space
+@one_blas_thread()
+def update_map(model: MapModel, frame: pd.DataFrame, threads: int) -> tuple[MapModel, MapRows]:
+    """The map after learning these rows too, and the rows. Its scales, levels and grid stay."""
+    grid, plan, space, halt = model.grid, model.settings.grid, model.space, Halt()
     assert grid is not None and plan is not None
-    values = to_values(model.columns, frame)
-    notices = blank_wild_cells(model.columns, values, frame.index) + _unseen(model, values)
-    encoded = encode_more(values, space, controls.threads)
-    rows = _AllRows(encoded.rows, model)
-    with one_blas_thread():
-        rows.new.last_tally(model.codebook, grid)
-        widths, epochs = plan.widths or som.default_widths(grid, plan.neighbourhood), _EPOCHS
-        if np.mean(rows.new.distances > model.fence) > _NOVEL:
-            epochs = som.default_epochs(len(rows))
-        else:
-            widths = widths[1], widths[1]
-        course = rows, space, grid, plan.neighbourhood, widths, epochs, controls.halt
-        learner = som.BatchMap(model.codebook, *course)
-        trained = learn(learner, Budget(epochs), controls.halt, None, keep_best=False)
-        codebook = trained.codebook
-        tally = rows.new.last_tally(codebook, grid) + rows.earlier(codebook, grid)
-        sample = rows.sample(np.random.default_rng([model.settings.seed, model.census.rows]))
-        winners = nearest(sample, codebook, space.shares)[0]
-        sample, winners = sample[winners >= 0], winners[winners >= 0]
-        segments, codebook = segment(codebook, grid, space, sample, winners, tally, model.settings)
-        new, earlier = rows.new.last_tally(codebook, grid), rows.earlier(codebook, grid, False)
-    tally = new + earlier
-    fence = _blend_fences(model, rows.new.distances, codebook)
-    census = take_census(encoded.rows, tally, encoded.totals(new) + earlier.sums, grid, fence)
-    notices += shortfalls(frame.index, rows.new.winners, tally, segments, model.settings)
+    columns, unseen = _meet_columns(model, to_values(model.columns, frame))
+    new, notices = encode_rows(Source.of(frame), columns, space, threads, halt)
+    rows = _AllRows(new.parts, new.size, new.edges, model)
+    epochs = som.default_epochs(len(new))
+    if _beyond(new, model.fence, model.codebook, grid) <= _NOVEL * len(new):
+        last = som.widths(grid, plan)[1]
+        plan, epochs = replace(plan, widths=(last, last)), _EPOCHS
+    learner = som.BatchMap(model.codebook, rows, space, grid, plan, epochs, halt)
+    codebook, history, stop = learn(learner, Budget(epochs))
+    stats = rows.add_up(codebook, grid)
+    segments, codebook = divide_units(codebook, grid, space, rows.sample(), stats, model.settings)
+    stats = final_stats(new, space, codebook, grid) + rows.earlier(codebook, model.stats.sums)
+    fence = _blend_fences(model, new, codebook)
+    notices += unseen + shortfalls(stats, segments, model.settings)
     updated = replace(
         model,
+        columns=columns,
         codebook=codebook,
-        segments=by_size(segments, tally.hits),
+        segments=stats.by_size(segments),
         fence=fence,
-        census=_carry(census, model.census),
+        stats=stats,
+        rows=model.rows + len(new),
+        far=model.far + _beyond(new, fence, codebook, grid),
         labels=None,  # they were counted by the units as they stood
-        history=_extend(model.history, record(trained.history, trained.stop, grid)),
-        notices=tuple(dict.fromkeys([*model.notices, *notices])),
+        history=np.vstack([model.history, history]),
+        stop=stop,
+        notices=(*model.notices, *(each for each in notices if each not in model.notices)),
     )
-    return Fitted(updated, rows.new.winners)
+    return updated, new
 
 
-def _unseen(model: MapModel, values: Floats) -> list[str]:
-    pairs = zip(model.columns, values.T, strict=True)
-    names = [column.name for column, cells in pairs if column.levels and (cells == UNSEEN).any()]
-    text = f"Categories of {listing(names)} that the first rows lacked all count as one."
-    return [text] if names else []
+def _meet_columns(model: MapModel, values: Floats) -> tuple[tuple[Column, ...], list[Notice]]:
+    """The columns with their fences widened to new values, and a notice of unseen categories."""
+    # The units stand for the earlier rows.
+    fresh, columns = with_fences(model.columns, np.vstack([values, model.unit_values()])), []
+    for old, new in zip(model.columns, fresh, strict=True):
+        ends = [*(old.fences or ()), *(new.fences or ())]
+        columns.append(replace(old, fences=(min(ends), max(ends)) if ends else None))
+    pairs = zip(columns, (values == UNSEEN).any(axis=0), strict=True)
+    names = tuple(column.name for column, unseen in pairs if column.levels and unseen)
+    return tuple(columns), [Notice("unseen_levels", {"names": names})] if names else []
 
 
-def _blend_fences(model: MapModel, distances: Floats, codebook: Floats) -> float:
-    if not (new := int(np.isfinite(distances).sum())):
+def _blend_fences(model: MapModel, new: MapRows, codebook: Floats) -> float:
+    if not new.usable:
         return model.fence
-    fences = model.fence, fence_of(distances, model.grid, codebook)
+    fence = find_fence(new, codebook, model.grid)[0]
     # Fewer than 100 rows seldom reach the 99th percentile, so they can only widen the fence.
-    fences = fences if new >= 100 else (fences[0], max(fences))
-    return float(np.average(fences, weights=(model.census.hits.sum(), new)))
+    fence = fence if new.usable >= 100 else max(fence, model.fence)
+    return float(np.average([model.fence, fence], weights=[model.stats.rows, new.usable]))
 
 
-def _carry(census: Census, before: Census) -> Census:
-    unassigned = before.unassigned + census.unassigned
-    return replace(census, unassigned=unassigned, far=before.far + census.far)
-
-
-def _extend(history: History, more: History) -> History:
-    errors = {name: np.append(old, more.errors[name]) for name, old in history.errors.items()}
-    return History(**errors, stop=more.stop)
+def _beyond(rows: MapRows, fence: float, codebook: Floats, grid: Grid) -> int:
+    return rows.total(lambda _, search: int((search.distances > fence).sum()), codebook, grid)

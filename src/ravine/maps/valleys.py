@@ -15,14 +15,14 @@ _THREAD = 0.08  # so few links part two groups of any shape, with no valley alon
 
 
 @dataclass(frozen=True)
-class Web:
-    """Rows, each linked to its nearest."""
+class NeighbourGraph:
+    """A sample of rows, each linked to its nearest neighbours."""
 
     rows: Floats  # centred, blurred, and scaled to within ±1
     links: Ints  # rows x up to 15, the nearest first
     reach: float  # the usual squared distance from a row to one of those
 
-    def parted(self, first: Bools, second: Bools) -> bool:
+    def separated(self, first: Bools, second: Bools) -> bool:
         """Whether the rows thin out between two groups."""
         own = self.links[first], self.links[second]
         across = second[own[0]].sum() + first[own[1]].sum()
@@ -43,7 +43,7 @@ class Web:
         return int((side[self.links[group]] * side[group, None] < 0).sum())
 
 
-def link_rows(sample: Floats) -> Web:
+def link_rows(sample: Floats) -> NeighbourGraph:
     rows = _blur(sample - sample.mean(axis=0))
     rows /= np.abs(rows).max()
     count = max(1, min(_NEAREST, len(rows) // 4))
@@ -55,7 +55,9 @@ def link_rows(sample: Floats) -> Web:
         near = np.argpartition(ranks, count - 1, axis=1)[:, :count]
         order = np.take_along_axis(ranks, near, axis=1).argsort(axis=1)
         links[start : start + 32] = np.take_along_axis(near, order, axis=1)
-    return Web(rows, links, float(np.median(np.square(rows - rows[links[:, -1]]).sum(axis=1))))
+    return NeighbourGraph(
+        rows, links, float(np.median(np.square(rows - rows[links[:, -1]]).sum(axis=1)))
+    )
 
 
 def _blur(rows: Floats) -> Floats:

@@ -1,14 +1,19 @@
 """Format 1's record of a map."""
 
-from typing import Literal
+from types import SimpleNamespace
+from typing import Any, Literal
+
+import numpy as np
 
 from ravine.arrays import Floats, Ints
 from ravine.maps.grid import Grid
+from ravine.maps.labels import LabelStats
 from ravine.maps.model import MapModel
 from ravine.maps.settings import GridSettings, LayerSettings, MapSettings
 from ravine.maps.space import Space
-from ravine.maps.stats import Census, History, Labels
+from ravine.maps.stats import ERRORS, UnitStats
 from ravine.model.version1 import ColumnV1, Stored
+from ravine.notices import Notice
 
 
 class SpaceV1(Stored, frozen=True):
@@ -39,7 +44,7 @@ class CensusV1(Stored, frozen=True):
     quantization_error: float
     worst_error: float
     topographic_error: float | None
-    becomes = Census
+    becomes = SimpleNamespace
 
 
 class LabelsV1(Stored, frozen=True):
@@ -50,7 +55,7 @@ class LabelsV1(Stored, frozen=True):
     by_segment: float
     baseline: float
     rand_index: float | None
-    becomes = Labels
+    becomes = LabelStats
 
 
 class MapHistoryV1(Stored, frozen=True):
@@ -59,7 +64,7 @@ class MapHistoryV1(Stored, frozen=True):
     worst_error: Floats
     topographic_error: Floats
     stop: str
-    becomes = History
+    becomes = SimpleNamespace
 
 
 class GridSettingsV1(Stored, frozen=True):
@@ -108,4 +113,18 @@ class MapModelV1(Stored, frozen=True):
     settings: MapSettingsV1
     inputs: dict[str, float | None]
     notices: tuple[str, ...]
-    becomes = MapModel
+
+    @staticmethod
+    def becomes(census: Any, history: Any, notices: tuple[str, ...], **rest: Any) -> MapModel:
+        won = int(census.hits.sum())
+        by_unit = census.totals, census.counts, census.hits, census.squares
+        summed = won * census.quantization_error, won * (census.topographic_error or 0.0)
+        return MapModel(
+            stats=UnitStats(*by_unit, *summed, census.worst_error),
+            rows=won + census.unassigned,
+            far=census.far,
+            history=np.column_stack([getattr(history, name) for name in ERRORS]),
+            stop=history.stop,
+            notices=tuple(Notice("text", {"text": text}) for text in notices),
+            **rest,
+        )

@@ -12,7 +12,7 @@ from ravine.arrays import Floats
 from ravine.encoding.columns import Column
 from ravine.errors import InputError
 from ravine.maps.model import MapModel
-from ravine.maps.stats import add_by
+from ravine.maps.profiles import segment_means
 from ravine.plot import cells
 from ravine.plot.style import BLUE, INK, axes, name_rows, plain
 from ravine.tables import match_name
@@ -38,7 +38,7 @@ def u_matrix(model: Any, *, ax: Axes | None = None) -> Axes:
 def hits(model: Any, *, ax: Axes | None = None) -> Axes:
     """How many training rows each unit won."""
     fitted = cells.map_of(model)
-    ax, counts = axes(ax), fitted.census.hits
+    ax, counts = axes(ax), fitted.stats.hits
     if fitted.grid is None:
         if len(counts) <= _MOST_COUNTS:
             ax.bar(np.arange(len(counts)), counts, color=BLUE)
@@ -95,11 +95,9 @@ def profiles(model: Any, *, ax: Axes | None = None) -> Axes:
     It shows the first 20 segments, and the 20 columns or categories that part them most.
     """
     fitted = cells.map_of(model)
-    ax, space, census = axes(ax, grid=False), fitted.space, fitted.census
-    totals, counts = (add_by(fitted.segments, each) for each in (census.totals, census.counts))
-    overall = totals.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
-    means = np.where(counts > 0, totals / np.maximum(counts, 1), overall)
-    shifts = ((means - overall) * space.scale / space.spread)[:MOST_SEGMENTS].T
+    ax, space = axes(ax, grid=False), fitted.space
+    overall, means = segment_means(space, fitted.stats, fitted.segments)
+    shifts = np.nan_to_num((means - overall) / space.spread)[:MOST_SEGMENTS].T
     strongest = np.argsort(-np.abs(shifts).max(axis=1), kind="stable")[:MOST_TRAITS]
     shown = np.sort(strongest)
     image = ax.imshow(
@@ -108,8 +106,7 @@ def profiles(model: Any, *, ax: Axes | None = None) -> Axes:
     for (row, segment), shift in np.ndenumerate(shifts[shown]) if shifts.shape[1] <= 10 else ():
         colour = "white" if abs(shift) > 1.4 else INK
         ax.text(segment, row, f"{shift:+z.1f}", ha="center", va="center", size=8, color=colour)
-    columns = [(fitted.columns[space.column[each]], space.level[each]) for each in shown]
-    name_rows(ax, [f"{c.name} = {c.levels[level]}" if c.levels else c.name for c, level in columns])
+    name_rows(ax, np.array(fitted.feature_names(), object)[shown].tolist())
     ax.set_xticks(range(shifts.shape[1]))
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)

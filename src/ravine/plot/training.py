@@ -54,9 +54,7 @@ def history(model: Any, *, ax: Axes | None = None) -> Axes:
 
 def _map_history(ax: Axes, model: MapModel) -> Axes:
     past = model.history
-    for number, (name, errors) in enumerate(
-        [("RMS", past.rms_error), ("Mean", past.quantization_error)]
-    ):
+    for number, (name, errors) in enumerate([("RMS", past[:, 1]), ("Mean", past[:, 0])]):
         marker = "o" if len(past) <= 15 else ""
         ax.plot(np.arange(len(past)) + 1, errors, marker=marker, ms=3, label=name, **series(number))
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from ravine import plot
+from ravine.maps import summary
 from ravine.maps.model import MapModel
-from ravine.maps.stats import Labels
 from ravine.plot import maps
 from ravine.report.page import Bar, Origin, Page, Picture, Section, Table, Verdict
 from ravine.report.pictures import picture
@@ -22,18 +22,14 @@ def map_page(model: MapModel, origin: Origin) -> Page:
     sections = [_overview(model)]
     sections += [_segments(model)] if model.n_segments > 1 else []
     sections += [_planes(model) if model.grid else _units(model), _training(model)]
-    if notes := [*origin.reading, *(n for n in model.notices if n.startswith("Left out"))]:
+    if notes := [*origin.reading, *(str(each) for each in model.notices if each.is_omission)]:
         sections.append(Section("How the table was read", "", notes=notes))
-    kind = f"A Kohonen layer of {count(len(model.codebook), 'unit')}"
-    if grid := model.grid:
-        kind = f"A self-organising map on a {'wrapped ' * grid.wrapped}{grid.topology} "
-        kind += f"{grid.rows}×{grid.columns} grid"
-    title = f"A map of {count(model.census.rows, 'row')} and {count(len(model.columns), 'column')}"
-    return Page(title, kind, _verdict(model), sections, origin)
+    heading = f"A map of {summary.extent(model)}"
+    return Page(heading, summary.title(model), _verdict(model), sections, origin)
 
 
 def _verdict(model: MapModel) -> Verdict:
-    census, found = model.census, model.n_segments
+    rms, found = model.stats.rms, model.n_segments
     headline = f"The rows fall into {found:,} segments."
     if found == 1:
         sought = model.settings.segments == "auto"
@@ -42,18 +38,17 @@ def _verdict(model: MapModel) -> Verdict:
         headline = f"The rows were divided into {found:,} segments, as asked."
     bars, details = [], []
     if (centred := _distance_to_mean(model)) > 0:
-        kept = max(0, 1 - (census.rms_error / centred) ** 2)
+        kept = max(0, 1 - (rms / centred) ** 2)
         share = "over 99%" if 0.99 < kept < 1 else f"{kept:.0%}"
         headline += f" The map captures {share} of the table's variance."
-        distances = ("To its unit", census.rms_error, True), ("To the table's mean", centred, False)
+        distances = ("To its unit", rms, True), ("To the table's mean", centred, False)
         bars = [Bar(label, value, f"{value:.3g}", own) for label, value, own in distances]
-    details += [_separation(model.labels)] if model.labels else []
+    if labels := model.labels:
+        details.append(summary.separation(labels, found, repr(short(labels.column.name))))
     if found == 1:
         details.append("To divide it all the same, give a number of segments (--segments).")
-    if census.topographic_error is not None:
-        details.append(
-            f"For {1 - census.topographic_error:.1%} of rows, the two nearest units are neighbours."
-        )
+    if (missed := model.errors["topographic_error"]) is not None:
+        details.append(f"For {1 - missed:.1%} of rows, the two nearest units are neighbours.")
     return Verdict(
         headline, details, _cautions(model), "A row's RMS distance (less is better)", bars
     )
@@ -62,40 +57,26 @@ def _verdict(model: MapModel) -> Verdict:
 def _distance_to_mean(model: MapModel) -> float:
     """The RMS distance that one unit at the mean would have."""
     space = model.space
-    if not space.cosine:
-        return float(
-            np.sqrt(np.square(space.spread / space.scale)[[r.start for r in space.runs]].sum())
-        )
-    return 0.0  # the census has no sums of the rows at length 1
-
-
-def _separation(labels: Labels) -> str:
-    start = (
-        f"{short(labels.column.name)!r} was kept out of training. The other rows of a row's unit"
-    )
-    if not labels.column.levels:
-        return f"{start} explain {labels.by_unit:z.1%} of its variance."
-    return (
-        f"{start} give its label for {labels.by_unit:.1%} of rows, against {labels.baseline:.1%} "
-        f"for always giving the commonest."
-    )
+    if space.cosine:  # the model keeps no sums of the rows at length 1
+        return 0.0
+    return float(np.linalg.norm((space.spread / space.scale)[[own.start for own in space.runs]]))
 
 
 def _cautions(model: MapModel) -> list[str]:
-    census, settings = model.census, model.settings
-    cautions = [notice for notice in model.notices if not notice.startswith("Left out")]
-    if model.history.stop in ("time_limit", "interrupted"):
-        cautions.append(f"Training was cut short, as {STOPS[model.history.stop]}.")
-    if (census.topographic_error or 0) > 0.15:
+    settings = model.settings
+    cautions = [str(notice) for notice in model.notices if not notice.is_omission]
+    if model.stop in ("time_limit", "interrupted"):
+        cautions.append(f"Training was cut short, as {STOPS[model.stop]}.")
+    if (model.errors["topographic_error"] or 0) > 0.15:
         cautions.append("The map is folded in places: like rows can lie far apart on it.")
     if model.n_segments > 1 and settings.segments != "auto":
         cautions.append("The number of segments was given, so they need not be real clusters.")
-    if census.far:
-        far = f"{count(census.far, 'row')} {'lies' if census.far == 1 else 'lie'}"
+    if model.far:
+        far = f"{count(model.far, 'row')} {'lies' if model.far == 1 else 'lie'}"
         cautions.append(
             f"{far} far from every unit. Predicting flags such rows as outside_training."
         )
-    if census.rows < 5 * len(model.codebook):
+    if model.rows < 5 * len(model.codebook):
         cautions.append("With so few rows for each unit, new rows will lie further from theirs.")
     if settings.metric == "cosine":
         return [*cautions, "Only a row's direction counts, so a row and its double are the same."]
@@ -159,8 +140,9 @@ def _profiles(model: MapModel) -> list[Picture]:
         caption += " Only the columns that differ most are drawn."
     size = "half" if model.n_segments <= 7 else "wide"
     height = max(2.8, 0.7 + 0.2 * min(len(model.space), maps.MOST_TRAITS))
-    draw = partial(plot.profiles, model)
-    return [picture("Segment profiles", caption, lambda ax: draw(ax=ax), size, height)]
+    return [
+        picture("Segment profiles", caption, lambda ax: plot.profiles(model, ax=ax), size, height)
+    ]
 
 
 def _planes(model: MapModel) -> Section:
@@ -196,8 +178,8 @@ def _units(model: MapModel) -> Section:
     caption = first_of(len(values), len(model.codebook), "units")
     caption += f" {first_of(len(rows), len(model.columns), 'columns')}"
     heads = ["", *(f"Unit {unit}" for unit in range(len(values)))]
-    census = ("Segment", model.segments), ("Rows", model.census.hits)
-    rows = [[name, *(f"{n:,}" for n in each[: len(values)])] for name, each in census] + rows
+    first = ("Segment", model.segments), ("Rows", model.stats.hits)
+    rows = [[name, *(f"{n:,}" for n in each[: len(values)])] for name, each in first] + rows
     table = Table("", caption.strip(), heads, rows, "n" + "f" * len(values))
     return Section(
         "Column by column", "Each unit's typical row, in the columns' own units.", [table]
@@ -205,25 +187,16 @@ def _units(model: MapModel) -> Section:
 
 
 def _training(model: MapModel) -> Section:
-    census, history = model.census, model.history
+    mean, rms, worst, topographic = model.stats.errors
     rows = [
-        ["Mean distance (quantisation error)", f"{census.quantization_error:.4g}"],
-        ["RMS distance", f"{census.rms_error:.4g}"],
-        ["Worst distance", f"{census.worst_error:.4g}"],
+        ["Mean distance (quantisation error)", f"{mean:.4g}"],
+        ["RMS distance", f"{rms:.4g}"],
+        ["Worst distance", f"{worst:.4g}"],
         ["Distance beyond which a row is flagged", f"{model.fence:.4g}"],
     ]
-    if census.topographic_error is not None:
-        rows.append(["Topographic error", f"{census.topographic_error:.1%}"])
-    units = "in standard deviations" if model.settings.scale else "in the columns' own units"
-    caption = (
-        f"From a training row to its unit, {'both at length 1' if model.space.cosine else units}."
-    )
-    parts: list[Picture | Table] = [
-        Table("Errors", caption, ["Measure", "Value"], rows, "nf", "half")
-    ]
-    if len(history):
-        parts.insert(
-            0, picture("Learning curve", "", lambda ax: plot.history(model, ax=ax), height=2.8)
-        )
-    lead = f"It stopped after {count(len(history), 'epoch')}, as {STOPS[history.stop]}."
-    return Section("Training", lead, parts)
+    rows += [["Topographic error", f"{topographic:.1%}"]] if model.grid else []
+    caption = f"From a training row to its unit, {summary.measure(model)}."
+    table = Table("Errors", caption, ["Measure", "Value"], rows, "nf", "half")
+    curve = picture("Learning curve", "", lambda ax: plot.history(model, ax=ax), height=2.8)
+    lead = summary.stopping(model)
+    return Section("Training", lead, [curve, table] if len(model.history) else [table])

@@ -9,9 +9,9 @@ import pandas as pd
 from ravine.arrays import Floats
 from ravine.encoding.columns import name_row
 from ravine.maps.model import MapModel
-from ravine.maps.rows import Tally
+from ravine.maps.stats import UnitStats
 from ravine.text import count
-from ravine.trace.passes import Course, ForcedWin, Pass, facts, take_passes
+from ravine.trace.passes import ForcedWin, Pass, Recording, facts, take_passes
 from ravine.trace.preparing import scaled
 from ravine.trace.request import Request
 from ravine.trace.story import (
@@ -34,11 +34,7 @@ from ravine.trace.story import (
 def kohonen_story(frame: pd.DataFrame, saved: MapModel | None, request: Request) -> Story:
     course = take_passes(frame, saved, request)
     model, space, passes = course.model, course.space, course.passes
-    columns = [model.columns[place] for place in space.column]
-    names = [
-        f"{c.name} is {c.levels[n]}" if c.levels else c.name
-        for c, n in zip(columns, space.level, strict=True)
-    ]
+    names = model.feature_names()
     sizes = len(space), len(model.codebook)
     inputs = [Node(f"x{n + 1}", names[n]) for n in range(shown(sizes[0]))]
     units = [Node(f"u{n}") for n in range(shown(sizes[1]))]
@@ -57,9 +53,9 @@ def kohonen_story(frame: pd.DataFrame, saved: MapModel | None, request: Request)
         f"A step is a pass over all {count(len(frame), 'row')} with frozen weights, and then the "
         f"{course.settings.update} update at a rate of {course.settings.rate:g}.",
         f"The weights are {source}. {numbers}",
-        *(() if saved else model.notices),
     ]
-    setting = [line for line in setting if "won no row" not in line]  # training has not begun
+    if not saved:  # training has not begun, so idle units are no news
+        setting += [str(notice) for notice in model.notices if notice.kind != "idle_units"]
     if len(course.rows) < len(frame):
         setting.append(f"The search is written out for {len(course.rows)} of the rows (--row).")
     rest = " The layer has come to rest." * (len(passes) < request.steps)
@@ -70,12 +66,12 @@ def kohonen_story(frame: pd.DataFrame, saved: MapModel | None, request: Request)
         sizes=sizes,
         frames=lambda: (
             frame
-            for n, (each, after) in enumerate(zip(passes, course.tallies, strict=True), 1)
+            for n, (each, after) in enumerate(zip(passes, course.results, strict=True), 1)
             for frame in _Teller(course, inputs, units, each, f"Step {n}").tell(after)
         ),
         outcome=[
             f"After {count(len(passes), 'step')}, the RMS distance from a row to its winner is "
-            f"{number(course.tallies[-1].rms)}.{rest}"
+            f"{number(course.results[-1].rms)}.{rest}"
         ],
         facts=lambda: facts(course, names),
     )
@@ -83,20 +79,20 @@ def kohonen_story(frame: pd.DataFrame, saved: MapModel | None, request: Request)
 
 @dataclass(frozen=True)
 class _Teller:
-    course: Course
+    course: Recording
     inputs: list[Node]
     units: list[Node]
     step: Pass
     chapter: str
 
-    def tell(self, after: Tally) -> Iterator[Frame]:
+    def tell(self, after: UnitStats) -> Iterator[Frame]:
         step = self.step
         for place, far in enumerate(self.course.distances(step.first)):
             yield self._search(place, far)
         yield self._wins("Wins", step.first_hits, step.first)
         yield from map(self._forced, step.forced)
         if step.forced:
-            yield self._wins("Wins after that", step.tally.hits, step.before)
+            yield self._wins("Wins after that", step.stats.hits, step.before)
         yield self._changes()
         yield self._new_weights()
         yield self._error(after)
@@ -191,8 +187,8 @@ class _Teller:
         change = step.change
         for symbol, unit, place in self._each_weight():
             figures = {
-                "sum": step.tally.sums,
-                "n": step.tally.counts,
+                "sum": step.stats.sums,
+                "n": step.stats.counts,
                 "w": step.before,
                 "pull": step.pulls,
             }
@@ -202,7 +198,7 @@ class _Teller:
             lines.append(
                 Line(
                     f"Δ{symbol}",
-                    working * bool(step.tally.counts[place]),
+                    working * bool(step.stats.counts[place]),
                     number(change[place]),
                     unit,
                 )
@@ -235,16 +231,16 @@ class _Teller:
             self.chapter, "New weights", formula, "The next pass meets these.", lines, scene
         )
 
-    def _error(self, tally: Tally) -> Frame:
+    def _error(self, stats: UnitStats) -> Frame:
         lines = [
             Line(
                 "S",
-                total(tally.squares, lambda n: number(tally.squares[n])),
-                number(tally.loss),
+                total(stats.squares, lambda n: number(stats.squares[n])),
+                number(stats.loss),
                 remark="unit by unit",
             ),
-            Line("RMS", f"√({number(tally.loss)} / {tally.rows:.0f})", number(tally.rms)),
-            Line("worst", "", number(tally.worst)),
+            Line("RMS", f"√({number(stats.loss)} / {stats.rows:.0f})", number(stats.rms)),
+            Line("worst", "", number(stats.worst)),
         ]
         why = "With no ideal output, a row's error is its distance to its winner, after the change."
         return Frame(

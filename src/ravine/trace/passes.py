@@ -8,21 +8,22 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
-from ravine.data.wild import blank_wild_cells
+from ravine.data.source import Source
+from ravine.data.wild import blank_wild
 from ravine.encoding.columns import to_values
 from ravine.errors import InputError
 from ravine.halt import Halt
 from ravine.maps.fit import fit_map
-from ravine.maps.kohonen import Layer
+from ravine.maps.kohonen import KohonenLayer
 from ravine.maps.model import MapModel
-from ravine.maps.preparation import encode_more
-from ravine.maps.rows import Tally
+from ravine.maps.preparation import encode_rows
 from ravine.maps.settings import LayerSettings, MapSettings
 from ravine.maps.space import Space, distances
-from ravine.maps.training import Controls
+from ravine.maps.stats import UnitStats
 from ravine.tables import kind_of
 from ravine.trace.request import Request, parse_weights
 from ravine.trace.story import shown
+from ravine.watch import Watch
 
 
 class ForcedWin(NamedTuple):
@@ -35,9 +36,9 @@ class ForcedWin(NamedTuple):
 @dataclass(frozen=True)
 class Pass:
     first: Floats  # the codebook at its start
-    first_hits: Floats
+    first_hits: Ints
     forced: list[ForcedWin]
-    tally: Tally  # after the forced wins
+    stats: UnitStats  # after the forced wins
     rate: float
     pulls: Floats  # units x features: the change times the rows that made it
     after: Floats
@@ -48,11 +49,11 @@ class Pass:
 
     @property
     def change(self) -> Floats:
-        return np.asarray(self.pulls / np.maximum(self.tally.counts, 1))
+        return np.asarray(self.pulls / np.maximum(self.stats.counts, 1))
 
 
 @dataclass(frozen=True)
-class Course:
+class Recording:
     model: MapModel
     space: Space
     settings: LayerSettings
@@ -60,7 +61,7 @@ class Course:
     rows: Ints  # those whose search is written out
     values: Floats  # of those rows
     passes: list[Pass]
-    tallies: list[Tally]  # after each pass
+    results: list[UnitStats]  # after each pass
 
     def distances(self, codebook: Floats) -> Floats:
         """shown rows x units"""
@@ -75,32 +76,29 @@ class Course:
 
 
 @dataclass
-class _Recorder(Layer):
+class _Recorder(KohonenLayer):
     passes: list[Pass] = field(default_factory=list)
     forced: list[ForcedWin] = field(default_factory=list)
-    start: tuple[Floats, Floats] | None = None
+    start: tuple[Floats, Ints] | None = None
 
-    def force_win(self, tally: Tally) -> bool:
-        before, row = self.codebook, int(np.nanargmax(self.rows.distances))
-        self.start = self.start or (before, tally.hits)
-        if forced := super().force_win(tally):
+    def force_win(self, stats: UnitStats) -> bool:
+        before = self.codebook
+        self.start = self.start or (before, stats.hits)
+        row = self.rows.total(lambda _, found: int(np.nanargmax(found.distances)), before, None)
+        if forced := super().force_win(stats):
             unit = int(np.abs(self.codebook - before).sum(axis=1).argmax())
-            self.forced.append(ForcedWin(unit, row, tally.worst, self.codebook))
+            self.forced.append(ForcedWin(unit, row, stats.worst, self.codebook))
         return forced
 
-    def consolidate(self, tally: Tally, rate: float) -> Floats:
-        after, pulls = super().consolidate(tally, rate), tally.sums - tally.counts * self.codebook
-        if self.settings.update == "subtractive":
-            pulls *= rate
-        else:
-            pulls = self._turns(rate) if self.space.cosine else pulls * rate / (1 + rate)
+    def consolidate(self, stats: UnitStats, rate: float) -> Floats:
+        after, pulls = super().consolidate(stats, rate), self.pulls(stats, rate)
         assert self.start is not None
-        self.passes.append(Pass(*self.start, self.forced, tally, rate, pulls, after))
+        self.passes.append(Pass(*self.start, self.forced, stats, rate, pulls, after))
         self.forced, self.start = [], None
         return after
 
 
-def take_passes(frame: pd.DataFrame, saved: MapModel | None, request: Request) -> Course:
+def take_passes(frame: pd.DataFrame, saved: MapModel | None, request: Request) -> Recording:
     """As many as were asked for, unless the layer comes to rest sooner."""
     model = saved or _untrained(frame, request)
     if (settings := model.settings.layer) is None:
@@ -112,16 +110,16 @@ def take_passes(frame: pd.DataFrame, saved: MapModel | None, request: Request) -
     settings = replace(settings, **{name: each for name, each in asked.items() if each is not None})
     request.check_size(len(frame), shown(len(frame)), model.codebook.size)
     values, space, codebook = to_values(model.columns, frame), model.space, model.codebook
-    if not saved:
-        blank_wild_cells(model.columns, values, frame.index)
+    blank_wild(model.columns, values, frame.index)
     if (space.scale == 1).all():  # training centres the rows, which changes no distance
         space, codebook = replace(space, offset=0 * space.offset), codebook + space.offset
-    if np.isnan(space.encode(values)).all():
+    encoded, _ = encode_rows(Source.of(frame), model.columns, space, 1, Halt())
+    if not encoded.usable:
         raise InputError("No row has anything to measure.")
-    layer = _Recorder(codebook, encode_more(values, space, 1).rows, space, settings, Halt())
-    tallies = list(islice(layer.epochs(), 1, request.steps + 1))
+    layer = _Recorder(codebook, encoded, space, settings, Halt())
+    results = list(islice(layer.epochs(), 1, request.steps + 1))
     rows = (request.row - 1 + np.arange(shown(len(frame)))) % len(frame)
-    return Course(model, space, settings, frame.index, rows, values[rows], layer.passes, tallies)
+    return Recording(model, space, settings, frame.index, rows, values[rows], layer.passes, results)
 
 
 def _untrained(frame: pd.DataFrame, request: Request) -> MapModel:
@@ -140,10 +138,10 @@ def _untrained(frame: pd.DataFrame, request: Request) -> MapModel:
     settings = MapSettings(
         None, LayerSettings(units, restarts=0), metric, scale, None, 0, seed=request.seed
     )
-    return fit_map(frame, settings, Controls(), start=start).model
+    return fit_map(Source.of(frame), settings, Watch(), start=start)[0]
 
 
-def facts(course: Course, inputs: list[str]) -> dict[str, Any]:
+def facts(course: Recording, inputs: list[str]) -> dict[str, Any]:
     features = course.space.encode(course.values)
     return {
         "trainer": "kohonen",
@@ -167,16 +165,16 @@ def facts(course: Course, inputs: list[str]) -> dict[str, Any]:
                     )
                 ],
                 "forced_wins": [{"unit": win.unit, "row": win.row + 1} for win in each.forced],
-                "wins": each.tally.hits.astype(int).tolist(),
+                "wins": each.stats.hits.astype(int).tolist(),
                 "changes": each.change.tolist(),
                 "weights": each.after.tolist(),
                 "global_error": after.loss,
                 "rms": after.rms,
                 "worst": after.worst,
             }
-            for each, after in zip(course.passes, course.tallies, strict=True)
+            for each, after in zip(course.passes, course.results, strict=True)
         ],
-        "rms_after": course.tallies[-1].rms,
+        "rms_after": course.results[-1].rms,
     }
 
 

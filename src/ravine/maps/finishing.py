@@ -1,0 +1,109 @@
+"""What follows a map's training: its segments, the sums that it keeps, and its fence."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ravine.arrays import Floats, Ints
+from ravine.maps import som
+from ravine.maps.grid import Grid
+from ravine.maps.rows import MapPart, MapRows, Search
+from ravine.maps.settings import MapSettings
+from ravine.maps.space import Space, nearest
+from ravine.maps.stats import UnitStats
+from ravine.notices import Notice
+
+_TWINS = 1e-5  # of the codebook's size: well above float32's rounding of a row
+_FENCE, _WITHIN = 1.5, 0.99  # so many times the distance that this share of the rows keep within
+
+
+def merge_twins(codebook: Floats, stats: UnitStats) -> Floats:
+    """The codebook with units that lie on one row but for rounding made equal.
+
+    The lowest of them then always wins the row.
+    """
+    close = _TWINS * np.abs(codebook).max()
+    exact = np.flatnonzero(stats.squares < stats.hits * close**2)
+    idle = np.flatnonzero(stats.hits == 0)
+    if not (len(exact) and len(idle)):
+        return codebook
+    shares = np.full(codebook.shape[1], 1 / codebook.shape[1])
+    twins, _, apart = nearest(codebook[idle], codebook[exact], shares)
+    merged = codebook.copy()
+    merged[idle[apart < 2 * close]] = codebook[exact[twins[apart < 2 * close]]]
+    return merged
+
+
+def divide_units(
+    codebook: Floats,
+    grid: Grid | None,
+    space: Space,
+    sample: Floats,
+    stats: UnitStats,
+    settings: MapSettings,
+) -> tuple[Ints, Floats]:
+    """Each unit's segment, and the codebook with any strays moved into their segments."""
+    if settings.segments is None:
+        return np.zeros(len(codebook), np.int64) if grid else np.arange(len(codebook)), codebook
+    from ravine.maps.segments import divide  # SciPy's graphs are slow to import
+
+    asked = None if settings.segments == "auto" else settings.segments
+    kept = (winners := nearest(sample, codebook, space.shares)[0]) >= 0
+    segments, strays = divide(codebook, grid, stats.hits, sample[kept], winners[kept], asked)
+    moved = codebook
+    for each in np.unique(segments[strays & (stats.hits > 0)]):
+        assert grid is not None
+        own = (segments == each)[:, None] & ~strays[:, None]
+        means = som.average(grid, stats.sums * own, stats.counts * own, "gaussian", 1.0, codebook)
+        moving = (segments == each) & strays & (stats.hits > 0)
+        moved = np.where(moving[:, None], space.settle(means, codebook), moved)
+    return segments, moved
+
+
+def final_stats(rows: MapRows, space: Space, codebook: Floats, grid: Grid | None) -> UnitStats:
+    """The sums that a model keeps. Under cosine distance its rows have their lengths again."""
+    stats = rows.add_up(codebook, grid)
+    return replace(stats, sums=rows.total(_unprojected, codebook, grid)) if space.cosine else stats
+
+
+def find_fence(rows: MapRows, codebook: Floats, grid: Grid | None) -> tuple[float, int]:
+    """The distance beyond which a row is far from its unit, and how many of these rows are."""
+    keep = rows.usable - int(_WITHIN * (rows.usable - 1))
+    tail = rows.total(lambda part, found: _Tail(keep, found.distances[part.usable]), codebook, grid)
+    # A map with as many units as rows lies on its rows, but a row between two units is not far.
+    spacing = float(np.median(grid.u_matrix(codebook))) if grid else 0.0
+    fence = max(_FENCE * float(tail.distances.min()), spacing, 1e-6 * float(np.abs(codebook).max()))
+    return fence, int((tail.distances > fence).sum())
+
+
+def shortfalls(stats: UnitStats, segments: Ints, settings: MapSettings) -> list[Notice]:
+    """Notices of units or segments that were asked for in vain."""
+    notices, found = [], int(segments.max()) + 1
+    if settings.layer and (idle := int((stats.hits == 0).sum())):
+        reason = ", as the table has too few different rows" if stats.worst < 1e-6 else ""
+        notices.append(Notice("idle_units", {"units": idle, "reason": reason}))
+    if isinstance(settings.segments, int) and found < settings.segments:
+        notices.append(Notice("few_segments", {"made": found, "asked": settings.segments}))
+    return notices
+
+
+@dataclass
+class _Tail:
+    """The `keep` largest distances. Those of different rows add with +."""
+
+    keep: int
+    distances: Floats
+
+    def __post_init__(self) -> None:
+        if len(self.distances) > self.keep:
+            self.distances.partition(-self.keep)
+            self.distances = self.distances[-self.keep :].copy()
+
+    def __add__(self, other: "_Tail") -> "_Tail":
+        return _Tail(self.keep, np.append(self.distances, other.distances))
+
+
+def _unprojected(part: MapPart, search: Search) -> Floats:
+    bins, size = search.winners + 1, len(search.codebook) + 1
+    sums = [np.bincount(bins, np.nan_to_num(x * part.lengths), size) for x in part.data]
+    return np.array(sums).T[1:]
