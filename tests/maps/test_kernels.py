@@ -6,7 +6,8 @@ import pytest
 from ravine.halt import Halt, Halted
 from ravine.maps.grid import Grid
 from ravine.maps.rows import MapPart
-from ravine.maps.space import distances, nearest
+from ravine.maps.space import nearest
+from ravine.primitives import Distances
 
 # Rows, features and grids that fill no vector, tile, block or group of units evenly.
 SHAPES = [(1, 1, (1, 1)), (23, 3, (1, 2)), (49, 9, (3, 5)), (301, 17, (7, 3)), (500, 4, (35, 31))]
@@ -56,7 +57,8 @@ def test_the_tally_matches_its_twin(shape, dtype, gaps):
     winners, _, lengths = nearest(data, codebook, rows.shares)
     assert winners.tolist() == found.winners.tolist()
     np.testing.assert_allclose(lengths, found.distances, rtol=1e-6)
-    np.testing.assert_allclose(distances(data, codebook, rows.shares)[kept], apart, atol=1e-6)
+    every = Distances(codebook, unequal=rows.shares).forward(data)
+    np.testing.assert_allclose(every[kept], apart, atol=1e-6)
 
 
 def test_units_closer_than_float32_can_tell_are_settled_exactly():

@@ -31,7 +31,7 @@ class Column:
     @property
     def gap_codes(self) -> list[float]:
         """The numbers among those markers, such as -200."""
-        return gap_codes(self.gaps) if self.kind == "number" else []
+        return gap_codes(self.gaps) if self.gaps and self.kind == "number" else []
 
     def show(self, value: float) -> str:
         """A value as the user would write it."""

@@ -21,8 +21,8 @@ from ravine.maps.grid import Grid
 from ravine.maps.model import MapModel, Placement
 from ravine.maps.profiles import Profile
 from ravine.maps.settings import GridSettings, LayerSettings, MapSettings
-from ravine.maps.space import distances
 from ravine.maps.stats import ERRORS
+from ravine.primitives import forward
 from ravine.tables import as_frame
 from ravine.threads import count_threads
 from ravine.watch import Watch
@@ -94,8 +94,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
     def transform(self, X: Any) -> Floats:
         """rows x units: the distance to every unit."""
         frame, model = self._known_frame(X), self.model_
-        features = model.space.encode(to_values(model.columns, frame))
-        return distances(features, model.codebook, model.space.shares)
+        return forward(model.steps, to_values(model.columns, frame))
 
     def quantization_error(self, X: Any) -> float:
         """The mean distance from a row to its unit."""

@@ -13,8 +13,7 @@ from ravine.arrays import Floats
 from ravine.encoding.columns import UNSEEN, Column, to_values
 from ravine.loading import AnyModel
 from ravine.maps.model import MapModel
-from ravine.maps.space import NUMERIC
-from ravine.primitives import Distances, Elementwise, Primitive
+from ravine.primitives import Elementwise, Primitive
 from ravine.tables import MARKERS, TRUTHS, listed, quoted
 
 
@@ -60,18 +59,7 @@ def outline_of(model: AnyModel) -> Outline:
 
 
 def _outline_map(model: MapModel, about: list[str]) -> Outline:
-    space, numeric = model.space, model.space.level == NUMERIC
-    features = Elementwise(
-        np.where(numeric, "linear", "is-zero"),
-        space.column,
-        offset=np.where(numeric, space.offset, space.level),
-        scale=np.where(numeric, space.scale, 1),
-        gain=np.where(numeric, 1, 1 / space.scale),
-        shift=np.where(numeric, 0, -space.offset / space.scale),
-    )
-    units = Distances(
-        model.codebook, "cosine" if space.cosine else "euclidean", unequal=space.shares
-    )
+    space = model.space
     spreads = space.spread[[run.start for run in space.runs]]
     step = np.minimum(10 ** np.floor(np.log10(spreads) - 1), 1)
     typical = np.round(model.unit_values()[model.stats.hits.argmax()] / step) * step
@@ -79,7 +67,7 @@ def _outline_map(model: MapModel, about: list[str]) -> Outline:
     placed = model.place(example[None])
     results = [(name, getattr(placed, name).item()) for name in ("unit", "segment", "distance")]
     gives = f"unit {placed.unit[0]}, segment {placed.segment[0]}"
-    return Outline("map", model, [(1.0, [features, units])], about, example, results, gives)
+    return Outline("map", model, [(1.0, model.steps)], about, example, results, gives)
 
 
 def spellings(column: Column) -> dict[str, float]:

@@ -15,7 +15,7 @@ from ravine.arrays import Floats
 from ravine.halt import Halt
 from ravine.maps.rows import MapPart, MapRows, Search
 from ravine.maps.settings import LayerSettings
-from ravine.maps.space import Space, distances
+from ravine.maps.space import Space, nearest
 from ravine.maps.stats import UnitStats
 
 EPOCHS = 200  # in each run
@@ -61,7 +61,7 @@ class KohonenLayer:
         if not len(idle) or stats.worst <= self._rounding():
             return False
         row = max(self.rows.total(_worst_row, self.codebook, None, self.halt), key=itemgetter(0))[1]
-        unit = idle[distances(row, self.codebook[idle], self.space.shares).argmin()]
+        unit = idle[nearest(row, self.codebook[idle], self.space.shares)[0][0]]
         moved = self.codebook.copy()
         moved[unit] = np.where(np.isnan(row[0]), moved[unit], row[0])
         self.codebook = self.space.settle(moved, self.codebook)

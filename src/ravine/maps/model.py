@@ -30,6 +30,7 @@ from ravine.maps.stats import ERRORS, UnitStats
 from ravine.maps.summary import describe, facts
 from ravine.model import file
 from ravine.notices import Notice
+from ravine.primitives import Distances, Primitive
 
 _BLOCK = 2**20  # features held at once
 
@@ -106,6 +107,12 @@ class MapModel:
     def profiles(self) -> tuple[Profile, ...]:
         """What sets each segment apart."""
         return profiles(self.columns, self.space, self.stats, self.segments, self.labels)
+
+    @property
+    def steps(self) -> list[Primitive]:
+        """The steps from a row's values to its distance from each unit."""
+        space = self.space
+        return [space.step, Distances(self.codebook, self.settings.metric, unequal=space.shares)]
 
     def feature_names(self) -> list[str]:
         """Such as "age", or "town is Ely" for a level of a category."""

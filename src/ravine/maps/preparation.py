@@ -136,7 +136,7 @@ def _encode(
     part: Part, columns: Sequence[Column], space: Space, dtype: Any, label: Label | None, crew: int
 ) -> MapPart:
     frame, origin = part.frame, part.origin and f" of {part.origin}"
-    data, usable = np.empty((len(space), len(frame)), dtype), np.zeros(len(frame), bool)
+    data = np.empty((len(space), len(frame)), dtype)
 
     def fill(place: int) -> list[WildCell]:
         column, own = columns[place], space.runs[place]
@@ -154,8 +154,7 @@ def _encode(
         blocks = np.array_split(data, 1 + data.size // _BLOCK, axis=1)
         lengths = np.concatenate([space.lengths(block.T) for block in blocks])
         data /= lengths
-    for own in space.runs:
-        usable |= ~np.isnan(data[own.start])
+    usable = ~np.isnan(np.fmax.reduce(data))
     lost = [name_row(frame.index, row) + origin for row in np.flatnonzero(~usable)[:_NAMED]]
     labels = label.read(frame) if label and len(frame) else np.empty(0)
     return MapPart(data, space.shares, usable, crew, lengths, labels, lost, wild)

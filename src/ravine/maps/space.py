@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ravine.arrays import Floats, Ints
+from ravine.primitives import Elementwise
 
 NUMERIC = -1  # the level of a feature that is a number or a date
 _BLOCK = 2**18  # distances held at once
@@ -51,19 +52,27 @@ class Space:
 
     def encode(self, values: Floats) -> Floats:
         """rows x columns of values -> rows x features"""
-        return self.project(self.unprojected(values))
+        return self.project(self.step.forward(values))
 
-    def unprojected(self, values: Floats) -> Floats:
-        x = values[:, self.column]
-        x = np.where((self.level == NUMERIC) | np.isnan(x), x, x == self.level)
-        return np.asarray((x - self.offset) / self.scale)
+    @cached_property
+    def step(self) -> Elementwise:
+        """The features before any projection, as a step that the exports can write."""
+        numeric = self.level == NUMERIC
+        return Elementwise(
+            np.where(numeric, "linear", "is-zero"),
+            self.column,
+            offset=np.where(numeric, self.offset, self.level),
+            scale=np.where(numeric, self.scale, 1),
+            gain=np.where(numeric, 1, 1 / self.scale),
+            shift=np.where(numeric, 0, -self.offset / self.scale),
+        )
 
     def project(self, features: Floats) -> Floats:
         """With `cosine`, rows at length 1. A row of zeros has no direction, so it is all gaps."""
         return features / self.lengths(features)[:, None] if self.cosine else features
 
     def lengths(self, features: Floats) -> Floats:
-        """Each row's distance from the origin, as in `distances`; NaN in place of 0."""
+        """Each row's distance from the origin, as in `nearest`; NaN in place of 0."""
         present = ~np.isnan(features)
         squares = np.square(features).sum(axis=1, where=present)
         return np.asarray(np.sqrt(squares / np.where(squares > 0, present @ self.shares, np.nan)))
@@ -90,19 +99,11 @@ class Space:
         return list(map(slice, [0, *ends], ends))
 
 
-def distances(features: Floats, codebook: Floats, shares: Floats) -> Floats:
-    """rows x units: √(Σ (x - w)² / Σ share), both sums over the features that the row has."""
-    present = ~np.isnan(features)
-    x = np.where(present, features, 0)
-    squares = _ranks(features, codebook) + np.square(x).sum(axis=1, keepdims=True)
-    share = np.where(present.any(axis=1), present @ shares, np.nan)
-    return np.asarray(np.sqrt(squares.clip(0) / share[:, None]))
-
-
 def nearest(features: Floats, codebook: Floats, shares: Floats) -> tuple[Ints, Ints, Floats]:
-    """Each row's winner, its runner-up, and its distance to the winner, as in `distances`.
+    """Each row's winner, its runner-up, and its distance to the winner.
 
-    The lowest unit wins a tie. A row of only gaps gets -1, -1 and NaN.
+    That is √(Σ (x - w)² / Σ share), both sums over the features that the row has. The lowest unit
+    wins a tie. A row of only gaps gets -1, -1 and NaN.
     """
     units, lengths = np.empty((2, len(features)), np.int64), np.empty(len(features))
     step = max(16, _BLOCK // len(codebook))

@@ -33,8 +33,6 @@ def describe(model: "MapModel") -> list[str]:
         f"Rows further than {model.fence:.3g} from their unit are flagged: "
         f"{count(model.far, 'training row')}."
     )
-    if unassigned := model.rows - model.stats.rows:
-        lines.append(f"No unit for {count(unassigned, 'row')} with nothing to measure.")
     if model.labels:
         lines.append(separation(model.labels, model.n_segments, model.labels.column.name))
     return lines + _segments(model)

@@ -1,12 +1,12 @@
 """A Kohonen layer's passes as frames."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ravine.arrays import Floats
+from ravine.arrays import Floats, Ints
 from ravine.encoding.columns import name_row
 from ravine.maps.model import MapModel
 from ravine.maps.stats import UnitStats
@@ -67,7 +67,7 @@ def kohonen_story(frame: pd.DataFrame, saved: MapModel | None, request: Request)
         frames=lambda: (
             frame
             for n, (each, after) in enumerate(zip(passes, course.results, strict=True), 1)
-            for frame in _Teller(course, inputs, units, each, f"Step {n}").tell(after)
+            for frame in _PassTeller(course, inputs, units, each, f"Step {n}").tell(after)
         ),
         outcome=[
             f"After {count(len(passes), 'step')}, the RMS distance from a row to its winner is "
@@ -78,7 +78,9 @@ def kohonen_story(frame: pd.DataFrame, saved: MapModel | None, request: Request)
 
 
 @dataclass(frozen=True)
-class _Teller:
+class _PassTeller:
+    """Writes out one pass."""
+
     course: Recording
     inputs: list[Node]
     units: list[Node]
@@ -101,7 +103,7 @@ class _Teller:
         course, space, codebook = self.course, self.course.space, self.step.first
         row, values = course.rows[place], course.values[place : place + 1]
         x, lines = space.encode(values)[0], []
-        length = space.lengths(space.unprojected(values))[0]
+        length = space.lengths(space.step.forward(values))[0]
         for n, (symbol, name) in enumerate(self.inputs):
             value = values[0, space.column[n]]
             value = value if space.level[n] < 0 else float(value == space.level[n])
@@ -137,122 +139,83 @@ class _Teller:
 
     def _distance(self, unit: str, x: Floats, w: Floats, far: float) -> list[Line]:
         space, has = self.course.space, ~np.isnan(x)
-        x, w = x[has], w[has]
+        x, w, lines, remark = x[has], w[has], [], ""
         squares = total((x - w) ** 2, lambda n: f"({number(x[n])} - {factor(w[n])})²")
         if not has.all():
-            working = f"√(({squares}) / {number(space.shares[has].sum())})"
-            return [
-                Line(
-                    f"d({unit})",
-                    working,
-                    number(far),
-                    unit,
-                    "over the share of the row that is there",
-                )
-            ]
-        activation = Line(
-            f"a({unit})", f"({products(x, w)} + 1) / 2", number((x @ w + 1) / 2), unit
-        )
-        return [activation] * space.cosine + [
-            Line(f"d({unit})", f"√({squares})", number(far), unit)
-        ]
+            squares = f"({squares}) / {number(space.shares[has].sum())}"
+            remark = "over the share of the row that is there"
+        elif space.cosine:
+            working = f"({products(x, w)} + 1) / 2"
+            lines.append(Line(f"a({unit})", working, number((x @ w + 1) / 2), unit))
+        return [*lines, Line(f"d({unit})", f"√({squares})", number(far), unit, remark)]
 
-    def _wins(self, title: str, hits: Floats, codebook: Floats) -> Frame:
-        lines = [
-            Line(f"n({unit})", "", f"{hits[n]:.0f}", unit) for n, (unit, _) in enumerate(self.units)
-        ]
-        scene = Scene(
-            [cropped(codebook)], notes={line.node: f"n {line.value}" for line in lines}, layer=1
-        )
-        return Frame(
-            self.chapter, title, "", "How many of all the rows each unit won.", lines, scene
-        )
+    def _wins(self, title: str, hits: Ints, codebook: Floats) -> Frame:
+        lines = [Line(f"n({u})", "", str(hits[n]), u) for n, (u, _) in enumerate(self.units)]
+        notes = {line.node: f"n {line.value}" for line in lines}
+        scene = Scene([cropped(codebook)], notes=notes, layer=1)
+        why = "How many of all the rows each unit won."
+        return Frame(self.chapter, title, "", why, lines, scene)
 
     def _forced(self, win: ForcedWin) -> Frame:
         unit, weights = f"u{win.unit}", win.codebook[win.unit]
-        lines = [
-            Line(f"w({x}→{unit})", "", number(weights[n]), unit)
-            for n, (x, _) in enumerate(self.inputs)
-        ]
+        lines = [Line("worst distance", "", number(win.distance), remark="that row's")]
+        for n, (x, _) in enumerate(self.inputs):
+            lines.append(Line(f"w({x}→{unit})", "", number(weights[n]), unit))
         title = f"Forced win: the idle {unit} takes row {win.row + 1}"
-        lines.insert(0, Line("worst distance", "", number(win.distance), remark="that row's"))
         why = "The row that is served worst goes to the idle unit nearest to it."
         scene = Scene([cropped(win.codebook)], {}, {unit: "forced"}, None, "weights")
         return Frame(self.chapter, title, "w ← x", why, lines, scene)
 
     def _changes(self) -> Frame:
-        step, additive, lines = self.step, self.course.settings.update == "additive", []
+        step, stats, additive = (
+            self.step,
+            self.step.stats,
+            self.course.settings.update == "additive",
+        )
         form = "{rate}" + " / (1 + {rate})" * additive + " × ({sum} - {n} × {w}) / {n}"
         form = "{pull} / {n}" if additive and self.course.space.cosine else form
-        change = step.change
-        for symbol, unit, place in self._each_weight():
-            figures = {
-                "sum": step.stats.sums,
-                "n": step.stats.counts,
-                "w": step.before,
-                "pull": step.pulls,
-            }
-            working = form.format(
-                rate=number(step.rate), **{k: factor(v[place]) for k, v in figures.items()}
-            )
-            lines.append(
-                Line(
-                    f"Δ{symbol}",
-                    working * bool(step.stats.counts[place]),
-                    number(change[place]),
-                    unit,
-                )
-            )
-        formula = form.format(
-            rate="rate", sum="Σ x", n="n", w="w", pull="Σ (unit(w + rate × x) - w)"
-        )
+        figures = {"sum": stats.sums, "n": stats.counts, "w": step.before, "pull": step.pulls}
+
+        def working(at: tuple[int, int]) -> str:
+            filled = {name: factor(each[at]) for name, each in figures.items()}
+            return form.format(rate=number(step.rate), **filled) if stats.counts[at] else ""
+
+        pull = "Σ (unit(w + rate × x) - w)"
+        formula = "Δw = " + form.format(rate="rate", sum="Σ x", n="n", w="w", pull=pull)
         why = "Each unit moves towards the n rows that it won."
-        weights = [[f"Δ{text}" for text in unit] for unit in cropped(change)]
-        return Frame(
-            self.chapter,
-            "Weight changes",
-            f"Δw = {formula}",
-            why,
-            lines,
-            Scene([weights], flow="weights"),
-        )
+        scene = Scene([[[f"Δ{w}" for w in unit] for unit in cropped(step.change)]], flow="weights")
+        lines = self._weight_lines("Δw", step.change, working)
+        return Frame(self.chapter, "Weight changes", formula, why, lines, scene)
 
     def _new_weights(self) -> Frame:
-        step, cosine, lines = self.step, self.course.space.cosine, []
-        change = step.change
+        step, cosine, change = self.step, self.course.space.cosine, self.step.change
         lengths = np.linalg.norm(step.before + change, axis=1)
-        for symbol, unit, place in self._each_weight():
-            working = f"{number(step.before[place])} + {factor(change[place])}"
-            working = f"({working}) / {number(lengths[place[0]])}" if cosine else working
-            lines.append(Line(symbol, working, number(step.after[place]), unit))
+
+        def working(at: tuple[int, int]) -> str:
+            moved = f"{number(step.before[at])} + {factor(change[at])}"
+            return f"({moved}) / {number(lengths[at[0]])}" if cosine else moved
+
         formula = "w ← (w + Δw) / length" if cosine else "w ← w + Δw"
+        lines, why = self._weight_lines("w", step.after, working), "The next pass meets these."
         scene = Scene([cropped(step.after)], flow="weights")
-        return Frame(
-            self.chapter, "New weights", formula, "The next pass meets these.", lines, scene
-        )
+        return Frame(self.chapter, "New weights", formula, why, lines, scene)
 
     def _error(self, stats: UnitStats) -> Frame:
+        squares = total(stats.squares, lambda n: number(stats.squares[n]))
         lines = [
-            Line(
-                "S",
-                total(stats.squares, lambda n: number(stats.squares[n])),
-                number(stats.loss),
-                remark="unit by unit",
-            ),
-            Line("RMS", f"√({number(stats.loss)} / {stats.rows:.0f})", number(stats.rms)),
+            Line("S", squares, number(stats.loss), remark="unit by unit"),
+            Line("RMS", f"√({number(stats.loss)} / {stats.rows})", number(stats.rms)),
             Line("worst", "", number(stats.worst)),
         ]
         why = "With no ideal output, a row's error is its distance to its winner, after the change."
-        return Frame(
-            self.chapter,
-            "Global and RMS error",
-            "S = Σ d²,  RMS = √(S / rows)",
-            why,
-            lines,
-            Scene([cropped(self.step.after)]),
-        )
+        formula, scene = "S = Σ d²,  RMS = √(S / rows)", Scene([cropped(self.step.after)])
+        return Frame(self.chapter, "Global and RMS error", formula, why, lines, scene)
 
-    def _each_weight(self) -> Iterator[tuple[str, str, tuple[int, int]]]:
-        for n, (unit, _) in enumerate(self.units):
-            for source, (x, _) in enumerate(self.inputs):
-                yield f"w({x}→{unit})", unit, (n, source)
+    def _weight_lines(
+        self, symbol: str, values: Floats, working: Callable[[tuple[int, int]], str]
+    ) -> list[Line]:
+        return [
+            Line(f"{symbol}({x}→{unit})", working((n, source)), number(values[n, source]), unit)
+            for n, (unit, _) in enumerate(self.units)
+            for source, (x, _) in enumerate(self.inputs)
+        ]

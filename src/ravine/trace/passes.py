@@ -18,8 +18,9 @@ from ravine.maps.kohonen import KohonenLayer
 from ravine.maps.model import MapModel
 from ravine.maps.preparation import encode_rows
 from ravine.maps.settings import LayerSettings, MapSettings
-from ravine.maps.space import Space, distances
+from ravine.maps.space import Space
 from ravine.maps.stats import UnitStats
+from ravine.primitives import Distances
 from ravine.tables import kind_of
 from ravine.trace.request import Request, parse_weights
 from ravine.trace.story import shown
@@ -66,13 +67,9 @@ class Recording:
     def distances(self, codebook: Floats) -> Floats:
         """shown rows x units"""
         features = self.space.encode(self.values)
+        origin = Distances(np.zeros((1, len(self.space))), unequal=self.space.shares)
         # Differences keep their digits where the search's products would lose them.
-        return np.vstack(
-            [
-                distances(0 * x[None], codebook - np.nan_to_num(x), self.space.shares)
-                for x in features
-            ]
-        )
+        return np.vstack([origin.forward(x - codebook).T for x in features])
 
 
 @dataclass
