@@ -30,7 +30,8 @@ from ravine.cli.app import app
 from ravine.cli.scale import read_parted
 from ravine.data.rows import RowsOnDisk
 from ravine.halt import Halt
-from ravine.objective import Problem, Want
+from ravine.kernels.workspace import Problem
+from ravine.objective import Want
 from ravine.tables import ReadOptions
 from ravine.trainers import LBFGS, Adam, LevenbergMarquardt
 from ravine.training.sources import as_rows

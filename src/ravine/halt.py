@@ -1,6 +1,8 @@
 """Ending work early, from another thread, a signal handler or a timer."""
 
+import math
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,6 +19,7 @@ class Halt:
     def __init__(self) -> None:
         self.flag = np.zeros(1, np.int64)
         self.reason = ""
+        self.deadline = math.inf  # by the wall clock, for workers that `set` cannot reach
         self._children: list[Halt] = []
 
     def __bool__(self) -> bool:
@@ -36,9 +39,10 @@ class Halt:
     def within(self, seconds: float | None) -> Iterator["Halt"]:
         """A halt that is set with this one, after `seconds`, or when the block is left."""
         child = Halt()
+        child.deadline = min(self.deadline, math.inf if seconds is None else time.time() + seconds)
         self._children.append(child)
-        if self:
-            child.set(self.reason)
+        if self or (seconds is not None and seconds <= 0):
+            child.set(self.reason or "time_limit")
         timer = None if seconds is None else threading.Timer(seconds, child.set, ["time_limit"])
         if timer:
             timer.start()

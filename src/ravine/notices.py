@@ -15,6 +15,10 @@ WORDINGS = {
         "Column {name!r} holds {cells}, over {times} times further out than its other values "
         "reach. That was treated as a gap."
     ),
+    "wild_targets": (
+        "The target {name!r} holds {cells}, over {times} times further out than its other values "
+        "reach. That was not learned from, but counts in the errors. If it is a slip, correct it."
+    ),
     "copies": (
         "{copies:,} of the {rows:,} rows are copies of others. Copies are held out together, so "
         "that they do not flatter the validation error."
@@ -43,6 +47,7 @@ WORDINGS = {
         "The table lists every combination of its inputs, so a fit has no new rows to predict, and "
         "these errors say little of it."
     ),
+    "sampled": "Comparing on a random {sample:,} of the {rows:,} rows (--no-stream takes all).",
     "few_held_out": "The error estimate is weak: it rests on only {rows:row}.",
     "no_gain": "On held-out rows this model is no better than guessing {guess}.",
     "rows_changed": (

@@ -9,7 +9,7 @@ import pandas as pd
 
 import ravine
 from ravine.encoding.outputs import learn_decoder
-from ravine.encoding.preparation import Style, learn_encoder
+from ravine.encoding.preparation import FeatureOptions, learn_encoder
 from ravine.loading import load_model
 from ravine.model.member import Member
 from ravine.primitives import Distances
@@ -73,7 +73,7 @@ def committee():
     for seed, activation in enumerate(["tanh", "relu", "logistic", "linear"]):
         decoder = learn_decoder(truth, bend=seed < 2)
         ideal = decoder.ideal(truth) if seed else None  # the first network has no lookups
-        encoder = learn_encoder(model.columns, values, ideal, Style(bins=3 * (seed % 2)))
+        encoder = learn_encoder(model.columns, values, ideal, FeatureOptions(bins=3 * (seed % 2)))
         network = ravine.Network((len(encoder), 3, 2, 2), activation, seed=seed)
         network = network.with_weights(network.weights.astype("df"[seed % 2]))
         members.append(Member(encoder, network, decoder, 0.1 * (seed + 1)))

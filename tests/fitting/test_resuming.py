@@ -1,8 +1,6 @@
 """Training carries on: warm_start and partial_fit."""
 
 from dataclasses import replace
-from itertools import count
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,11 +8,12 @@ import pytest
 from samples import mixed_table, rms, said
 
 import ravine
-from ravine.fitting import job
-from ravine.fitting.fit import Watch, fit
-from ravine.fitting.labelled import Labelled
+from ravine.data.roles import Labelled, Roles
+from ravine.data.source import Source
+from ravine.fitting.fit import fit
 from ravine.fitting.settings import Settings
 from ravine.trainers import TRAINERS
+from ravine.watch import Watch
 
 X = np.linspace(-1, 1, 40).reshape(-1, 1)
 Y = np.sin(3 * X[:, 0])
@@ -44,7 +43,7 @@ def test_a_first_partial_fit_uses_one_adam_network_and_keeps_constant_columns():
     model = ravine.Regressor()
     for start in [0, 100, 200, 300] * 25:
         model.partial_fit(x[start : start + 100], y[start : start + 100])
-    assert [member.recipe.trainer for member in model.model_.members] == ["adam"]
+    assert [member.recipe.trainer.name for member in model.model_.members] == ["adam"]
     assert rms(model.predict(x), y) < 3
     assert np.isnan(model.validation_error_) and len(model.history_) == 100
 
@@ -91,15 +90,16 @@ def test_a_warm_start_cannot_change_the_layers():
         model.set_params(hidden_layer_sizes=3, n_members=2).fit(X, Y)
 
 
-def checkpoints(monkeypatch, table, earlier=None, **settings):
+def fitted(table, earlier=None, watch=None, **settings):
+    source = Source.of(table.joined())
+    return fit(source, Roles.of_joined(source.names), Settings(**settings), earlier, watch).model
+
+
+def checkpoints(table, earlier=None, **settings):
     """The models that a hard kill could leave, and the final one."""
-    ticks = count()  # a save is due at every epoch, and takes no time
-    monkeypatch.setattr(
-        job, "time", SimpleNamespace(monotonic=lambda: 10 * ((next(ticks) + 2) // 3))
-    )
     saved = []
-    watch = Watch(checkpoint=saved.append)
-    return saved, fit(table, Settings(threads=1, **settings), None, earlier, watch).model
+    watch = Watch(checkpoint=saved.append, interval=0)
+    return saved, fitted(table, earlier, watch, threads=1, **settings)
 
 
 def labelled(rows, **steering):
@@ -107,30 +107,29 @@ def labelled(rows, **steering):
     return Labelled(x, y.to_frame(), **steering)
 
 
-def test_a_kill_in_the_first_fold_loses_no_candidate(monkeypatch):
+def test_a_kill_in_the_first_fold_loses_no_candidate():
     table = labelled(150)
-    saved, whole = checkpoints(monkeypatch, table, epochs=12)
+    saved, whole = checkpoints(table, epochs=12)
     assert [str(member.recipe) for member in saved[0].members] == ["linear, bayes"]
-    resumed = fit(table, Settings(), earlier=saved[0]).model
+    resumed = fitted(table, saved[0])
     assert resumed.summary.validation.error < 1.2 * whole.summary.validation.error
     assert not resumed.summary.untried
 
 
-def test_a_resumed_fit_does_not_start_its_final_networks_from_nothing(monkeypatch):
+def test_a_resumed_fit_does_not_start_its_final_networks_from_nothing():
     table = labelled(150, order=pd.Series(range(150)))
-    saved, _ = checkpoints(monkeypatch, table, trainer="lm", hidden=(5,), epochs=30, members=2)
+    saved, _ = checkpoints(table, trainer="lm", hidden=(5,), epochs=30, members=2)
     last_of_folds = [model for model in saved if model.members[0].fold is not None][-1]
-    summary = fit(table, Settings(epochs=1, members=2), earlier=last_of_folds).model.summary
+    summary = fitted(table, last_of_folds, epochs=1, members=2).summary
     assert summary.training.error < 1.2 * summary.validation.error < 0.5 * summary.guess.error
 
 
 @pytest.mark.parametrize("share", [None, 0])
-def test_a_checkpoint_of_a_resumed_committee_has_all_of_it(monkeypatch, share):
+def test_a_checkpoint_of_a_resumed_committee_has_all_of_it(share):
     table = labelled(100)
-    first, other = (fit(table, Settings(trainer="lm", hidden=(n,), epochs=9)).model for n in (3, 4))
+    first, other = (fitted(table, trainer="lm", hidden=(n,), epochs=9) for n in (3, 4))
     members = tuple(replace(model.members[0], share=0.5) for model in (first, other))
     saved, last = checkpoints(
-        monkeypatch,
         table,
         replace(first, members=members),
         trainer="lm",
@@ -193,8 +192,8 @@ def test_a_goal_is_not_taken_for_one_on_the_logarithm():
         model.set_params(goal=5).fit(x, np.exp(3 * x[:, 0]))
 
 
-def test_a_short_second_run_adds_no_barely_trained_network(monkeypatch):
+def test_a_short_second_run_adds_no_barely_trained_network():
     table = labelled(100)
-    saved, _ = checkpoints(monkeypatch, table, trainer="rprop", epochs=40, members=3)
+    saved, _ = checkpoints(table, trainer="rprop", epochs=40, members=3)
     for epochs, networks in (2, 1), (None, 3):
-        assert len(fit(table, Settings(epochs=epochs), None, saved[0]).model.members) == networks
+        assert len(fitted(table, saved[0], epochs=epochs).members) == networks

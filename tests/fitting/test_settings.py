@@ -27,7 +27,7 @@ def test_auto_keeps_to_the_layers_the_activation_and_the_epochs():
 
 def test_auto_with_a_rate_uses_only_trainers_that_have_one():
     model = ravine.Regressor(learning_rate=0.01, max_epochs=3).fit(X, Y)
-    assert {member.recipe.options["rate"] for member in model.model_.members} == {0.01}
+    assert {member.recipe.trainer.rate for member in model.model_.members} == {0.01}
 
 
 @pytest.mark.parametrize("trainer, members", [("auto", 1), ("auto", 3), ("lm", 4)])

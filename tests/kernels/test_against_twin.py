@@ -3,8 +3,9 @@ import pytest
 from twin import Twin
 
 from ravine.kernels.cholesky import Solver
+from ravine.kernels.workspace import Block, Problem
 from ravine.network import Network, split_layers
-from ravine.objective import Block, Objective, Problem, RowsInMemory, Rule, SweepState
+from ravine.objective import Objective, RowsInMemory, Rule, SweepState
 
 TWINS = [
     Twin((1, 1)),

@@ -50,12 +50,12 @@ def test_they_resume(name, target):
     model = ravine.load(SAVED / f"{name}.ravine")
     table = TRAINING.assign(grade=TRAINING["grade"].map({"good": "poor", "poor": "good"}))
     X, y = table[list(ROWS)], table[target]  # with the classes swapped, there is much to learn
-    before = model.model_.score(table)
+    before = model.model_.errors(table).measures
     if name == "partial":
         model.partial_fit(X, y)
     else:
         model.set_params(warm_start=True, max_epochs=40).fit(X, y)
-    after = model.model_.score(table)
+    after = model.model_.errors(table).measures
     assert (after.log_loss or after.error) < (before.log_loss or before.error)
 
 

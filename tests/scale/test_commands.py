@@ -11,10 +11,10 @@ import pytest
 from samples import mixed_table
 
 import ravine
+from ravine import watch
 from ravine.cli import saving
 from ravine.data import cluster as on_cluster
 from ravine.data import files
-from ravine.fitting import job
 from ravine.halt import Halt
 
 QUICK = "-t load --trainer lm --hidden 5 --epochs 6"
@@ -95,7 +95,7 @@ def test_fit_map_and_evaluate_on_a_cluster(run, split, cluster):
 def test_checkpoints_resume_with_the_same_rows_held_out(run, split, monkeypatch):
     split(TABLE)
     saved = []
-    monkeypatch.setattr(job, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(watch, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(saving.Destination, "checkpoint", lambda _, model: saved.append(model))
     first = run("fit data -t load --trainer rprop --epochs 5 --members 2 --seed 3 --stream --json")
     assert (saved[0].summary.stop, saved[0].summary.rows) == ("checkpoint", 2000)
@@ -115,7 +115,7 @@ def test_a_time_limit_and_an_interruption_keep_the_best_so_far(run, split, monke
     assert facts["stop"] == "time_limit" and facts["validation_error"] < 3
     halts, start = [], Halt.__init__
     monkeypatch.setattr(Halt, "__init__", lambda self: (start(self), halts.append(self))[0])
-    monkeypatch.setattr(job, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(watch, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(saving.Destination, "checkpoint", lambda *_: [h.set() for h in halts])
     facts = run(f"{endless} --json")
     assert (facts["stop"], facts["rows"]) == ("interrupted", 2000)
@@ -172,7 +172,7 @@ def test_a_port_that_is_silent_or_a_workers_is_no_scheduler(run, split, client, 
 def test_a_lost_cluster_leaves_the_checkpoint(run, split, cluster, monkeypatch):
     split(TABLE)
     save = saving.Destination.checkpoint
-    monkeypatch.setattr(job, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(watch, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(
         saving.Destination,
         "checkpoint",

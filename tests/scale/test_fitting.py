@@ -9,8 +9,13 @@ import pytest
 from samples import mixed_table, rms, said
 
 import ravine
-from ravine.fitting import job
-from ravine.fitting.parted import trial
+from ravine.data.parts import OnDisk
+from ravine.data.roles import Roles
+from ravine.data.source import Part, Source
+from ravine.fitting import runner
+from ravine.fitting.fit import prepare
+from ravine.fitting.settings import Settings
+from ravine.halt import Halt
 
 X, Y = mixed_table(4000)
 NEW_X, NEW_Y = mixed_table(2000, seed=1)
@@ -41,7 +46,7 @@ def test_auto_gives_an_ordinary_model_with_an_honest_error():
 
 def test_auto_finishes_with_full_batch_trainers_on_a_cluster(client):
     model = ravine.Regressor(8, learning_rate=0.02, max_epochs=5).fit(*parted(X, Y))
-    assert {member.recipe.trainer for member in model.model_.members} <= {"lm", "lbfgs"}
+    assert {member.recipe.trainer.name for member in model.model_.members} <= {"lm", "lbfgs"}
     assert model.validation_error_ == pytest.approx(rms(model.predict(NEW_X), NEW_Y), rel=0.15)
 
 
@@ -60,26 +65,24 @@ def test_a_table_within_the_sample_is_fitted_as_in_memory(anywhere):
     assert np.array_equal(far.predict(NEW_X), near.predict(NEW_X))
 
 
-def test_held_out_rows_are_never_trained_on_at_any_stage(monkeypatch):
-    trained, held = set(), set()
-    run_trial, arrays = job.run_trial, trial._arrays
-
-    def on_sample(examples, entry, *rest):
-        trained.update(examples.index)
-        return run_trial(examples, entry, *rest)
-
-    def on_all(features, side, training, number, piece):
-        (trained if training else held).update(side(piece).index)
-        return arrays(features, side, training, number, piece)
-
-    start = job.Job.__post_init__
-    monkeypatch.setattr(
-        job.Job, "__post_init__", lambda self: (start(self), setattr(self, "runner", on_sample))
+def test_held_out_rows_are_kept_from_the_pilot_and_from_the_finish():
+    frame = X.assign(load=Y)
+    source = Source.scan(
+        OnDisk((Part(frame[at : at + 1000]) for at in range(0, 4000, 1000)), Halt())
     )
-    monkeypatch.setattr(trial, "_arrays", on_all)
-    model = ravine.Regressor(()).fit(*parted(X, Y))
+    data = prepare(source, Roles(("load",)), Settings())
+    trained, held = (
+        {number for rows in side.each(lambda _, rows: rows, Halt()) for number in rows.index}
+        for side in (data.partitions.training, data.partitions.held)
+    )
     assert trained.isdisjoint(held) and len(trained | held) == 4000
-    assert model.model_.summary.validation.rows == len(held)
+    assert (
+        trained
+        >= set(data.sample().examples.index)
+        == set(data.examples.index[: -data.examples.given])
+    )
+    assert held >= set(data.examples.index[-data.examples.given :])
+    assert ravine.Regressor(()).fit(*parted(X, Y)).model_.summary.validation.rows == len(held)
 
 
 def test_classes_in_sorted_files_and_one_that_is_very_rare():
@@ -147,7 +150,7 @@ def test_weights_gaps_in_the_target_and_wild_cells():
     y[:1000], weights[1000:1500], x.loc[2345, "heat"], y[3456] = np.nan, 0, 1e12, 1e15
     y[1000:1500] = 0
     model = ravine.Regressor(**QUICK).fit(*parted(x, y), sample_weight=weights)
-    assert said(model, "Left out 1,501 rows") and said(model, "'heat' holds 1 value")
+    assert said(model, "Left out 1,500 rows") and said(model, "'heat' holds 1e+12 in row")
     assert rms(model.predict(NEW_X), NEW_Y) < 1.3
 
 
@@ -191,7 +194,7 @@ def test_committees_and_comparisons_go_to_the_workers_and_change_nothing(client,
     model, x, y = ravine.Regressor(**QUICK, n_members=3), X[:200], Y[:200]
     near = model.fit(x, y).predict(NEW_X), ravine.evaluate(model, x, y, splits=2).errors
     with joblib.parallel_config("dask"), monkeypatch.context() as patch:
-        patch.setattr(job, "run_all", None)  # so no network can be trained in this process
+        patch.setattr(runner, "run_all", None)  # so no network can be trained in this process
         assert np.array_equal(model.fit(x, y).predict(NEW_X), near[0])
         assert ravine.evaluate(model, x, y, splits=2).errors.equals(near[1])
         slow = ravine.Regressor(trainer="adam", max_epochs=10**7, patience=10**7, time_limit=0.3)

@@ -34,7 +34,7 @@ def _print(lines: tuple[str, ...], stream: TextIO) -> None:
         print(visible(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
 
 
-class _Teller(logging.Handler):
+class _NoticeHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         tell(record.getMessage())
 
@@ -43,7 +43,7 @@ def show_notices() -> None:
     """Tell what the library logs, such as that it is compiling."""
     logger = logging.getLogger("ravine")
     logger.setLevel(logging.INFO)
-    logger.handlers = [_Teller()]
+    logger.handlers = [_NoticeHandler()]
 
 
 @contextmanager

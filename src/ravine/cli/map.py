@@ -109,7 +109,7 @@ def map_table(
     destination = Destination(output or Path("map.ravine"), output is not None, reading.gaps)
     check_outputs([destination.path, report], paths_of(data, reading))
     crew, reading = count_threads(threads), replace(reading, untyped=tuple(ignore or ()))
-    settings.check_place(in_memory=not scale.in_parts(data, reading))  # before any row is read
+    settings.check_place(in_memory=not scale.streams(data, reading))  # before any row is read
     with scale.opened(data, reading) as source, interruptible() as interruption:
         halt, roles = interruption.halt, (label, reading.untyped)
         model, _ = interruption.run(

@@ -113,7 +113,6 @@ def score(
 ) -> None:
     """Measure a saved model's error on rows whose targets are known."""
     from ravine.data.parts import naming
-    from ravine.fitting.parted.scoring import errors_on
     from ravine.loading import load_model
     from ravine.model import wording
     from ravine.model.model import Model
@@ -125,7 +124,7 @@ def score(
     errors, total, reading = None, 0, with_gaps_of(model, reading)
     for source, frame in read_each(data, reading, **reading_as(model.columns + model.targets)):
         with naming(source):
-            found = errors_on(model, frame)
+            found = model.errors(frame)
         errors, total = errors + found if errors else found, total + len(frame)
     if not (errors and errors.truth.rows):
         raise InputError("No row has a target, so there is nothing to score.")

@@ -26,34 +26,22 @@ class Scale:
         option("--stream/--no-stream", "Keep the rows out of memory. Default: by their size."),
     ] = None
 
-    def in_parts(self, data: str, reading: "ReadOptions") -> bool:
-        """Whether a fit or a map leaves its rows on the disk or on the cluster."""
-        if self.scheduler is None:
-            return self.beyond_memory(data, reading)
-        if self.stream is not None:
-            raise InputError("With --scheduler the rows stay on the workers. Leave out --stream.")
-        if data == "-":
-            raise InputError("The workers cannot read standard input. Name a file or a folder.")
-        return True
-
     @contextmanager
     def opened(
         self, data: str, reading: "ReadOptions", counted: Sequence[str] = (), **known: Any
     ) -> Iterator["Source"]:
-        """The table in memory, on disk or on the cluster. The reader's notices are told."""
+        """The table in memory, on the disk or on the cluster, as its size and the options say."""
         from ravine.data.cluster import connected
-        from ravine.data.source import Source
 
-        in_parts = self.in_parts(data, reading)
+        if self.scheduler is not None and self.stream is not None:
+            raise InputError("With --scheduler the rows stay on the workers. Leave out --stream.")
+        if self.scheduler is not None and data == "-":
+            raise InputError("The workers cannot read standard input. Name a file or a folder.")
         with connected(self.scheduler) as client:
-            if in_parts:
-                source = read_parted(data, reading, client, counted, **known)
-            else:
-                table = read_whole(data, reading, **known)
-                frame = table.frame.set_axis(table.lines).rename_axis("line")
-                source = Source.of(frame, table.notices, table.targets)
-            console.tell(*source.head.notices)
-            yield source
+            yield open_source(data, reading, self.streams(data, reading), client, counted, **known)
+
+    def streams(self, data: str, reading: "ReadOptions") -> bool:
+        return self.scheduler is not None or self.beyond_memory(data, reading)
 
     def beyond_memory(self, data: str, reading: "ReadOptions") -> bool:
         from ravine.data.files import find_files, is_large
@@ -65,6 +53,27 @@ def paths_of(data: str, reading: "ReadOptions") -> list[str]:
     from ravine.data.files import find_files
 
     return [file.path for file in find_files(data, reading)]
+
+
+def open_source(
+    data: str,
+    reading: "ReadOptions",
+    streamed: bool = False,
+    client: Any = None,
+    counted: Sequence[str] = (),
+    **known: Any,
+) -> "Source":
+    """Read the table, and tell the reader's notices. In memory, rows are named by their lines."""
+    from ravine.data.source import Source
+
+    if streamed:
+        source = read_parted(data, reading, client, counted, **known)
+    else:
+        table = read_whole(data, reading, **known)
+        frame = table.frame.set_axis(table.lines).rename_axis("line")
+        source = Source.of(frame, table.notices, table.targets)
+    console.tell(*source.head.notices)
+    return source
 
 
 def read_parted(

@@ -9,11 +9,12 @@ from ravine.cli.options import AsJson, Data, Seed, group, option
 from ravine.cli.reading import read_options
 from ravine.cli.reporting import Report, save_report
 from ravine.cli.scale import read_whole
-from ravine.cli.training import Roles, parse_layers, read_labelled, reading_as
+from ravine.cli.training import parse_layers, read_labelled, reading_as, role_options
 from ravine.errors import InputError
 from ravine.files import check_outputs
 
 if TYPE_CHECKING:
+    from ravine.data.roles import Roles
     from ravine.maps.model import MapModel
     from ravine.model.model import Model
     from ravine.tables import ReadOptions
@@ -96,7 +97,7 @@ def trace(
     asked = request.trainer == "kohonen" or (request.units is not None and not targets)
     kohonen = isinstance(saved, MapModel) if saved else asked
     request.check(kohonen, saved is not None)
-    roles = Roles(targets, ignore)
+    roles = role_options(targets, ignore)
     if isinstance(saved, MapModel) or kohonen:
         layer = saved if isinstance(saved, MapModel) else None
         story, notices = _of_layer(data, reading, roles, layer, request)
@@ -111,7 +112,7 @@ def trace(
 
 
 def _of_network(
-    data: str, reading: "ReadOptions", roles: Roles, saved: "Model | None", request: "Request"
+    data: str, reading: "ReadOptions", roles: "Roles", saved: "Model | None", request: "Request"
 ) -> "tuple[Story, tuple[str, ...]]":
     from ravine.trace.lesson import new_lesson, saved_lesson
     from ravine.trace.network import network_story
@@ -119,13 +120,13 @@ def _of_network(
     if saved is None:
         table, notices = read_labelled(data, reading, roles)
         return network_story(new_lesson(table, request), request), notices
-    roles = replace(roles, targets=roles.targets or [target.name for target in saved.targets])
+    roles = replace(roles, targets=roles.targets or tuple(each.name for each in saved.targets))
     table, notices = read_labelled(data, reading, roles, saved.columns + saved.targets)
     return network_story(saved_lesson(table, saved, request), request), notices
 
 
 def _of_layer(
-    data: str, reading: "ReadOptions", roles: Roles, saved: "MapModel | None", request: "Request"
+    data: str, reading: "ReadOptions", roles: "Roles", saved: "MapModel | None", request: "Request"
 ) -> "tuple[Story, tuple[str, ...]]":
     from ravine.encoding.columns import find_column
     from ravine.trace.kohonen import kohonen_story

@@ -1,43 +1,40 @@
 """The options that say what to learn and how, and reading a table by them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
-from ravine.cli import console
 from ravine.cli.options import Seed, Threads, option
-from ravine.cli.scale import read_parted, read_whole
+from ravine.cli.scale import open_source
 from ravine.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
+    from ravine.data.roles import Labelled, Roles
     from ravine.data.source import Source
     from ravine.encoding.columns import Column
-    from ravine.fitting.labelled import Labelled
-    from ravine.fitting.settings import Settings
     from ravine.loading import AnyModel
     from ravine.tables import ReadOptions
 
-TRAINER_NAMES = "auto (the default), delta, backprop, rprop, scg, lbfgs, adam, lm or bayes"
+TRAINER_NAMES = "auto (the default), or one such as lm, bayes, adam or backprop"
 
 
-@dataclass(frozen=True)
-class Roles:
+def role_options(
     targets: Annotated[
         list[str] | None, option("--target -t", "The column to predict. Repeatable.", "COL")
-    ] = None
+    ] = None,
     ignore: Annotated[
         list[str] | None, option("--ignore", "Leave this column out. Repeatable.", "COL")
-    ] = None
-    weight: Annotated[str | None, option("--weight", "How much each row counts.", "COL")] = None
+    ] = None,
+    weight: Annotated[str | None, option("--weight", "How much each row counts.", "COL")] = None,
     group: Annotated[
         str | None, option("--group", "Hold out rows that share this together.", "COL")
-    ] = None
+    ] = None,
     order: Annotated[
         str | None, option("--order", "Hold out only rows that are later by this.", "COL")
-    ] = None
+    ] = None,
+) -> "Roles":
+    from ravine.data.roles import Roles
+
+    return Roles(tuple(targets or ()), tuple(ignore or ()), weight, group, order)
 
 
 def training_options(
@@ -133,10 +130,10 @@ def _class_weights(given: list[str]) -> str | dict[str, float]:
 
 def reading_as(columns: "tuple[Column, ...]") -> dict[str, Any]:
     """The reader's arguments that keep these columns from being retyped."""
-    return {
-        "kinds": {column.name: column.kind for column in columns},
-        "levels": {column.name: column.levels for column in columns if column.levels},
-    }
+    levels = {column.name: column.levels for column in columns if column.levels}
+    return (
+        {"kinds": {each.name: each.kind for each in columns}, "levels": levels} if columns else {}
+    )
 
 
 def with_gaps_of(model: "AnyModel | None", reading: "ReadOptions") -> "ReadOptions":
@@ -146,55 +143,28 @@ def with_gaps_of(model: "AnyModel | None", reading: "ReadOptions") -> "ReadOptio
 
 
 def read_labelled(
-    data: str, reading: "ReadOptions", roles: Roles, known: "tuple[Column, ...]" = ()
+    data: str, reading: "ReadOptions", roles: "Roles", known: "tuple[Column, ...]" = ()
 ) -> "tuple[Labelled, tuple[str, ...]]":
-    """The table, with rows named by their lines, and the reader's notices.
-
-    `known` columns are read as a model knows them.
-    """
-    table = read_whole(data, _sparing(reading, roles), **reading_as(known) if known else {})
-    console.tell(*table.notices)
-    frame = table.frame.set_axis(table.lines).rename_axis("line")
-    return _parting(roles, table.targets, list(frame.columns))(frame), table.notices
+    """A table in memory, and the reader's notices. `known` columns keep their kinds."""
+    source = open_source(data, sparing(reading, roles), **reading_as(known))
+    return with_targets(roles, source).apply(source.head.frame), source.head.notices
 
 
-def read_labelled_parts(
-    data: str, reading: "ReadOptions", roles: Roles, client: Any, known: "tuple[Column, ...]" = ()
-) -> "tuple[Source, Callable[[pd.DataFrame], Labelled]]":
-    """The table in partitions, and what gives the columns of any of its rows their roles."""
-    kinds = reading_as(known) if known else {}
-    table = read_parted(data, _sparing(reading, roles), client, roles.targets or (), **kinds)
-    console.tell(*table.head.notices)
-    return table, _parting(roles, table.head.targets, table.names)
-
-
-def state_task(table: "Labelled", settings: "Settings") -> None:
-    from ravine.fitting.labelled import infer_task
-
-    if settings.task is None:
-        task = infer_task(table.targets)
-        why = "holds numbers" if task == "regression" else "holds text, or just two values"
-        console.tell(f"The task is {task}, as the target {why}. --task overrides that.")
-
-
-def _sparing(reading: "ReadOptions", roles: Roles) -> "ReadOptions":
-    """What is not learned from is never refused."""
+def sparing(reading: "ReadOptions", roles: "Roles") -> "ReadOptions":
+    """With the columns that are not learned from left untyped, so that they are never refused."""
     from ravine.tables import folded
 
-    used = {folded(name) for name in (*(roles.targets or ()), roles.weight, roles.order) if name}
-    spared = (name for name in (*(roles.ignore or ()), roles.group) if name)
+    used = {folded(name) for name in (*roles.targets, roles.weight, roles.order) if name}
+    spared = (name for name in (*roles.ignore, roles.group) if name)
     return replace(reading, untyped=tuple(name for name in spared if folded(name) not in used))
 
 
-def _parting(
-    roles: Roles, outputs: tuple[str, ...], names: list[str]
-) -> "Callable[[pd.DataFrame], Labelled]":
-    from ravine.fitting.labelled import part_table
+def with_targets(roles: "Roles", source: "Source") -> "Roles":
+    """With the file's own targets, if the user named none."""
     from ravine.text import listing
 
-    if not (targets := roles.targets or outputs):
+    if not (targets := roles.targets or source.head.targets):
         raise InputError(
-            f"Name the column to predict with --target. The table has {listing(names, 20)}."
+            f"Name the column to predict with --target. The table has {listing(source.names, 20)}."
         )
-    steering = {"weight": roles.weight, "group": roles.group, "order": roles.order}
-    return partial(part_table, targets=targets, ignore=roles.ignore or (), **steering)
+    return replace(roles, targets=targets)

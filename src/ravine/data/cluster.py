@@ -76,6 +76,33 @@ def current_client() -> Any:
     return None
 
 
+@contextmanager
+def spread_over(client: Any) -> Iterator[None]:
+    """Within it, this thread's committees and comparisons go to that cluster, if there is one."""
+    if client is None:
+        yield
+        return
+    from dask import config
+    from joblib import parallel_config
+
+    # The rows go with each task on purpose, so that they are not lost with a worker.
+    quiet = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+    with parallel_config("dask", client=client), config.set(quiet):
+        yield
+
+
+def is_spreading() -> bool:
+    """Whether joblib sends work to a cluster. Not so within a fit that was itself sent there."""
+    if not (distributed := sys.modules.get("distributed")):
+        return False
+    from joblib.parallel import get_active_backend
+
+    with suppress(ValueError):
+        distributed.get_worker()
+        return False
+    return type(get_active_backend()[0]).__name__ == "DaskDistributedBackend"
+
+
 class OnCluster(Parts[P]):
     """The scheduler knows how each partition was made, so a lost one is made again."""
 

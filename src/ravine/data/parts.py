@@ -6,7 +6,7 @@ import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
@@ -40,9 +40,8 @@ class Parts(ABC, Generic[P]):
         """The sum of the results, added in a fixed order."""
         return reduce(add, self.each(task, halt))
 
-    @abstractmethod
     def close(self) -> None:
-        """Give up their space now."""
+        """Give up any space on the disk or the cluster now."""
 
 
 class InMemory(Parts[P]):
@@ -55,8 +54,25 @@ class InMemory(Parts[P]):
     def map(self, task: Callable[[int, P], T], halt: Halt) -> "InMemory[T]":
         return InMemory(self.each(task, halt))
 
-    def close(self) -> None:
-        self._parts = []
+
+class View(Parts[P]):
+    """Other partitions, each passed through `make` whenever it is used. Nothing more is stored."""
+
+    def __init__(self, parts: Parts[Any], make: Callable[[Any], P]) -> None:
+        self._parts, self._make, self.client = parts, make, parts.client
+
+    def each(self, task: Callable[[int, P], T], halt: Halt) -> Iterator[T]:
+        return self._parts.each(partial(_after, self._make, task), halt)
+
+    def map(self, task: Callable[[int, P], T], halt: Halt) -> Parts[T]:
+        return self._parts.map(partial(_after, self._make, task), halt)
+
+    def total(self, task: Callable[[int, P], T], halt: Halt) -> T:
+        return self._parts.total(partial(_after, self._make, task), halt)
+
+
+def _after(make: Callable[[Any], P], task: Callable[[int, P], T], number: int, part: Any) -> T:
+    return task(number, make(part))
 
 
 class OnDisk(Parts[P]):

@@ -8,11 +8,12 @@ import numpy as np
 
 from ravine.arrays import Array, Floats, Ints
 from ravine.data.cluster import OnCluster
-from ravine.data.parts import P, Parts, scratch_file, writing_scratch
+from ravine.data.parts import InMemory, P, Parts, scratch_file, writing_scratch
 from ravine.errors import InputError
 from ravine.halt import Halt
 from ravine.kernels.sums import TOTALS
-from ravine.objective import Block, Problem, Rows, RowsInMemory, Sums, Want
+from ravine.kernels.workspace import Block, Problem
+from ravine.objective import Rows, RowsInMemory, Sums, Want
 
 Arrays = tuple[Array, ...]  # inputs, targets and, if there are any, row weights
 
@@ -21,18 +22,22 @@ _RUNS = 512  # of neighbouring rows, that make up a shuffled block
 _SLICES = 6  # of such a block, so that a sweep's jumps from row to row stay in the cache
 
 NOT_ON_A_CLUSTER = (
-    "This trainer updates its weights after every few rows, which cannot be shared over a "
+    "{} updates its weights after every few rows, which cannot be shared over a "
     "cluster. Use lm, bayes, lbfgs, scg or rprop, or stream from disk with no cluster."
 )
 
 
 def stored_rows(
     parts: Parts[P], task: Callable[[int, P], Arrays], threads: int, halt: Halt
-) -> "RowsOnDisk | RowsOnCluster":
+) -> Rows:
     """The rows that `task` makes of each partition, kept where the partitions are."""
-    if not isinstance(parts, OnCluster):
+    if isinstance(parts, InMemory):
+        (whole,) = parts.each(task, halt)
+        return RowsInMemory(Block(*whole), threads)
+    if parts.client is None:
         return RowsOnDisk(parts.each(task, halt), threads)
     arrays = parts.map(task, halt)
+    assert isinstance(arrays, OnCluster)
     return RowsOnCluster(arrays, np.cumsum([0, *arrays.each(_length, halt)]))
 
 
@@ -128,7 +133,7 @@ class RowsOnCluster:
         return RowsOnCluster(picked.joined(_stacked), np.array([0, count]))
 
     def blocks(self, random: np.random.Generator | None) -> Iterator[Block]:
-        raise InputError(NOT_ON_A_CLUSTER)
+        raise InputError(NOT_ON_A_CLUSTER.format("This trainer"))
 
 
 def _length(_: int, arrays: Arrays) -> int:

@@ -66,15 +66,11 @@ def blank_wild(columns: Sequence[Column], values: Floats, index: Any) -> list[Wi
     return cells
 
 
-def wild_notices(cells: Sequence[WildCell]) -> list[Notice]:
+def wild_notices(cells: Sequence[WildCell], kind: str = "wild_cells") -> list[Notice]:
     notices = []
     for name in dict.fromkeys(cell.column for cell in cells):
         own = [cell for cell in cells if cell.column == name]
         named = ", ".join(f"{cell.value:g} in {cell.row}" for cell in own[:_NAMED])
         named += f" and {len(own) - _NAMED:,} more" if len(own) > _NAMED else ""
-        notices.append(Notice("wild_cells", {"name": name, "cells": named, "times": _WILD}))
+        notices.append(Notice(kind, {"name": name, "cells": named, "times": _WILD}))
     return notices
-
-
-def blank_wild_cells(columns: Sequence[Column], values: Floats, index: Any) -> list[str]:
-    return [str(n) for n in wild_notices(blank_wild(with_fences(columns, values), values, index))]

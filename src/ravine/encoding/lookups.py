@@ -1,66 +1,96 @@
 """A category with many levels stands for the mean target of its level (Micci-Barreca, 2001)."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from ravine.arrays import Floats, Ints
-from ravine.encoding.features import Encoder, Shape
 
 MANY_LEVELS = 24
 _MOST_TARGETS = 8
-_PARTS = 10
+_LOTS = 10  # a training row's lookup is learned from the lots that it is not in
 
 
-def deviations(ideal: Floats) -> Floats:
-    """From each output's mean, with 0 for a gap."""
-    mean = np.nansum(ideal, axis=0) / np.maximum((~np.isnan(ideal)).sum(axis=0), 1)
-    return np.asarray(np.nan_to_num(ideal - mean.astype(ideal.dtype)))
-
-
-def summaries(ideal: Floats, values: Floats, fill: Floats, numeric: Ints) -> Floats:
-    """The outputs that get a lookup each, standardised: all, or those that vary most.
+@dataclass(frozen=True)
+class LookupTargets:
+    """What lookups are means of: the standardised outputs, or those of them that vary most.
 
     What the numeric columns explain linearly is taken out, as it only blurs a level's own effect.
     """
-    centred = deviations(ideal)
-    centred = centred[:, np.sort(np.argsort(-centred.std(axis=0), kind="stable")[:_MOST_TARGETS])]
-    numeric = numeric[: min(50, len(values) // 20)]
-    x = np.nan_to_num(values[:, numeric] - fill[numeric])
-    x = (x - x.mean(axis=0)) / (np.ptp(x, axis=0) + 1e-300)
-    rest = centred - x @ np.linalg.lstsq(x.T @ x, x.T @ centred, rcond=1e-10)[0]
-    return np.asarray(rest / (rest.std(axis=0) + 1e-6))
+
+    outputs: Ints
+    centre: Floats  # for each of those
+    numeric: Ints  # the columns
+    fill: Floats  # for each of those
+    mix: Floats  # (outputs, numeric columns and a constant) x outputs
+
+    @classmethod
+    def of(cls, ideal: Floats, values: Floats, fill: Floats, numeric: Ints) -> "LookupTargets":
+        centre, numeric = means(ideal), numeric[: min(50, len(values) // 20)]
+        spread = np.nan_to_num(ideal - centre).std(axis=0)
+        outputs = np.sort(np.argsort(-spread, kind="stable")[:_MOST_TARGETS])
+        plain = cls(outputs, centre[outputs], numeric, fill[numeric], np.empty(0))
+        y, x, _ = np.split(plain._terms(ideal, values), [len(outputs), -1], axis=1)
+        middle, reach = x.mean(axis=0), np.ptp(x, axis=0) + 1e-300
+        x = (x - middle) / reach
+        slopes = np.linalg.lstsq(x.T @ x, x.T @ y, rcond=1e-10)[0]
+        spread, slopes = (y - x @ slopes).std(axis=0) + 1e-6, slopes / reach[:, None]
+        return replace(
+            plain, mix=np.vstack([np.eye(len(outputs)), -slopes, middle @ slopes]) / spread
+        )
+
+    def __call__(self, ideal: Floats, values: Floats) -> Floats:
+        """rows x outputs"""
+        return np.asarray(self._terms(ideal, values) @ self.mix)
+
+    def _terms(self, ideal: Floats, values: Floats) -> Floats:
+        y, x = ideal[:, self.outputs] - self.centre, values[:, self.numeric] - self.fill
+        return np.asarray(np.nan_to_num(np.column_stack([y, x, np.ones(len(values))])))
 
 
-def level_means(codes: Floats, target: Floats, levels: int) -> Floats:
+@dataclass(frozen=True)
+class LevelSums:
+    """A target's sums for each level of a category. Those of different rows add with +."""
+
+    sums: Floats  # 3 x lots x levels: the rows, their targets, and the squares of those
+
+    @classmethod
+    def of(cls, codes: Floats, target: Floats, levels: int, lots: Ints | int = 0) -> "LevelSums":
+        known = codes >= 0
+        places, target = (lots * levels + codes)[known].astype(int), target[known]
+        sums = [np.bincount(places, target**power, _LOTS * levels) for power in range(3)]
+        return cls(np.reshape(sums, (3, _LOTS, levels)))
+
+    def __add__(self, other: "LevelSums") -> "LevelSums":
+        return LevelSums(self.sums + other.sums)
+
+    @property
+    def means(self) -> Floats:
+        """For each level."""
+        return _shrunk_means(*self.sums.sum(axis=1))
+
+    @property
+    def means_without_lot(self) -> Floats:
+        """lots x levels: each from the rows of all the other lots."""
+        return _shrunk_means(*(self.sums.sum(axis=1, keepdims=True) - self.sums))
+
+
+def lots_of(numbers: Ints) -> Ints:
+    """A random lot for each row, by its number."""
+    numbers = numbers % 2**20  # a table's later rows need no longer list
+    lots = np.random.default_rng(0).integers(_LOTS, size=numbers.max(initial=0) + 1)
+    return np.asarray(lots[numbers])
+
+
+def means(ideal: Floats) -> Floats:
+    """Each output's mean, leaving out its gaps."""
+    mean = np.nansum(ideal, axis=0) / np.maximum((~np.isnan(ideal)).sum(axis=0), 1)
+    return np.asarray(mean, ideal.dtype)
+
+
+def _shrunk_means(counts: Floats, sums: Floats, squares: Floats) -> Floats:
     """Shrunk towards 0 by as much as the scatter within the levels warrants."""
-    known = codes >= 0
-    code, target = codes[known].astype(int), target[known]
-    counts = np.bincount(code, minlength=levels)
-    sums = np.bincount(code, target, minlength=levels)
     # Rows of one level agree, on average, by the variance between levels.
-    pairs = max(int((counts * (counts - 1)).sum()), 1)
-    between = np.clip(((sums**2).sum() - (target**2).sum()) / pairs, 0.01, 0.9)
+    pairs = np.maximum((counts * (counts - 1)).sum(axis=-1, keepdims=True), 1)
+    between = np.clip((sums**2 - squares).sum(axis=-1, keepdims=True) / pairs, 0.01, 0.9)
     return np.asarray(sums / (counts + (1 - between) / between))
-
-
-def training_features(encoder: Encoder, values: Floats, ideal: Floats) -> Floats:
-    """Features for `train`, in which no row's lookup has seen that row's own target.
-
-    Otherwise a network would trust a lookup more than it deserves on new rows.
-    """
-    features = encoder.encode_compactly(values)
-    lookups = np.flatnonzero(encoder.shape == Shape.LOOKUP)
-    if not len(lookups):
-        return features
-    numeric = np.sort(encoder.column[encoder.shape <= Shape.SQUASH])
-    targets = summaries(ideal, values, encoder.fill, numeric)
-    part = np.random.default_rng(0).integers(_PARTS, size=len(values))
-    for feature in lookups:
-        codes = values[:, encoder.column[feature]]
-        levels = int(np.nan_to_num(codes).max(initial=0)) + 1
-        # A lookup's scale is its target's place among the summaries, counted from 1.
-        target = targets[:, int(encoder.scale[feature]) - 1]
-        for own in (part == each for each in range(_PARTS)):
-            means = level_means(codes[~own], target[~own], levels)
-            rows = own & (codes >= 0)
-            features[rows, feature] = means[codes[rows].astype(int)]
-    return features

@@ -8,7 +8,7 @@ import numpy as np
 from ravine.arrays import Floats, Ints
 from ravine.encoding.columns import Column
 from ravine.encoding.features import Encoder, Shape
-from ravine.encoding.lookups import MANY_LEVELS, deviations, level_means, summaries
+from ravine.encoding.lookups import MANY_LEVELS, LevelSums, LookupTargets, means
 
 _SAMPLE = 20_000  # rows enough for medians and quantiles
 _MOST_LEVELS = 64  # of one column that get a feature each
@@ -18,7 +18,7 @@ Features = list[Floats]  # blocks of features x (column, shape, offset, scale, g
 
 
 @dataclass(frozen=True)
-class Style:
+class FeatureOptions:
     """How columns become features."""
 
     squash: str = "tails"  # which numeric columns pass through asinh: "none", "tails" or "all"
@@ -29,7 +29,7 @@ class Style:
 
 
 def learn_encoder(
-    columns: Sequence[Column], values: Floats, ideal: Floats | None, style: Style
+    columns: Sequence[Column], values: Floats, ideal: Floats | None, options: FeatureOptions
 ) -> Encoder:
     """`ideal` holds the outputs to be learned. Without them, no feature draws on the target."""
     is_category = np.array([column.kind == "category" for column in columns])
@@ -39,21 +39,22 @@ def learn_encoder(
     fill = np.where(is_category, -1.0, 0.0)
     fill[numeric] = _medians(sample[:, numeric], values, numeric)
 
-    features = [_numbers(values, numeric, fill[numeric], style)]
+    features = [_numbers(values, numeric, fill[numeric], options)]
     features.append(_block(np.flatnonzero((gaps > 0) & (gaps < len(values))), Shape.GAP))
     for place in numeric.tolist():
-        if style.bins:
-            features.append(_ramps(place, sample[:, place], style))
+        if options.bins:
+            features.append(_ramps(place, sample[:, place], options))
         if columns[place].kind == "date":
             features += _waves(place, values[:, place])
     table, varying = list[float](), np.sort(features[0][:, 0].astype(int))
     for place in np.flatnonzero(is_category).tolist():
         codes, count = values[:, place], len(columns[place].levels)
-        features.append(_levels(place, codes, count, style.partial))
-        if count > MANY_LEVELS and ideal is not None and not style.partial:
-            for number, target in enumerate(summaries(ideal, values, fill, varying).T, 1):
+        features.append(_levels(place, codes, count, options.partial))
+        if count > MANY_LEVELS and ideal is not None and not options.partial:
+            targets = LookupTargets.of(ideal, values, fill, varying)(ideal, values)
+            for number, target in enumerate(targets.T, 1):
                 features.append(_block(place, Shape.LOOKUP, len(table), number))
-                table += level_means(codes, target, count).tolist()
+                table += LevelSums.of(codes, target, count).means.tolist()
 
     rows = np.vstack(features)
     if not len(rows):  # nothing varies, so only the biases can learn
@@ -63,9 +64,9 @@ def learn_encoder(
     encoder = Encoder(
         fill, column.astype(int), shape.astype(int), offset, scale, gain, np.array(table)
     )
-    if style.keep is None or ideal is None or len(encoder) <= style.keep:
+    if options.keep is None or ideal is None or len(encoder) <= options.keep:
         return encoder
-    return encoder.select(_most_telling(encoder, values, ideal, style.keep))
+    return encoder.select(_most_telling(encoder, values, ideal, options.keep))
 
 
 def _block(
@@ -87,7 +88,7 @@ def _medians(sample: Floats, values: Floats, places: Ints) -> Floats:
     return medians
 
 
-def _numbers(values: Floats, places: Ints, medians: Floats, style: Style) -> Floats:
+def _numbers(values: Floats, places: Ints, medians: Floats, options: FeatureOptions) -> Floats:
     """One feature of spread 1 for each numeric column that varies."""
     step = max(1, 2**20 // len(values))  # columns at a time, to bound the temporaries
     blocks = [np.empty((0, 5))]
@@ -96,14 +97,14 @@ def _numbers(values: Floats, places: Ints, medians: Floats, style: Style) -> Flo
         x = np.nan_to_num(values[:, place] - median, copy=False)
         reach = np.abs(x).max(axis=0)
         varies = reach > 1e-14 * np.abs(median)  # by more than rounding
-        if style.partial:
+        if options.partial:
             level = median[~varies]
             blocks.append(_block(place[~varies], Shape.LINE, level, np.maximum(np.abs(level), 1)))
         place, median, reach = place[varies], median[varies], reach[varies]
         x = x[:, varies] / reach  # within ±1, so that no square underflows
         spread, typical = x.std(axis=0), np.abs(x).mean(axis=0)
         long_tailed = (spread > 2 * typical) | (spread < 0.1)
-        squashed = {"none": False, "tails": long_tailed, "all": True}[style.squash]
+        squashed = {"none": False, "tails": long_tailed, "all": True}[options.squash]
         squashed &= ((x != 0) & (np.abs(x) != 1)).any(axis=0)  # two values have no tail
         line = _block(place, Shape.LINE, median + x.mean(axis=0) * reach, spread * reach)
         gain = 1 / np.arcsinh(x / typical).std(axis=0)
@@ -112,18 +113,18 @@ def _numbers(values: Floats, places: Ints, medians: Floats, style: Style) -> Flo
     return np.vstack(blocks)
 
 
-def _ramps(place: int, cells: Floats, style: Style) -> Floats:
+def _ramps(place: int, cells: Floats, options: FeatureOptions) -> Floats:
     """Bins of about equal numbers of rows. A much-repeated value does not use up the bins."""
     distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
     if len(distinct) < 3:
         return np.empty((0, 5))
     mass = np.cumsum(np.sqrt(counts))
     knots = distinct[
-        np.unique(np.searchsorted(mass, np.linspace(mass[0], mass[-1], style.bins + 1)))
+        np.unique(np.searchsorted(mass, np.linspace(mass[0], mass[-1], options.bins + 1)))
     ]
     half = np.diff(knots) / 2
     wide = half > 1e-14 * np.abs(knots[1:])
-    return _block(place, Shape.RAMP, (knots[:-1] + half)[wide], half[wide], style.bin_gain)
+    return _block(place, Shape.RAMP, (knots[:-1] + half)[wide], half[wide], options.bin_gain)
 
 
 def _waves(place: int, days: Floats) -> Features:
@@ -154,7 +155,7 @@ def _most_telling(encoder: Encoder, values: Floats, ideal: Floats, keep: int) ->
     rows = slice(None, None, -(-len(values) * len(encoder) // 2**24))
     features = encoder.encode(values[rows], np.float32)
     features -= features.mean(axis=0)
-    targets = deviations(ideal[rows]).astype(np.float32)
+    targets = np.nan_to_num(ideal[rows] - means(ideal[rows])).astype(np.float32)
     targets /= np.linalg.norm(targets, axis=0) + 1e-20
     strength = np.abs(targets.T @ features).max(axis=0) / (np.linalg.norm(features, axis=0) + 1e-20)
     return np.sort(np.argsort(-strength, kind="stable")[:keep])

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ravine.data.collections import is_dask
+from ravine.data.roles import Roles
+from ravine.data.source import Source
 from ravine.errors import InputError
 from ravine.estimators.supervised import Supervised
 from ravine.evaluation.comparison import GUESSING, LINEAR, Comparison, compare
@@ -31,10 +33,9 @@ def evaluate(
     if len({each._task for each in named.values()}) > 1 or named.keys() & {LINEAR, GUESSING}:
         raise InputError(f"They must share a task, and not be called {LINEAR!r} or {GUESSING!r}.")
     settings = {name: each._settings() for name, each in named.items()}
-    given = X, y, sample_weight, groups, order  # every fit holds its rows in memory
-    X, y, sample_weight, groups, order = (
-        each.compute() if is_dask(each) else each for each in given
+    given = (
+        each.compute() if is_dask(each) else each for each in (X, y, sample_weight, groups, order)
     )
-    table = next(iter(named.values()))._labelled(X, y, None, sample_weight, groups, order)
+    source = Source.of(next(iter(named.values()))._joined(None, *given))
     contenders = {name or each.trainer: each for name, each in settings.items()}
-    return compare(table, contenders, splits, n_jobs)
+    return compare(source, Roles.of_joined(source.names), contenders, splits, n_jobs)

@@ -7,6 +7,7 @@ from ravine.estimators.classifier import Classifier
 from ravine.estimators.maps import map_estimator
 from ravine.estimators.regressor import Regressor
 from ravine.files import FilePath
+from ravine.fitting.resuming import sole_recipe
 from ravine.loading import load_model
 from ravine.maps.model import MapModel
 from ravine.model.model import Model
@@ -24,10 +25,9 @@ def _parameters(model: Model) -> dict[str, Any]:
     """Those that made the model, as far as it shows them."""
     if model.summary is None:
         return {}
-    parameters: dict[str, Any] = {"random_state": model.summary.scheme.seed}
-    recipe = model.members[0].recipe
-    if recipe and len(model.summary.candidates) <= 1:
-        parameters |= {"trainer": recipe.trainer, "hidden_layer_sizes": recipe.hidden}
-    if weights := model.summary.scheme.class_weights:
+    parameters: dict[str, Any] = {"random_state": model.summary.split.seed}
+    if recipe := sole_recipe(model):
+        parameters |= {"trainer": recipe.trainer.name, "hidden_layer_sizes": recipe.hidden}
+    if weights := model.summary.split.class_weights:
         parameters["class_weight"] = weights
     return parameters

@@ -9,45 +9,17 @@ import pandas as pd
 
 from ravine.data.collections import is_dask, lengths_of, parts_of, pieces_of
 from ravine.data.parts import naming
+from ravine.data.roles import is_joined_target
 from ravine.data.source import Part, Source
-from ravine.errors import InputError
-from ravine.fitting.labelled import Labelled
 from ravine.halt import Halt
 
 Method = TypeVar("Method", bound=Callable[..., Any])
-
-_ROLES = "y: ", "weights: ", "groups: ", "order: "  # before their names, as X may have the same
 
 
 def parted_table(make: Callable[..., pd.DataFrame], *together: Any) -> Source:
     """`make` turns a partition of each collection into one frame."""
     parts = parts_of(partial(_part, make), together, Halt())
-    return Source.scan(parts, counted=lambda name: name.startswith(_ROLES[0]))
-
-
-def joined(
-    label: Callable[..., Labelled], earlier: Any, X: Any, y: Any, *steering: Any
-) -> pd.DataFrame:
-    table = label(X, y, earlier, *steering)
-    others = table.targets, table.weights, table.groups, table.order
-    named = [
-        pd.DataFrame(each).add_prefix(role)
-        for role, each in zip(_ROLES, others, strict=True)
-        if each is not None
-    ]
-    if taken := [name for name in table.inputs if name.startswith(_ROLES)]:
-        raise InputError(f"Rename the column {taken[0]!r}: its start is kept for y and the like.")
-    return pd.concat([table.inputs, *named], axis="columns")
-
-
-def parting(frame: pd.DataFrame) -> Labelled:
-    """Undo `joined`."""
-    names = [[name for name in frame if name.startswith(role)] for role in _ROLES]
-    targets = frame[names[0]].rename(columns=lambda name: name.removeprefix(_ROLES[0]))
-    steering = (frame[each[0]].rename(None) if each else None for each in names[1:])
-    return Labelled(
-        frame.drop(columns=[name for each in names for name in each]), targets, *steering
-    )
+    return Source.scan(parts, counted=is_joined_target)
 
 
 def by_partition(method: Method) -> Method:

@@ -1,6 +1,6 @@
 """What `Regressor` and `Classifier` share: turning their parameters and data into a fit."""
 
-from dataclasses import asdict
+import logging
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -9,21 +9,20 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ravine.arrays import Bools, Floats
-from ravine.data.cluster import current_client
 from ravine.data.collections import is_dask
+from ravine.data.roles import Labelled, Roles
+from ravine.data.source import Source
 from ravine.encoding.columns import to_values
+from ravine.encoding.schema import Schema, Task
 from ravine.errors import InputError
 from ravine.estimators.base import Estimator
-from ravine.estimators.parted import by_partition, joined, parted_table, parting
+from ravine.estimators.parted import by_partition, parted_table
 from ravine.evaluation import explain
 from ravine.evaluation.assessment import Assessment
-from ravine.fitting.fit import fit, log_notices
-from ravine.fitting.labelled import Labelled
-from ravine.fitting.parted.examples import draw_sample
-from ravine.fitting.parted.fit import check_trainer, fit_parts
+from ravine.fitting.fit import fit
 from ravine.fitting.partial import fit_batch
 from ravine.fitting.settings import Settings
-from ravine.model.model import Model, Task
+from ravine.model.model import Model
 from ravine.tables import as_frame, cell_text
 from ravine.trainers import TRAINERS, Trainer
 
@@ -86,18 +85,17 @@ class Supervised(Estimator):
             isinstance(validation, tuple | list) and len(validation) == 2
         ):
             raise InputError("validation takes a pair: (X, y).")
-        if is_dask(X):
-            return self._fit_parts(earlier, validation, X, y, sample_weight, groups, order)
-        table = self._labelled(X, y, earlier, sample_weight, groups, order)
-        given = None if validation is None else self._labelled_like(table, *validation)
-        fitted = fit(table, self._settings(), given, earlier)
-        log_notices(fitted.model)
-        self._adopt(fitted.model)
-        self.held_out_predictions_ = np.full((len(table), len(fitted.model.names)), np.nan)
-        if validation is None:
-            self.held_out_predictions_[fitted.examples.index[fitted.held_rows]] = (
-                fitted.held_predictions
-            )
+        together, join = (X, y, sample_weight, groups, order), partial(self._joined, earlier)
+        source = parted_table(join, *together) if is_dask(X) else Source.of(join(*together))
+        given = validation and partial(self._labelled_like, *validation)
+        roles = Roles.of_joined(source.names)
+        fitted = fit(source, roles, self._settings(), earlier, validation=given or None)
+        self._keep(fitted.model)
+        if source.in_memory:
+            self.held_out_predictions_ = np.full((len(source), len(self.model_.names)), np.nan)
+            if validation is None:
+                rows = fitted.examples.index[fitted.held_rows]
+                self.held_out_predictions_[rows] = fitted.held_predictions
         return self
 
     @by_partition
@@ -131,25 +129,14 @@ class Supervised(Estimator):
         values = self._values(X)
         return explain.derivatives(self.model_, values)
 
-    def _fit_parts(self, earlier: Model | None, validation: Any, *together: Any) -> Self:
-        settings = self._settings()
-        if current_client():
-            check_trainer(settings)
-        table = parted_table(partial(joined, self._labelled, earlier), *together)
-        drawn = draw_sample(table, parting, settings, earlier)
-        given = None
-        if validation is not None:
-            own = (each.compute() if is_dask(each) else each for each in validation)
-            given = self._labelled_like(parting(drawn), *own)
-        model = fit_parts(table, parting, drawn, settings, given, earlier).model
-        log_notices(model)
-        return self._adopt(model)
-
     def _fit_batch(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Self:
         earlier = getattr(self, "model_", None)
         table = self._labelled(X, y, earlier, sample_weight)
-        model = fit_batch(table, self._settings(), earlier, classes)
-        log_notices(model)
+        return self._keep(fit_batch(table, self._settings(), earlier, classes))
+
+    def _keep(self, model: Model) -> Self:
+        for notice in model.notices:
+            logging.getLogger("ravine").warning("%s", notice)
         return self._adopt(model)
 
     def _adopt(self, model: Model) -> Self:
@@ -187,12 +174,13 @@ class Supervised(Estimator):
             targets = _named(targets, [target.name for target in earlier.targets])
         return Labelled(inputs, targets, *(_column(each) for each in steering))
 
-    def _labelled_like(self, table: Labelled, X: Any, y: Any) -> Labelled:
-        names = list(table.inputs.columns)
-        inputs = as_frame(X, names)
-        return Labelled(
-            _named(inputs, names), _named(self._targets(y), list(table.targets.columns))
-        )
+    def _joined(self, earlier: Model | None, X: Any, y: Any, *steering: Any) -> pd.DataFrame:
+        return self._labelled(X, y, earlier, *steering).joined()
+
+    def _labelled_like(self, X: Any, y: Any, schema: Schema) -> Labelled:
+        X, y = (each.compute() if is_dask(each) else each for each in (X, y))
+        inputs, targets = list(schema.offered), [target.name for target in schema.targets]
+        return Labelled(_named(as_frame(X, inputs), inputs), _named(self._targets(y), targets))
 
     def _targets(self, y: Any) -> pd.DataFrame:
         """Targets keep their names, or are called y, or y1, y2 and so on."""
@@ -207,7 +195,7 @@ class Supervised(Estimator):
     def _settings(self) -> Settings:
         trainer, options = self.trainer, {}
         if isinstance(trainer, Trainer) and type(trainer) in TRAINERS.values():
-            options, trainer = asdict(trainer), trainer.name
+            options, trainer = trainer.settings, trainer.name
         elif not isinstance(trainer, str):
             raise InputError(f"The trainer is a name or one of ravine.trainers, not {trainer!r}.")
         asked = {

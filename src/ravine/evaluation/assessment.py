@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
+from ravine.data.dataset import gather
+from ravine.data.examples import Examples, thinned, to_examples
+from ravine.data.roles import Labelled, Roles
+from ravine.data.source import Source
+from ravine.data.split import is_truth_table
 from ravine.errors import InputError
 from ravine.evaluation import explain
 from ravine.fitting.assembly import Fit
-from ravine.fitting.examples import Examples, Schema, gather
-from ravine.fitting.folds import is_truth_table
-from ravine.fitting.labelled import Labelled
-from ravine.fitting.settings import Settings
-from ravine.fitting.trial import thinned
 from ravine.model.measures import Measures, measure
 from ravine.model.model import Model
 
 # Held-out rows were predicted by networks that never saw them. Of given rows, nothing is known.
-Source = Literal["held-out", "training", "given"]
+RowsShown = Literal["held-out", "training", "given"]
 
 _BUDGET = 1e9  # multiplications for one explanation
 _POINTS = 25  # of a response curve
@@ -32,7 +32,7 @@ class Assessment:
     examples: Examples
     rows: Ints  # of the examples
     predicted: Floats  # for those rows
-    source: Source
+    source: RowsShown
 
     @classmethod
     def of_fit(cls, fit: Fit) -> "Assessment":
@@ -44,11 +44,10 @@ class Assessment:
     @classmethod
     def of_table(cls, model: Model, table: Labelled, held: Floats | None) -> "Assessment":
         """`held` has the fit's held-out predictions for every row of its table, or NaN."""
-        own = gather(table, Settings(), schema=Schema.of(model))
-        if not (model.summary and model.summary.scheme.fingerprint == own.fingerprint(len(own))):
-            # These rows are taken as `predict` takes them, wild cells and all.
-            both = gather(table, Settings(), table, own.schema)
-            return cls.afresh(model, _validation_rows(both), "given")
+        own = gather(Source.of(table.inputs), Roles(), table, model.schema).examples
+        if not (model.summary and model.summary.split.fingerprint == own.fingerprint(len(own))):
+            # These rows are taken as `predict` takes them.
+            return cls.afresh(model, to_examples(table, model.schema), "given")
         if held is None or len(held) != len(table):
             return cls.afresh(model, own, "training")
         held = held[own.index]
@@ -56,7 +55,7 @@ class Assessment:
         return cls.of_fit(Fit(model, own, rows, held[rows]))
 
     @classmethod
-    def afresh(cls, model: Model, examples: Examples, source: Source) -> "Assessment":
+    def afresh(cls, model: Model, examples: Examples, source: RowsShown) -> "Assessment":
         rows = np.arange(len(examples))
         if source == "training":  # the model's summary already has their error
             rows = thinned(rows, max(2000, int(3 * _BUDGET / _weights(model))))
@@ -68,7 +67,7 @@ class Assessment:
 
     @cached_property
     def truth(self) -> Floats:
-        return self.examples.truth[self.rows]
+        return self.examples.observed[self.rows]
 
     @cached_property
     def codes(self) -> Ints:
@@ -76,8 +75,7 @@ class Assessment:
 
     @cached_property
     def measures(self) -> Measures:
-        weights = self.examples.weights_at(self.rows)
-        return measure(self.truth, self.predicted, bool(self.model.classes), weights)
+        return measure(self.examples, self.rows, self.predicted)
 
     @property
     def confusion(self) -> Ints:
@@ -126,12 +124,6 @@ def assessed(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Assessmen
         raise InputError("A model keeps none of its rows, so give X and y too.")
     assessment: Assessment = model.assess(X, y, sample_weight)
     return assessment
-
-
-def _validation_rows(both: Examples) -> Examples:
-    rows = slice(-both.given, None)
-    weights = None if both.weights is None else both.weights[rows]
-    return Examples(both.schema, both.values[rows], both.truth[rows], both.index[rows], weights)
 
 
 def _weights(model: Model) -> int:

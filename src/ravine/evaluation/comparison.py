@@ -10,29 +10,27 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from ravine.arrays import Ints
+from ravine.data.cluster import is_spreading
+from ravine.data.dataset import draw_sample
+from ravine.data.examples import Examples
+from ravine.data.roles import Roles
+from ravine.data.source import Source
+from ravine.data.split import SplitPlan, is_truth_table, make_folds
 from ravine.encoding.columns import Column
 from ravine.errors import InputError
 from ravine.fitting.cautions import about_the_table
-from ravine.fitting.examples import Examples, gather
-from ravine.fitting.fit import Watch, fit
-from ravine.fitting.folds import group_copies, is_truth_table, make_folds
-from ravine.fitting.labelled import Labelled
-from ravine.fitting.race import guesses
+from ravine.fitting.fit import fit, prepare
 from ravine.fitting.settings import Settings
-from ravine.fitting.spreading import is_spreading
 from ravine.halt import Halt
-from ravine.model.measures import Measures
-from ravine.model.summary import Scheme
+from ravine.model.measures import Measures, measure
 from ravine.model.wording import aligned, error_text, figure
+from ravine.notices import Notice, worded
 from ravine.text import count
 from ravine.threads import count_threads
 from ravine.trainers.base import require
+from ravine.watch import Watch
 
 LINEAR, GUESSING = "linear", "guessing"
-_NOTHING_NEW = (
-    "The table lists every combination of its inputs, so a fit has no new rows to predict, and "
-    "these errors say little of it."
-)
 
 
 @dataclass(frozen=True)
@@ -93,21 +91,25 @@ class Comparison:
 
 
 def compare(
-    table: Labelled,
+    source: Source,
+    roles: Roles,
     contenders: Mapping[str, Settings],
     splits: int = 5,
     threads: int | None = None,
     watch: Watch | None = None,
 ) -> Comparison:
-    """Each fit sees only its split's training rows, from choosing the columns onwards."""
+    """Each fit sees only its split's training rows, from choosing the columns onwards.
+
+    Every fit holds its rows in memory, so a table that outgrows its sample is compared on that.
+    """
     require(2 <= splits <= 100, "The number of splits", splits, "from 2 to 100")
     watch, first = watch or Watch(), next(iter(contenders.values()))
-    examples = group_copies(gather(table, first))
-    task = first.task or ("classification" if examples.classes else "regression")
-    folds = make_folds(examples, Scheme(first.seed, splits))
+    frame = draw_sample(source, roles, first.task, first.seed)
+    data = prepare(Source.of(frame), roles, first)
+    examples, task = data.examples, data.examples.schema.task
+    folds = make_folds(examples, SplitPlan(first.seed, splits))
     if len(folds) < 2:
         raise InputError("There are too few rows, groups or times to split more than once.")
-    table = table.take(table.inputs.index.get_indexer(examples.index))
     linear = Settings(hidden=(), class_weights=first.class_weights, seed=first.seed)
     contenders = {**contenders, LINEAR: linear}
     workers = min(count_threads(threads), len(folds) * len(contenders))
@@ -115,7 +117,7 @@ def compare(
     if is_spreading():  # every thread of the cluster takes a fit of its own
         workers, each = -1, 1
 
-    scorer = _Scorer(table, examples, watch.halt)
+    scorer = _Scorer(frame.loc[examples.index], roles, examples, watch.halt)
     jobs = [  # with no arguments, which joblib would leave on one worker to be lost with it
         delayed(
             partial(scorer, replace(settings, task=task, threads=each), fold.train, fold.held)
@@ -126,14 +128,15 @@ def compare(
     scored = _run(jobs, workers, watch.halt, watch.progress)
     measures = {name: scored[i * len(folds) :][: len(folds)] for i, name in enumerate(contenders)}
     measures[GUESSING] = [
-        examples.measure(f.held, guesses(examples, f.train, f.held)) for f in folds
+        measure(examples, f.held, examples.guess(f.train, len(f.held))) for f in folds
     ]
     method = "stratified by the target" if examples.groups is None else "by group"
     method = method if examples.order is None else "forward in time"
-    notices = (*examples.notices, *about_the_table(examples))
-    if is_truth_table(examples):
-        notices += (_NOTHING_NEW,)
-    return Comparison(examples.schema.targets, method, measures, notices)
+    notices = [*data.notices, *about_the_table(examples)]
+    if len(frame) < len(source):
+        notices.insert(0, Notice("sampled", {"sample": len(frame), "rows": len(source)}))
+    notices += [Notice("nothing_to_compare")] * is_truth_table(examples)
+    return Comparison(examples.schema.targets, method, measures, worded(notices))
 
 
 def _run(
@@ -154,7 +157,8 @@ def _run(
 
 @dataclass(frozen=True)
 class _Scorer:
-    table: Labelled
+    frame: pd.DataFrame
+    roles: Roles
     examples: Examples  # the same rows
     halt: Halt
 
@@ -166,13 +170,15 @@ class _Scorer:
             weights = {label: each for label, each in weights.items() if label not in absent}
         try:
             settings = replace(settings, class_weights=weights)
-            model = fit(self.table.take(train), settings, watch=Watch(self.halt)).model
+            model = fit(
+                Source.of(self.frame.iloc[train]), self.roles, settings, watch=Watch(self.halt)
+            ).model
         except InputError as error:
             rows = count(len(train), "training row")
             raise InputError(f"A split with {rows} cannot be fitted. {error}") from error
         self.halt.check()
-        predicted = model.predict(model.values(self.table.inputs.iloc[held]))
+        predicted = model.predict(model.values(self.frame.iloc[held]))
         if classes := self.examples.schema.targets[0].levels:  # the split may lack some
             predicted = pd.DataFrame(predicted, columns=model.classes)
             predicted = predicted.reindex(columns=classes, fill_value=0).to_numpy()
-        return self.examples.measure(held, predicted)
+        return measure(self.examples, held, predicted)

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats
+from ravine.data.examples import thinned
 from ravine.errors import InputError
 from ravine.fitting import importance as shuffling
-from ravine.fitting.trial import thinned
 from ravine.model.model import Model
 from ravine.primitives import jacobian
 from ravine.tables import match_name

@@ -1,1 +1,1 @@
-"""Table + settings -> model: choose the candidates, train the committee, calibrate it."""
+"""Settings become a plan, the plan's networks are trained, and the trials become a model."""

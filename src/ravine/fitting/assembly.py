@@ -2,27 +2,35 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ravine.arrays import Floats, Ints
+from ravine.data.examples import Examples, thinned
+from ravine.data.split import SplitPlan
 from ravine.fitting import cautions
 from ravine.fitting.blend import as_predictions, pool
-from ravine.fitting.examples import Examples
 from ravine.fitting.extent import learn_domain
 from ravine.fitting.importance import importance
-from ravine.fitting.job import Job
 from ravine.fitting.noise import learn_intervals
-from ravine.fitting.race import choose, contenders, guesses
-from ravine.fitting.trial import Trial, thinned
-from ravine.model.measures import Measures
-from ravine.model.member import Member, Recipe
+from ravine.fitting.plan import Plan
+from ravine.fitting.race import Standings, choose
+from ravine.fitting.scoring import measured_on_partitions, training_measures
+from ravine.fitting.trial import Trial
+from ravine.halt import Halt, Halted
+from ravine.model.domain import Domain
+from ravine.model.measures import measure
+from ravine.model.member import Member
 from ravine.model.model import Model
-from ravine.model.summary import Candidate, History, Scheme, Summary
+from ravine.model.recipe import Recipe
+from ravine.model.summary import Candidate, History, Summary
 
-_MOST_EPOCHS_KEPT = 2000
-_SCORING, _SHUFFLING = 3e9, 1e9  # multiplications for the training error, and for importance
+MOST_EPOCHS_KEPT = 2000
+_SHUFFLING = 1e9  # multiplications for importance
+
+Shares = dict[int, float]  # of the chosen candidates
 
 
 @dataclass(frozen=True)
@@ -35,65 +43,67 @@ class Fit:
     held_predictions: Floats  # for those rows, by networks that did not train on them
 
 
-def assemble(job: Job, trials: list[Trial], stop: str = "", hurried: bool = False) -> Fit:
-    """When `hurried`, there is no importance, and intervals have the same width everywhere."""
-    examples, seed, on_folds = job.examples, job.scheme.seed, contenders(job, trials)
-    shares = _shares(job, on_folds)
-    scorers = [trial for trial in on_folds if trial.entry.candidate in shares]
-    finals = _finals(job, trials, scorers, shares)
-    members = _shared_out(finals, shares)
-    own = np.arange(len(examples) - examples.given)
-    model = Model(members=members, **vars(examples.schema))
+def assemble(
+    plan: Plan,
+    standings: Standings,
+    stop: str = "",
+    halt: Halt | None = None,
+    domain: Domain | None = None,
+) -> Fit:
+    """The model of whatever trials there are, be the fit finished, interrupted or going on.
 
-    held = pool(examples, scorers)
-    rows = held.rows if scorers else own[:0]
-    predicted = np.empty((0, len(model.names)))
-    notices = [*examples.notices, *(() if hurried else cautions.about_the_table(examples))]
+    Without a `halt`, or after one, it is hurried: there is no importance, intervals have the same
+    width everywhere, and errors on partitions are those of the sample.
+    """
+    examples, seed, hurried = plan.examples, plan.split.seed, halt is None or bool(halt)
+    shares, own = choose(plan, standings), examples.own_rows
+    scorers = [trial for trial in standings.contenders if trial.task.candidate in shares]
+    finals = _finals(plan, standings, scorers, shares)
+    model = Model(members=_shared_out(finals, shares), **vars(examples.schema))
+
+    rows, predicted = own[:0], np.empty((0, len(model.names)))
+    notices = [*plan.data.notices, *(() if hurried else cautions.about_the_table(examples))]
     validation = intervals = None
     if scorers:
+        held = pool(examples, scorers)
         blended = held.blended(np.array([shares[each] for each in held.candidates]))
-        predicted, guessed = as_predictions(examples, blended), _held_guesses(job, scorers)[rows]
-        validation, guess = examples.measure(rows, predicted), examples.measure(rows, guessed)
+        rows, predicted = held.rows, as_predictions(examples, blended)
+        guessed = _held_guesses(examples, scorers)[rows]
+        validation, guess = measure(examples, rows, predicted), measure(examples, rows, guessed)
         notices += cautions.about_the_error(examples, rows, predicted, guessed)
         if not examples.classes:
             intervals = learn_intervals(examples, rows, predicted, seed, local=not hurried)
     else:
-        guess = examples.measure(own, guesses(examples, own, own))
+        guess = measure(examples, own, examples.guess(own, len(own)))
 
-    lead = max(shares, key=shares.__getitem__)
-    leader = next(trial for trial in finals if trial.entry.candidate == lead)
+    leader = max(finals, key=lambda trial: shares[trial.task.candidate])
+    trained = leader.task.fold.train if len(finals) == 1 else own
     summary = Summary(
-        rows=len(own),
+        rows=plan.data.rows,
         stop=stop or Counter(trial.result.stop for trial in finals).most_common(1)[0][0],
-        training=training_measures(
-            model, examples, leader.entry.fold.train if len(finals) == 1 else own, hurried
-        ),
+        training=training_measures(model, examples, trained, hurried),
         validation=validation,
         guess=guess,
-        candidates=_candidates(job, trials, shares),
-        history=history_of(examples, leader),
-        scheme=_scheme(job),
-        importance=() if hurried else _importance(job, scorers, shares),
+        candidates=(*_candidates(plan, standings, shares), *plan.piloted),
+        history=_history(leader),
+        split=_split(plan),
+        importance=() if hurried else _importance(plan, scorers, shares),
         findings=_findings(leader) if len(finals) == 1 else {},
-        untried=_untried(job, trials, shares),
+        untried=_untried(plan, standings, shares),
     )
-    domain = learn_domain(examples.schema.columns, examples.values[: len(own)], seed)
+    if plan.data.partitions and halt is not None:
+        with suppress(Halted):
+            summary = measured_on_partitions(summary, model, plan.data, halt)
+    domain = domain or learn_domain(plan.data, seed)
     model = replace(
         model, notices=tuple(notices), summary=summary, domain=domain, intervals=intervals
     )
     return Fit(model, examples, rows, predicted)
 
 
-def training_measures(model: Model, examples: Examples, rows: Ints, hurried: bool) -> Measures:
-    """On an even sample of the rows, if all would take long beside the fit itself."""
-    weights = sum(len(member.network.weights) for member in model.members)
-    rows = thinned(rows, max(500, int(_SCORING / weights / (10 if hurried else 1))))
-    return examples.measure(rows, model.predict(examples.values[rows]))
-
-
-def history_of(examples: Examples, trial: Trial) -> History:
+def _history(trial: Trial) -> History:
     lines = np.array(trial.result.history).reshape(-1, 6)
-    kept = thinned(np.arange(len(lines))[::-1], _MOST_EPOCHS_KEPT)[::-1]
+    kept = thinned(np.arange(len(lines))[::-1], MOST_EPOCHS_KEPT)[::-1]
     epochs, _, rms, _, validation_rms, _ = lines[kept].T
     decoder, unit, name = trial.member.decoder, 1.0, "RMS error of the probabilities"
     if decoder and not decoder.knee.any() and not np.ptp(decoder.spread):
@@ -103,90 +113,86 @@ def history_of(examples: Examples, trial: Trial) -> History:
     return History(name, epochs.astype(int), rms * unit, validation_rms * unit, trial.result.epoch)
 
 
-def _shares(job: Job, on_folds: list[Trial]) -> dict[int, float]:
-    if on_folds or not job.starts:
-        return choose(job, pool(job.examples, on_folds))
-    shares = dict.fromkeys(range(len(job.recipes)), 0.0)  # no rows are held out: as they were
-    for (candidate, _, _), member in job.starts.items():
-        shares[candidate] += member.share
-    scale = sum(shares.values()) / sum(shares[each] for each in job.alive)  # if one diverged
-    return {each: shares[each] * scale for each in job.alive}
-
-
-def _finals(
-    job: Job, trials: list[Trial], scorers: list[Trial], shares: dict[int, float]
-) -> list[Trial]:
+def _finals(plan: Plan, standings: Standings, scorers: list[Trial], shares: Shares) -> list[Trial]:
     """The networks that make up the model."""
-    refits = [t for t in trials if t.entry.number is None and t.entry.candidate in shares]
+    refits = [t for t in standings.trials if t.task.number is None and t.task.candidate in shares]
     finished = [trial for trial in refits if trial.finished]
-    if not scorers or job.starts:
+    if not scorers or plan.starts:
         finals = refits or scorers
     else:
-        finals = finished if {t.entry.candidate for t in finished} == set(shares) else scorers
-    if job.scheme.refits == 1:  # the best of each candidate's restarts
+        finals = finished if {t.task.candidate for t in finished} == set(shares) else scorers
+    if plan.split.refits == 1:  # the best of each candidate's restarts
         finals = sorted(finals, key=lambda trial: np.nan_to_num(trial.result.rms, nan=np.inf))
-        return [next(t for t in finals if t.entry.candidate == each) for each in shares]
+        return [next(t for t in finals if t.task.candidate == each) for each in shares]
     return finals
 
 
-def _scheme(job: Job) -> Scheme:
-    weights = job.settings.class_weights
+def _split(plan: Plan) -> SplitPlan:
+    """The plan's split, with all else that a resumed fit must repeat."""
+    weights, data = plan.settings.class_weights, plan.data
     if not isinstance(weights, str | None):
         weights = {label: float(weight) for label, weight in weights.items()}
-    return replace(job.scheme, given=bool(job.examples.given), class_weights=weights)
-
-
-def _untried(job: Job, trials: list[Trial], shares: dict[int, float]) -> tuple[Recipe, ...]:
-    tried = {trial.entry.candidate for trial in trials if trial.finished} | shares.keys()
-    return tuple(job.recipes[each] for each in job.alive if each not in tried)
-
-
-def _shared_out(trials: Sequence[Trial], shares: dict[int, float]) -> tuple[Member, ...]:
-    counts = Counter(trial.entry.candidate for trial in trials)
-    return tuple(
-        replace(trial.member, share=shares[trial.entry.candidate] / counts[trial.entry.candidate])
-        for trial in sorted(trials, key=lambda trial: trial.entry.candidate)
+    return replace(
+        plan.split,
+        share=data.partitions.held_share if data.partitions else plan.split.share,
+        fingerprint=data.fingerprint,
+        given=data.has_own_validation,
+        class_weights=weights,
+        **data.steering,
     )
 
 
-def _held_guesses(job: Job, scorers: list[Trial]) -> Floats:
+def _untried(plan: Plan, standings: Standings, shares: Shares) -> tuple[Recipe, ...]:
+    tried = {trial.task.candidate for trial in standings.trials if trial.finished} | shares.keys()
+    return tuple(plan.recipes[each] for each in standings.alive if each not in tried)
+
+
+def _shared_out(trials: Sequence[Trial], shares: Shares) -> tuple[Member, ...]:
+    counts = Counter(trial.task.candidate for trial in trials)
+    return tuple(
+        replace(trial.member, share=shares[trial.task.candidate] / counts[trial.task.candidate])
+        for trial in sorted(trials, key=lambda trial: trial.task.candidate)
+    )
+
+
+def _held_guesses(examples: Examples, scorers: list[Trial]) -> Floats:
     """Guessing, too, knows only each fold's training rows."""
-    examples = job.examples
     guessed = np.zeros((len(examples), examples.classes or examples.outputs))
-    for fold in {trial.entry.number: trial.entry.fold for trial in scorers}.values():
-        guessed[fold.held] = guesses(examples, fold.train, fold.held)
+    for fold in {trial.task.number: trial.task.fold for trial in scorers}.values():
+        guessed[fold.held] = examples.guess(fold.train, 1)
     return guessed
 
 
-def _candidates(job: Job, trials: list[Trial], shares: dict[int, float]) -> tuple[Candidate, ...]:
-    found = []
-    for number, recipe in enumerate(job.recipes):
-        own = [t for t in trials if t.entry.candidate == number and t.entry.number is not None]
-        error = None
+def _candidates(plan: Plan, standings: Standings, shares: Shares) -> list[Candidate]:
+    on_folds, found = [t for t in standings.trials if t.task.number is not None], []
+    for number, recipe in enumerate(plan.recipes):
+        own, error = [trial for trial in on_folds if trial.task.candidate == number], None
         if own:
-            held = pool(job.examples, own)
-            predicted = as_predictions(job.examples, held.scores[0])
-            error = job.examples.measure(held.rows, predicted).error
+            held = pool(plan.examples, own)
+            predicted = as_predictions(plan.examples, held.scores[0])
+            error = measure(plan.examples, held.rows, predicted).error
         share = shares.get(number, 0) / sum(shares.values())
-        found.append(Candidate(str(recipe), error, len(own), share))
-    return tuple(found)
+        # On partitions, its error is the sample's, and cannot stand beside the model's.
+        linear = not (recipe.hidden or recipe.features.bins or plan.data.partitions)
+        found.append(Candidate(str(recipe), error, len(own), share, linear))
+    return found
 
 
-def _importance(job: Job, scorers: list[Trial], shares: dict[int, float]) -> tuple[float, ...]:
+def _importance(plan: Plan, scorers: list[Trial], shares: Shares) -> tuple[float, ...]:
     """From as many folds and rows as the budget allows."""
-    examples, columns = job.examples, len(job.examples.schema.columns)
-    if not scorers or columns > 1000 or len(scorers[0].entry.fold.held) < 4:
+    examples, columns = plan.examples, len(plan.examples.schema.columns)
+    if not scorers or columns > 1000 or len(scorers[0].task.fold.held) < 4:
         return ()
     groups, room = [], _SHUFFLING
-    for number in sorted({trial.entry.number or 0 for trial in scorers}):
-        own = [trial for trial in scorers if trial.entry.number == number]
-        if {trial.entry.candidate for trial in own} == set(shares) and room > 0:
+    for number in sorted({trial.task.number or 0 for trial in scorers}):
+        own = [trial for trial in scorers if trial.task.number == number]
+        if {trial.task.candidate for trial in own} == set(shares) and room > 0:
             networks = [trial.member.network for trial in own]
             each_row = columns * sum(len(n.weights) - n.layers[0][0].size + 500 for n in networks)
-            rows = thinned(own[0].entry.fold.held, int(np.clip(room / each_row, 200, 2000)))
+            rows = thinned(own[0].task.fold.held, int(np.clip(room / each_row, 200, 2000)))
             groups.append((_shared_out(own, shares), examples.values[rows], examples.truth[rows]))
             room -= each_row * max(len(rows), 100)
-    return tuple(importance(groups, job.scheme.seed).tolist()) if groups else ()
+    return tuple(importance(groups, plan.split.seed).tolist()) if groups else ()
 
 
 def _findings(trial: Trial) -> dict[str, float]:

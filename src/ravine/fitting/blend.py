@@ -8,10 +8,10 @@ from scipy.optimize import minimize, nnls
 from scipy.special import log_softmax
 
 from ravine.arrays import Floats, Ints
+from ravine.data.examples import Examples, thinned
+from ravine.data.split import TINY
 from ravine.encoding.outputs import probabilities
-from ravine.fitting.examples import Examples
-from ravine.fitting.folds import TINY
-from ravine.fitting.trial import Trial, thinned
+from ravine.fitting.trial import Trial
 from ravine.model.measures import row_losses
 
 _LEAST_SHARE = 0.05  # a smaller one is not worth its networks
@@ -30,11 +30,11 @@ class HeldOut:
 
 
 def pool(examples: Examples, trials: Sequence[Trial]) -> HeldOut:
-    candidates = sorted({trial.entry.candidate for trial in trials})
+    candidates = sorted({trial.task.candidate for trial in trials})
     sums = np.zeros((len(candidates), len(examples), examples.outputs))
     counts = np.zeros((len(candidates), len(examples), 1), np.int16)
     for trial in trials:
-        place = candidates.index(trial.entry.candidate), trial.entry.fold.held
+        place = candidates.index(trial.task.candidate), trial.task.fold.held
         sums[place] += trial.scores
         counts[place] += 1
     rows = np.flatnonzero(counts.all(axis=0))
@@ -84,8 +84,7 @@ def _losses(examples: Examples, rows: Ints, scores: Floats) -> Floats:
     unit = 1 if examples.classes else _spread(examples)
     predicted = as_predictions(examples, scores) / unit
     losses = row_losses(examples.truth[rows] / unit, predicted, bool(examples.classes))
-    emphasis = examples.emphasis_at(rows)
-    return losses if emphasis is None else losses * emphasis
+    return losses * examples.emphasis_at(rows)
 
 
 def _spread(examples: Examples) -> Floats:
@@ -100,7 +99,6 @@ def _best_shares(examples: Examples, held: HeldOut, chosen: Ints) -> Floats:
     some = thinned(np.arange(len(held.rows)), max(2000, 200_000 // examples.outputs))
     rows, scores = held.rows[some], held.scores[np.ix_(chosen, some)]
     emphasis = examples.emphasis_at(rows)
-    emphasis = np.ones(len(rows)) if emphasis is None else emphasis
     if examples.classes:
         return _least_log_loss(scores, examples.codes[rows], emphasis)
     residuals = (scores - examples.truth[rows]) / _spread(examples) * np.sqrt(emphasis)[:, None]

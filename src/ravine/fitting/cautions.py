@@ -4,55 +4,43 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
-from ravine.fitting.examples import Examples
-from ravine.fitting.folds import is_truth_table
-from ravine.fitting.trial import thinned
+from ravine.data.examples import Examples, thinned
+from ravine.data.split import is_truth_table
 from ravine.model.measures import row_losses
-from ravine.text import count, listing
+from ravine.notices import Notice
 
 _FEW_ROWS, _RARE = 30, 5
 
 
-def about_the_table(examples: Examples) -> list[str]:
+def about_the_table(examples: Examples) -> list[Notice]:
     notices = []
     if examples.classes:
         sizes = np.bincount(examples.codes, minlength=examples.classes)
         levels = examples.schema.targets[0].levels
         rare = [level for level, size in zip(levels, sizes, strict=True) if size < _RARE]
         if rare and len(examples) >= _FEW_ROWS:
-            notices.append(
-                f"There are fewer than {_RARE} rows of {listing(rare)}: too few to learn a class "
-                f"well, or to tell its error."
-            )
+            notices.append(Notice("rare_classes", {"rows": _RARE, "names": tuple(rare)}))
         if examples.groups is not None:
             groups = pd.Series(examples.groups).groupby(examples.codes).nunique()
             if lone := [levels[code] for code in groups.index[groups == 1] if sizes[code] > 1]:
-                notices.append(
-                    f"All the rows of {listing(lone)} are in one group. Where a class's only group "
-                    f"is held out, its rows cannot be right, which raises the validation error."
-                )
+                notices.append(Notice("class_in_one_group", {"names": tuple(lone)}))
     if telling := _giveaways(examples):
-        notices.append(
-            f"The target is given away by {listing(telling)} alone. If that will not be known when "
-            f"you predict, leave it out (--ignore)."
-        )
+        notices.append(Notice("leak", {"names": tuple(telling)}))
     return notices
 
 
-def about_the_error(examples: Examples, rows: Ints, predicted: Floats, guess: Floats) -> list[str]:
+def about_the_error(
+    examples: Examples, rows: Ints, predicted: Floats, guess: Floats
+) -> list[Notice]:
     """`predicted` and `guess` are for the held-out `rows`."""
     if is_truth_table(examples):
-        return [
-            "The table lists every combination of its inputs, so the training error is the one "
-            "that counts. The validation error is a weak estimate, from rows left unlearned."
-        ]
+        return [Notice("truth_table")]
     notices = []
     if len(rows) < _FEW_ROWS:
-        notices.append(f"The error estimate is weak: it rests on only {count(len(rows), 'row')}.")
+        notices.append(Notice("few_held_out", {"rows": len(rows)}))
     truth, classes = examples.truth[rows], bool(examples.classes)
     gains = row_losses(truth, guess, classes) - row_losses(truth, predicted, classes)
-    weights = examples.weights_at(rows)
-    gains = gains if weights is None else gains * weights
+    gains *= examples.weights_at(rows)
     # The gain must be beyond chance, since the best of several candidates is lucky. A large gain
     # may come from a few rows in a long tail, and counts all the same.
     clear = gains.mean() > min(
@@ -63,7 +51,7 @@ def about_the_error(examples: Examples, rows: Ints, predicted: Floats, guess: Fl
         clear |= hits.mean() > 1.2 / len(hits)
     if not clear:
         what = "the commonest class" if classes else "the mean"
-        notices.append(f"On held-out rows this model is no better than guessing {what}.")
+        notices.append(Notice("no_gain", {"guess": what}))
     return notices
 
 

@@ -6,23 +6,32 @@ from dataclasses import replace
 import numpy as np
 
 from ravine.arrays import Floats
+from ravine.data.dataset import Dataset
+from ravine.data.examples import Examples
 from ravine.encoding.columns import Column
 from ravine.encoding.features import Shape
-from ravine.encoding.preparation import Style, learn_encoder
+from ravine.encoding.preparation import FeatureOptions, learn_encoder
 from ravine.model.domain import Cloud, Domain
 
 _STRAYS = 0.005  # the share of ordinary rows that each of the two tests may flag
 _MOST_ROWS, _MOST_FEATURES, _MOST_CENTRES, _FEWEST_IN_CENTRE = 8000, 100, 32, 5
 
 
-def learn_domain(columns: Sequence[Column], values: Floats, seed: int) -> Domain:
-    low, high = _ranges(columns, values)
-    gappy = np.asarray(np.isnan(values).any(axis=0))
+def learn_domain(data: Dataset, seed: int) -> Domain:
+    columns, values = data.examples.schema.columns, data.examples.values
+    values = values[: len(data.examples.own_rows)]
+    (low, high), gappy = _ranges(columns, values), np.asarray(np.isnan(values).any(axis=0))
+    if data.partitions:
+        moments = data.partitions.moments
+        numeric, gappy = [not column.levels for column in columns], moments.weight < moments.rows
+        low = np.where(numeric, np.fmin(low, moments.low), low)
+        high = np.where(numeric, np.fmax(high, moments.high), high)
     return Domain(low, high, gappy, _cloud(columns, values, seed))
 
 
-def widen(domain: Domain, columns: Sequence[Column], values: Floats) -> Domain:
+def widen(domain: Domain, examples: Examples) -> Domain:
     """Take in more rows. The earlier ones are gone, so a shape that these defy is given up."""
+    columns, values = examples.schema.columns, examples.values
     is_category = [column.kind == "category" for column in columns]  # what is unseen stays so
     low = np.where(is_category, 0, np.fmin.reduce(values))
     cloud = domain.cloud
@@ -60,7 +69,7 @@ def _cloud(columns: Sequence[Column], values: Floats, seed: int) -> Cloud | None
     sample = values[random.permutation(len(values))[:_MOST_ROWS], :_MOST_FEATURES]
     if len(sample) < 20 or len(columns) < 2:
         return None
-    encoder = learn_encoder(columns[:_MOST_FEATURES], sample, None, Style())
+    encoder = learn_encoder(columns[:_MOST_FEATURES], sample, None, FeatureOptions())
     usable = np.isin(encoder.shape, (Shape.LINE, Shape.SQUASH, Shape.LEVEL))
     usable &= np.isnan(sample).mean(axis=0)[encoder.column] < 0.1
     if usable.sum() < 2:

@@ -1,110 +1,144 @@
-"""Fitting a model to a table, afresh or from an earlier model."""
+"""The one fit: a source and settings in, a model out."""
 
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from ravine.data.cluster import spread_over
+from ravine.data.dataset import Dataset, draw_sample, gather, learn_schema
+from ravine.data.roles import Labelled, Roles
+from ravine.data.source import Source
+from ravine.encoding.schema import Schema
+from ravine.errors import InputError
 from ravine.fitting.assembly import Fit, assemble
-from ravine.fitting.candidates import candidates
-from ravine.fitting.examples import Examples, Schema, gather
-from ravine.fitting.folds import choose_scheme, group_copies
-from ravine.fitting.job import Job
-from ravine.fitting.labelled import Labelled
-from ravine.fitting.race import race
-from ravine.fitting.recipes import named_recipe
-from ravine.fitting.resuming import resumed_job
+from ravine.fitting.finishing import finishing_plan
+from ravine.fitting.plan import Plan, fresh_plan
+from ravine.fitting.race import Standings, race
+from ravine.fitting.resuming import resumed_plan, resumed_settings
+from ravine.fitting.runner import Runner
 from ravine.fitting.settings import Settings
-from ravine.fitting.trial import Trial
-from ravine.halt import Halt, Halted
+from ravine.halt import Halted
 from ravine.model.model import Model
 from ravine.network import Network
-from ravine.trainers import TRAINERS
+from ravine.threads import count_threads, one_blas_thread
 from ravine.training.train import train
+from ravine.watch import Watch
 
+_HELD_SHARE = 0.1  # of a table that outgrows its sample
+_PILOT_TIME = 1 / 3  # of a time limit
 
-@dataclass(frozen=True)
-class Watch:
-    """How a caller follows a fit, and ends it early."""
-
-    halt: Halt = field(default_factory=Halt)
-    progress: Callable[[str, float], None] | None = None  # what is training, and the share done
-    checkpoint: Callable[[Model], None] | None = None  # gets the best model so far, now and then
+Validation = Callable[[Schema], Labelled]  # gives the user's own held-out rows, read by a schema
 
 
 def fit(
-    table: Labelled,
+    source: Source,
+    roles: Roles,
     settings: Settings,
-    validation: Labelled | None = None,
     earlier: Model | None = None,
     watch: Watch | None = None,
+    validation: Validation | None = None,
 ) -> Fit:
-    """Raises `Halted` if it is interrupted before anything has been learned."""
-    schema = Schema.of(earlier) if earlier else None
-    examples = group_copies(gather(table, settings, validation, schema))
-    return fit_examples(examples, settings, earlier, watch or Watch(), steering_names(table))
+    """Fit afresh, or carry on from `earlier`. Raises `Halted` if nothing was learned in time.
+
+    On a table that outgrows its sample, a pilot fit of the sample chooses and starts the networks,
+    and each then trains on all the rows. No stage trains on those that are held out.
+    """
+    watch, settings = watch or Watch(), resumed_settings(settings, earlier)
+    if source.client:
+        settings.check_cluster()
+    with one_blas_thread(), spread_over(source.client):
+        data = prepare(source, roles, settings, earlier, watch, validation)
+        if earlier:
+            return run_plan(resumed_plan(data, settings, earlier), watch)
+        if data.partitions and (settings.is_auto or settings.time_limit):
+            return _pilot_and_finish(data, settings, watch)
+        if data.partitions and not data.examples.given:
+            settings = replace(settings, validation_share=0)
+        return run_plan(fresh_plan(data, settings), watch)
 
 
-def fit_examples(
-    examples: Examples,
+def prepare(
+    source: Source,
+    roles: Roles,
     settings: Settings,
-    earlier: Model | None,
-    watch: Watch,
-    names: dict[str, Any],
-) -> Fit:
-    """`names` are from `steering_names`."""
-    # Networks train side by side, and BLAS's own threads could change the last digits.
-    with threadpool_limits(1, "blas"):
-        job = resumed_job(examples, settings, earlier) if earlier else _new_job(examples, settings)
-        job.scheme = replace(job.scheme, **names)
-        job.progress = watch.progress
-        if save := watch.checkpoint:
-            job.checkpoint = lambda job, trials: save(_checkpoint(job, trials))
-        _train(job, watch.halt)
-        if watch.halt and not earlier and not any(trial.result.history for trial in job.trials):
-            raise Halted(watch.halt.reason)
-        return assemble(job, job.trials, job.stopped, hurried=bool(watch.halt))
+    earlier: Model | None = None,
+    watch: Watch | None = None,
+    validation: Validation | None = None,
+) -> Dataset:
+    """The rows of a fit, read as an earlier model read them, if there is one."""
+    sample = roles.apply(draw_sample(source, roles, settings.task, settings.seed))
+    schema, notices = (
+        (earlier.schema, []) if earlier else learn_schema(source, sample, settings.task)
+    )
+    settings.check_task(schema.task)
+    if settings.task is None:
+        why = "holds numbers" if schema.task == "regression" else "holds text, or just two values"
+        _tell(f"The task is {schema.task}, as the target {why}. --task overrides that.")
+    if len(sample) < len(source):
+        where = "on the workers" if source.client else "on the disk (--no-stream)"
+        _tell(f"The {len(source):,} rows stay {where}, but for a sample of {len(sample):,}.")
+    share = settings.validation_share
+    if validation and (roles.group or roles.order or share is not None):
+        raise InputError("With your own validation rows, no other way of splitting can apply.")
+    if share is None and earlier and earlier.summary:
+        split = earlier.summary.split
+        share = split.share if split.folds and not split.given else 0.0  # they saw every row
+    data = gather(
+        source,
+        roles,
+        sample,
+        schema,
+        class_weights=settings.class_weights,
+        validation=validation(schema) if validation else None,
+        held_share=0.0 if validation else _HELD_SHARE if share is None else share,
+        seed=settings.seed,
+        halt=watch.halt if watch else None,
+    )
+    return data.noting(before=notices)
 
 
-def log_notices(model: Model) -> None:
-    for notice in model.notices:
-        logging.getLogger("ravine").warning("%s", notice)
+def run_plan(plan: Plan, watch: Watch) -> Fit:
+    standings, stop = train_plan(plan, watch)
+    learned = plan.starts or any(trial.result.history for trial in standings.trials)
+    if watch.halt and not learned:
+        raise Halted(watch.halt.reason)
+    return assemble(plan, standings, stop, watch.halt)
 
 
-def _new_job(examples: Examples, settings: Settings) -> Job:
-    scheme = choose_scheme(examples, settings)
-    if settings.trainer == "auto":
-        return Job(examples, settings, scheme, candidates(examples, settings))
-    return Job(examples, settings, scheme, [named_recipe(examples, settings, scheme)])
+def train_plan(plan: Plan, watch: Watch) -> tuple[Standings, str]:
+    """The end of the plan's race, and why it was cut short, if it was."""
+    if save := watch.checkpoint:
+        watch = replace(watch, checkpoint=lambda now: save(assemble(plan, now, "checkpoint").model))
+    run = Runner(plan.data, count_threads(plan.settings.threads), watch).run
+    standings, first = Standings(tuple(range(len(plan.recipes)))), plan.recipes[0]
+    if limit := plan.settings.time_limit:
+        for kind in {type(recipe.trainer) for recipe in plan.recipes}:  # compile off the clock
+            train(Network((1, 1)), np.eye(2, 1), np.eye(2, 1), kind(), epochs=1, threads=1)
+        is_cheap = not first.hidden and first.trainer.converges
+        if is_cheap and len(plan.recipes) > 1 and plan.folds and not plan.starts:
+            # However short the limit, the linear candidate gives a sane model.
+            standings = run(standings, [plan.task(0, 0)], "Training", watch.halt)
+    with watch.halt.within(limit) as halt:
+        return race(plan, standings, run, halt), halt.reason
 
 
-def _train(job: Job, halt: Halt) -> None:
-    if job.settings.time_limit:
-        _compile(job)
-        linear = not job.recipes[0].hidden and TRAINERS[job.recipes[0].trainer].converges
-        if linear and len(job.recipes) > 1 and job.folds and not job.starts:
-            job.halt = halt  # however short the limit, the cheapest candidate gives a sane model
-            job.run([job.entry(0, 0)], "Training")
-        job.deadline = time.time() + job.settings.time_limit
-    with halt.within(job.settings.time_limit) as job.halt:
-        race(job)
-        job.stopped = job.halt.reason
+def _pilot_and_finish(data: Dataset, settings: Settings, watch: Watch) -> Fit:
+    started, limit, sample_watch = time.monotonic(), settings.time_limit, watch
+    if progress := watch.progress:
+        sample_watch = replace(
+            watch, progress=lambda what, done: progress(f"{what} (sample)", done)
+        )
+    share = 0 if settings.validation_share == 0 else None
+    brief = replace(settings, time_limit=limit and limit * _PILOT_TIME, validation_share=share)
+    pilot = run_plan(fresh_plan(data.sample(), brief), sample_watch)
+    if watch.halt:
+        return pilot
+    left = limit and max(limit - (time.monotonic() - started), 1e-3)
+    return run_plan(finishing_plan(data, replace(settings, time_limit=left), pilot.model), watch)
 
 
-def _compile(job: Job) -> None:
-    """So that a first run does not spend its time limit on compiling."""
-    for name in {recipe.trainer for recipe in job.recipes}:
-        train(Network((1, 1)), np.eye(2, 1), np.eye(2, 1), TRAINERS[name](), epochs=1, threads=1)
-
-
-def _checkpoint(job: Job, trials: list[Trial]) -> Model:
-    return assemble(job, trials, "checkpoint", hurried=True).model
-
-
-def steering_names(table: Labelled) -> dict[str, Any]:
-    parts = {"weight": table.weights, "group": table.groups, "order": table.order}
-    return {k: part.name for k, part in parts.items() if part is not None and part.name}
+def _tell(text: str) -> None:
+    logging.getLogger("ravine").info("%s", text)

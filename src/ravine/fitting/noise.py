@@ -5,15 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from ravine.arrays import Floats, Ints
-from ravine.encoding.preparation import Style
-from ravine.fitting.examples import Examples
-from ravine.fitting.folds import make_folds
-from ravine.fitting.trial import Entry, run_trial, thinned
+from ravine.data.dataset import Dataset
+from ravine.data.examples import Examples, thinned
+from ravine.data.split import SplitPlan, make_folds
+from ravine.encoding.preparation import FeatureOptions
+from ravine.fitting.trial import TrainingTask, run_trial
 from ravine.model.intervals import Intervals, Scores
-from ravine.model.member import Member, Recipe
-from ravine.model.summary import Scheme
+from ravine.model.member import Member
+from ravine.model.recipe import Recipe
+from ravine.trainers import Bayesian
 
-_RECIPE = Recipe((5,), "tanh", "bayes", 40, {"penalty": 1.0}, Style("all", keep=16))
+_RECIPE = Recipe((5,), "tanh", Bayesian(penalty=1.0), 40, FeatureOptions("all", keep=16))
 _FOLDS, _FEWEST_ROWS, _MOST_ROWS, _MOST_TARGETS, _MOST_SCORES = 3, 60, 10_000, 8, 2000
 
 
@@ -31,10 +33,12 @@ def learn_intervals(
         sizes = np.log(errors + 0.05 * np.nanmean(errors, axis=0))
         columns = examples.schema.columns + examples.schema.targets
         values = np.hstack([examples.values[rows], predicted])
-        spread = Examples(replace(examples.schema, columns=columns), values, sizes, None)
+        spread = Examples(replace(examples.schema, columns=columns), values, sizes, sizes, rows)
         # A row's error is set against a network that never saw it.
-        for number, fold in enumerate(make_folds(spread, Scheme(seed, _FOLDS)), 1):
-            trial = run_trial(spread, Entry(0, _RECIPE, number, fold, seed + number))
+        for number, fold in enumerate(make_folds(spread, SplitPlan(seed, _FOLDS)), 1):
+            trial = run_trial(
+                Dataset(spread), TrainingTask(0, _RECIPE, number, fold, seed + number)
+            )
             logs[fold.held] = trial.scores
             noise.append(replace(trial.member, share=1 / _FOLDS, recipe=None, fold=None, state={}))
     bounds = np.quantile(logs, [0.01, 1], axis=0)

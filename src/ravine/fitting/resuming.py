@@ -1,63 +1,104 @@
 """Carrying on from a saved model's networks, with the rows that they held out still held out."""
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
+from ravine.data.dataset import Dataset
+from ravine.data.examples import Examples
+from ravine.data.roles import Roles
+from ravine.data.split import SplitPlan
 from ravine.encoding.columns import UNSEEN
 from ravine.errors import InputError
-from ravine.fitting.examples import Examples
-from ravine.fitting.job import Job
+from ravine.fitting.finishing import finishing_plan
+from ravine.fitting.plan import Plan, continued_plan
 from ravine.fitting.recipes import obeying
 from ravine.fitting.settings import Settings
-from ravine.model.member import Member, Recipe
 from ravine.model.model import Model
-from ravine.model.summary import Scheme
-from ravine.text import listing
-
-_CHANGED = (
-    "These are not the rows of the earlier fit, with or without more at the end. If the networks "
-    "trained on some that are now held out, the validation error flatters them."
-)
+from ravine.model.recipe import Recipe
+from ravine.model.summary import Summary
+from ravine.notices import Notice
+from ravine.tables import folded
+from ravine.trainers import Adam
 
 
-def resumed_job(examples: Examples, settings: Settings, earlier: Model) -> Job:
-    if earlier.summary is None:
-        raise InputError("An imported network holds no record of its training to resume from.")
-    check_same_shape(settings, earlier)
-    scheme, same = _scheme(examples, settings, earlier, earlier.summary.scheme)
-    notices = [*examples.notices, *unlearnable(examples, earlier)]
-    if scheme.folds and not examples.given and (not same or _CHANGED in earlier.notices):
-        notices.append(_CHANGED)
-    batch = len(examples) - examples.given < earlier.summary.rows / 2
-    examples = replace(examples, notices=tuple(notices), batch=batch)
+def resumed_roles(roles: Roles, earlier: Model) -> Roles:
+    """With the columns that the earlier fit named."""
+    split, targets = record_of(earlier).split, tuple(target.name for target in earlier.targets)
+    if {*map(folded, roles.targets or targets)} != {*map(folded, targets)}:
+        raise InputError("Training cannot resume with a different target. Fit afresh.")
+    spared = {folded(name) for name in (*roles.ignore, roles.weight, roles.group) if name}
+    if lost := [column.name for column in earlier.columns if folded(column.name) in spared]:
+        raise InputError(f"Training cannot resume without the input {lost[0]!r}. Fit afresh.")
+    steering = roles.weight or split.weight, roles.group or split.group, roles.order or split.order
+    return Roles(targets, roles.ignore, *steering)
 
-    recipes: list[Recipe] = []
-    starts: dict[tuple[int, int | None, int], Member] = {}
-    copies = Counter[int]()
-    for member in earlier.members:
-        assert member.recipe
-        if member.recipe not in recipes:
-            recipes.append(member.recipe)
-        candidate = recipes.index(member.recipe)
-        if not scheme.folds:
-            starts[candidate, None, copies[candidate]] = member
-        else:  # with given rows, all the folds are alike
-            starts[candidate, copies[candidate] if examples.given else member.fold, 0] = member
-        copies[candidate] += 1
+
+def resumed_settings(settings: Settings, earlier: Model | None) -> Settings:
+    """With what the earlier fit settled: its task, seed, class weights and any named trainer."""
+    if earlier is None:
+        return settings
+    split, recipe = record_of(earlier).split, sole_recipe(earlier)
+    _check_same_shape(settings, earlier)
+    return replace(
+        settings,
+        task=earlier.task,
+        trainer=recipe.trainer.name if recipe and settings.is_auto else settings.trainer,
+        class_weights=settings.class_weights or split.class_weights,
+        seed=split.seed,
+    )
+
+
+def resumed_plan(data: Dataset, settings: Settings, earlier: Model) -> Plan:
+    examples, summary = data.examples, record_of(earlier)
+    split, same = _split(examples, settings, earlier)
+    same = data.fingerprint == summary.split.fingerprint if data.partitions else same
+    flattered = not same or any(notice.kind == "rows_changed" for notice in earlier.notices)
+    changed = [Notice("rows_changed")] * bool(
+        flattered and split.folds and not data.has_own_validation
+    )
+    data = data.noting(after=unlearnable(examples, earlier) + changed)
+    if data.partitions:
+        return finishing_plan(data, settings, earlier)
+    members = [(member.recipe, member) for member in earlier.members if member.recipe]
+    plan = continued_plan(data, settings, split, members)
     # A new network with fewer epochs than the others have had would only spoil them.
-    fills = not settings.epochs or all(settings.epochs >= each.epochs for each in recipes)
-    if not scheme.folds:
-        scheme = replace(scheme, refits=max(copies.values()))
-    elif fills:
-        recipes += earlier.summary.untried
-    recipes = [_carried_on(recipe, settings, scheme) for recipe in recipes]
-    return Job(examples, settings, scheme, recipes, starts=starts, fills=fills)
+    fills = not settings.epochs or all(settings.epochs >= each.epochs for each in plan.recipes)
+    recipes = plan.recipes + (summary.untried if fills and split.folds else ())
+    return replace(
+        plan,
+        recipes=tuple(_carried_on(recipe, settings, split) for recipe in recipes),
+        fills=fills,
+        few_rows=data.rows < summary.rows / 2,
+    )
 
 
-def check_same_shape(settings: Settings, earlier: Model) -> None:
-    networks = [member.network for member in earlier.members]
+def record_of(model: Model) -> Summary:
+    if model.summary is None:
+        raise InputError("An imported network holds no record of its training to resume from.")
+    return model.summary
+
+
+def sole_recipe(model: Model) -> Recipe | None:
+    """That of a model which had no other candidate, as with a named trainer."""
+    recipes = {member.recipe for member in model.members}
+    alone = model.summary and len(model.summary.candidates) <= 1 and len(recipes) == 1
+    return recipes.pop() if alone else None
+
+
+def unlearnable(examples: Examples, model: Model) -> list[Notice]:
+    """A notice of what these rows hold that the networks have no input for."""
+    values, lacking = examples.values, np.zeros(len(model.columns), bool)
+    if (recipe := model.members[0].recipe) and recipe.features.partial:  # empty in the first batch
+        lacking[:] = ~np.isnan(values).all(axis=0)
+        lacking[model.members[0].encoder.column] = False
+    lacking |= (values == UNSEEN).any(axis=0) & [each.kind == "category" for each in model.columns]
+    names = tuple(model.columns[place].name for place in np.flatnonzero(lacking))
+    return [Notice("unlearnable", {"names": names})] if names else []
+
+
+def _check_same_shape(settings: Settings, earlier: Model) -> None:
+    networks, split = [member.network for member in earlier.members], record_of(earlier).split
     for what, asked, held in (
         ("task", settings.task, {earlier.task}),
         ("hidden layers", settings.hidden, {network.sizes[1:-1] for network in networks}),
@@ -69,59 +110,39 @@ def check_same_shape(settings: Settings, earlier: Model) -> None:
         raise InputError("Training cannot resume with fewer weights. Fit afresh.")
     if settings.goal and any(m.decoder and m.decoder.knee.any() for m in earlier.members):
         raise InputError("These networks learn the target's logarithm, so no goal can apply.")
-    scheme = earlier.summary and earlier.summary.scheme  # a fit that was cut short planned others
-    if settings.members not in (None, len(networks), scheme and (scheme.refits or scheme.folds)):
+    # A fit that was cut short planned more networks than it has.
+    if settings.members not in (None, len(networks), split.refits or split.folds):
         raise InputError("Training cannot resume with another number of members. Fit afresh.")
 
 
-def unlearnable(examples: Examples, model: Model) -> list[str]:
-    """A notice of what these rows hold that the networks have no input for."""
-    values, lacking = examples.values, np.zeros(len(model.columns), bool)
-    if (recipe := model.members[0].recipe) and recipe.style.partial:  # empty in the first batch
-        lacking[:] = ~np.isnan(values).all(axis=0)
-        lacking[model.members[0].encoder.column] = False
-    lacking |= (values == UNSEEN).any(axis=0) & [each.kind == "category" for each in model.columns]
-    if not lacking.any():
-        return []
-    names = listing([model.columns[place].name for place in np.flatnonzero(lacking)])
-    return [
-        f"The first rows lacked some or all of the values of {names}, so the networks have no "
-        f"input for those. To learn from them, fit afresh."
-    ]
-
-
-def _scheme(
-    examples: Examples, settings: Settings, earlier: Model, scheme: Scheme
-) -> tuple[Scheme, bool]:
+def _split(examples: Examples, settings: Settings, earlier: Model) -> tuple[SplitPlan, bool]:
     """The split to go on with, and whether it is known to keep every row on its old side."""
-    rows, known = len(examples), sum(scheme.parts)
-    same = known <= rows and examples.fingerprint(known) == scheme.fingerprint
+    split, asked = record_of(earlier).split, settings.validation_share
+    rows, known = len(examples), sum(split.parts)
+    same = known <= rows and examples.fingerprint(known) == split.fingerprint
     if examples.is_structured:
         same &= known == rows
-    parts = (*scheme.parts, *[rows - known] * (rows > known)) if same else (rows,)
-    scheme = replace(scheme, parts=parts, fingerprint=examples.fingerprint(rows))
-    saw_all = scheme.given or any(member.fold is None for member in earlier.members)
+    parts = (*split.parts, *[rows - known] * (rows > known)) if same else (rows,)
+    split = replace(split, parts=parts)
+    saw_all = split.given or any(member.fold is None for member in earlier.members)
     if examples.given:
-        most = max(Counter(str(member.recipe) for member in earlier.members).values())
-        folds = max(most, scheme.refits or scheme.folds)
-        return replace(scheme, folds=folds, share=None, refits=0), same
-    if saw_all and settings.validation_share not in (None, 0, scheme.share):
+        return replace(split, folds=split.refits or split.folds, share=None), same
+    if saw_all and asked not in (None, 0, split.share):
         raise InputError("These networks have learned every row, so none can be held out.")
-    if saw_all or settings.validation_share == 0:
-        return replace(scheme, folds=0), same
-    if settings.validation_share not in (None, scheme.share):
+    if saw_all or asked == 0:
+        return replace(split, folds=0), same
+    if asked not in (None, split.share):
         raise InputError("Training cannot resume with a different validation share. Fit afresh.")
-    return scheme, same
+    return split, same
 
 
-def _carried_on(recipe: Recipe, settings: Settings, scheme: Scheme) -> Recipe:
+def _carried_on(recipe: Recipe, settings: Settings, split: SplitPlan) -> Recipe:
     # A rate, a momentum or a batch size leaves a committee's other trainers as they are.
-    if settings.trainer == "auto" and recipe.trainer != "adam" and not scheme.solo:
+    if settings.is_auto and not isinstance(recipe.trainer, Adam) and not split.solo:
         settings = replace(settings, options={})
     recipe = obeying(recipe, settings)
-    if not scheme.folds:
+    if not split.folds:
         return replace(recipe, patience=None)
     # Its length was chosen for one run. In a second, the held-out rows must guard it.
-    sized = not scheme.solo or recipe.options.get("schedule", "constant") != "constant"
-    guard = sized and settings.goal is None
+    guard = (not split.solo or recipe.trainer.anneals) and settings.goal is None
     return replace(recipe, patience=recipe.patience or recipe.epochs) if guard else recipe

@@ -1,16 +1,16 @@
 """What the user asked of a fit. None always means that ravine chooses."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
 from ravine.codes import HIDDEN_ACTIVATIONS, LOSSES
+from ravine.data.dataset import ClassWeights
+from ravine.data.rows import NOT_ON_A_CLUSTER
+from ravine.encoding.schema import Task
 from ravine.errors import InputError, unknown
-from ravine.model.member import Options
-from ravine.model.model import Task
-from ravine.trainers import TRAINERS
+from ravine.trainers import TRAINERS, Adam, Trainer
 from ravine.trainers.base import require
 
 MOST_MEMBERS = 100
@@ -20,7 +20,9 @@ MOST_MEMBERS = 100
 class Settings:
     task: Task | None = None
     trainer: str = "auto"
-    options: Options = field(default_factory=dict)  # the trainer's own: rate, momentum and so on
+    options: dict[str, Any] = field(
+        default_factory=dict
+    )  # the trainer's own: rate, momentum and so on
     hidden: tuple[int, ...] | None = None
     activation: str | None = None
     loss: str | None = None
@@ -32,7 +34,7 @@ class Settings:
     members: int | None = None
     validation_share: float | None = None
     patience: int | None = None
-    class_weights: Mapping[str, float] | str | None = None  # by label, or "balanced"
+    class_weights: ClassWeights = None
     seed: int = 0
     threads: int | None = None
 
@@ -47,25 +49,32 @@ class Settings:
                 raise unknown(what, name, known)
         self._check_numbers()
         self._check_combination()
-        TRAINERS[self.steps_with](**self.options_for(self.steps_with))
+        self.applied_to(self.trainer_class())
 
     @property
-    def steps_with(self) -> str:
-        """The trainer that the options belong to. Under `auto`, only Adam takes any."""
-        return "adam" if self.trainer == "auto" else self.trainer
+    def is_auto(self) -> bool:
+        return self.trainer == "auto"
 
-    def options_for(self, trainer: str) -> dict[str, Any]:
-        """The options under that trainer's own names. One that it lacks is an error."""
-        options = dict(self.options)
-        if trainer == "adam" and "momentum" in options:
-            options["beta1"] = options.pop("momentum")
-        for name in options.keys() - {each.name for each in fields(TRAINERS[trainer])}:
+    @property
+    def trainer_class(self) -> type[Trainer]:
+        """The trainer that the options belong to. Under `auto`, only Adam takes any."""
+        return Adam if self.is_auto else TRAINERS[self.trainer]
+
+    def applied_to(self, trainer: Trainer) -> Trainer:
+        """The trainer with the user's options. One that it lacks is an error."""
+        options = {trainer.aliases.get(name, name): each for name, each in self.options.items()}
+        for name in options.keys() - trainer.settings.keys():
             others = [key for key, kind in TRAINERS.items() if hasattr(kind, name)]
             raise InputError(
-                f"The {trainer} trainer has no {name.replace('_', ' ')}. "
+                f"The {trainer.name} trainer has no {name.replace('_', ' ')}. "
                 f"Leave that option out, or choose from: {', '.join(others)}."
             )
-        return options
+        return type(trainer)(**trainer.settings | options)
+
+    def check_cluster(self) -> None:
+        """Refuse, before any row is read, a trainer that a cluster cannot run."""
+        if not self.is_auto and self.applied_to(self.trainer_class()).is_online:
+            raise InputError(NOT_ON_A_CLUSTER.format(f"The {self.trainer} trainer"))
 
     def _check_numbers(self) -> None:
         whole = [
@@ -93,18 +102,15 @@ class Settings:
         require((self.members or 1) <= MOST_MEMBERS, "The number of members", self.members, most)
 
     def _check_combination(self) -> None:
-        layerless = self.hidden == () or (self.trainer == "delta" and not self.hidden)
+        one_layer = not self.trainer_class.default_hidden
+        layerless = self.hidden == () or (one_layer and not self.hidden)
         for clash, message in (
             (
-                self.trainer == "delta" and self.hidden,
-                "The delta rule trains one layer. For hidden layers, use the backprop trainer.",
+                one_layer and self.hidden,
+                f"The {self.trainer} rule trains one layer. For hidden layers, use backprop.",
             ),
             (layerless and self.activation, "Without a hidden layer, no activation can apply."),
             (layerless and self.options.get("dropout"), "Dropout needs a hidden layer."),
-            (
-                self.trainer == "auto" and self.validation_share == 0,
-                "The auto trainer chooses by held-out rows. To hold out none, name a trainer.",
-            ),
             (self.validation_share == 0 and self.patience, "Patience needs validation rows."),
             (
                 self.max_weights and (self.members or 1) > 1,

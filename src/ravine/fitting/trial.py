@@ -1,4 +1,4 @@
-"""Training one network on one fold."""
+"""Training one network on one fold, wherever its rows lie."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -6,24 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from ravine.arrays import Array, Floats, Ints
-from ravine.encoding.lookups import training_features
-from ravine.encoding.outputs import learn_decoder, one_hot
-from ravine.encoding.preparation import learn_encoder
-from ravine.fitting.examples import Examples
-from ravine.fitting.folds import Fold
-from ravine.halt import Halt
-from ravine.model.member import Member, Recipe
-from ravine.network import Network
-from ravine.trainers import TRAINERS, Trainer
+from ravine.arrays import Array, Floats
+from ravine.data.dataset import Dataset
+from ravine.data.examples import Examples, thinned
+from ravine.data.parts import InMemory, Parts
+from ravine.data.rows import stored_rows
+from ravine.data.split import Fold
+from ravine.fitting.features import Featurizer
+from ravine.fitting.members import new_member, with_rare_features
+from ravine.halt import Halt, Halted
+from ravine.model.member import Member
+from ravine.model.recipe import Recipe
+from ravine.trainers import Trainer
 from ravine.training.loop import Callback
 from ravine.training.train import Result, train
 
-CUT_SHORT = ("interrupted", "time_limit", "checkpoint")
+_CUT_SHORT = ("interrupted", "time_limit", "checkpoint")
+_CURVE_ROWS = 2000  # held-out rows that are enough for a learning curve
 
 
 @dataclass(frozen=True)
-class Entry:
+class TrainingTask:
     """A network that is to be trained."""
 
     candidate: int
@@ -32,170 +35,129 @@ class Entry:
     fold: Fold
     seed: int
     start: Member | None = None  # to carry on from
+    goal: float | None = None  # in the target's own units
+    dtype: str | None = None
+    capped: bool = False  # its weights are at the user's limit, so it gets no further input
+    few_rows: bool = False  # beside those that it was prepared on, so its lookups stay as they are
 
 
 @dataclass(frozen=True)
 class Trial:
-    entry: Entry
+    """A task's network after training."""
+
+    task: TrainingTask
     member: Member
     result: Result
     scores: Floats = field(repr=False)  # on the fold's held-out rows
 
     @property
     def finished(self) -> bool:
-        return self.result.stop not in CUT_SHORT
+        return self.result.stop not in _CUT_SHORT
 
 
 Peek = Callable[[Callable[[], Trial]], None]  # gets a function that gives the trial so far
 
 
 def run_trial(
-    examples: Examples,
-    entry: Entry,
-    goal: float | None = None,
+    data: Dataset,
+    task: TrainingTask,
     threads: int = 1,
     halt: Halt | None = None,
     callback: Callback | None = None,
     peek: Peek | None = None,
 ) -> Trial:
-    """`goal` is in the target's own units."""
-    recipe, fold = entry.recipe, entry.fold
-    member = entry.start or new_member(examples, fold.train, recipe, entry.seed, goal is not None)
-    ideal = ideal_outputs(examples, fold.train, member)
-    if examples.batch:  # lookups made from these rows alone would be all but empty
-        features = member.encoder.encode_compactly(examples.values[fold.train])
-    else:
-        features = training_features(member.encoder, examples.values[fold.train], ideal)
-    # One fold of each candidate draws a learning curve. Others need none, unless it chooses.
-    watched = fold.held if recipe.patience else thinned(fold.held, 0 if entry.number else 2000)
-    return train_member(
-        examples,
-        entry,
-        member,
-        goal,
-        peek,
-        X=features,
-        Y=ideal,
-        row_weights=examples.emphasis_at(fold.train),
-        validation=validation_rows(examples, watched, member),
-        threads=threads,
-        halt=halt,
-        callback=callback,
-    )
-
-
-def train_member(
-    examples: Examples,
-    entry: Entry,
-    member: Member,
-    goal: float | None,
-    peek: Peek | None,
-    **how: Any,
-) -> Trial:
-    """Follow the entry's recipe. `how` holds the rows, and the other arguments of `train`."""
-    recipe, fold = entry.recipe, entry.fold
-    trainer = TRAINERS[recipe.trainer](**recipe.options)
+    examples, recipe, halt = data.examples, task.recipe, Halt() if halt is None else halt
+    own = replace(examples.take(task.fold.train), index=np.arange(len(task.fold.train)))
+    member = task.start or new_member(own, recipe, task.seed, one_scale=task.goal is not None)
+    try:
+        member, rows, validation = _prepare(data, task, member, own, threads, halt)
+    except Halted:
+        return untrained(examples, replace(task, start=member))
 
     def trial(result: Result) -> Trial:
-        trained = replace(member, network=result.network, recipe=recipe, fold=entry.number)
-        trained = replace(trained, state=_packed(result, recipe))
-        trained = _unbiased(trained, examples, thinned(fold.train, 5000))
-        return Trial(entry, trained, result, trained.scores(examples.values[fold.held]))
+        trained = replace(member, network=result.network, recipe=recipe, fold=task.number)
+        trained = replace(trained, state=_packed(result, recipe.trainer))
+        trained = _unbiased(trained, own)
+        return Trial(task, trained, result, trained.scores(examples.values[task.fold.held]))
 
-    return trial(
-        train(
-            member.network,
-            trainer=trainer,
-            epochs=recipe.epochs,
-            goal=goal / member.decoder.spread.max() if goal and member.decoder else goal,
-            patience=recipe.patience,
-            restore_best=recipe.patience is not None,
-            loss=recipe.loss or ("cross-entropy" if examples.classes else "squared"),
-            l2=recipe.l2,
-            bins=member.encoder.bins,
-            seed=entry.seed,
-            peek=peek and (lambda so_far: peek(lambda: trial(so_far()))),
-            state=_unpacked(member, recipe, trainer),
-            **how,
-        )
+    goal, decoder = task.goal, member.decoder
+    result = train(
+        member.network,
+        rows,
+        None,
+        recipe.trainer,
+        recipe.epochs,
+        goal / decoder.spread.max() if goal and decoder else goal,
+        validation=None if validation is None else (validation, None),
+        patience=recipe.patience,
+        restore_best=recipe.patience is not None,
+        loss=recipe.loss or ("cross-entropy" if examples.classes else "squared"),
+        l2=recipe.l2,
+        bins=member.encoder.bins,
+        dtype=task.dtype,
+        seed=task.seed,
+        callback=callback,
+        peek=peek and (lambda so_far: peek(lambda: trial(so_far()))),
+        state=_unpacked(member, recipe.trainer),
+        halt=halt,
     )
+    return trial(result)
 
 
-def validation_rows(examples: Examples, rows: Ints, member: Member) -> tuple[Any, ...] | None:
-    if not len(rows):
-        return None
-    inputs = member.encoder.encode_compactly(examples.values[rows])
-    return inputs, ideal_outputs(examples, rows, member), examples.emphasis_at(rows)
-
-
-def untrained(examples: Examples, entry: Entry) -> Trial:
-    """The entry as it starts, which stands in for it until it has had its turn."""
-    assert entry.start is not None
-    member = replace(entry.start, recipe=entry.recipe, fold=entry.number)
+def untrained(examples: Examples, task: TrainingTask) -> Trial:
+    """A resumed network as it starts, which stands in for it until it has had its turn."""
+    assert task.start is not None
+    member = replace(task.start, recipe=task.recipe, fold=task.number)
     result = Result(member.network, np.nan, "checkpoint", 0, [], {}, None)
-    return Trial(entry, member, result, member.scores(examples.values[entry.fold.held]))
+    return Trial(task, member, result, member.scores(examples.values[task.fold.held]))
 
 
-def new_member(
-    examples: Examples, rows: Ints, recipe: Recipe, seed: int, one_scale: bool = False
-) -> Member:
-    """An untrained network, prepared from these rows alone."""
-    decoder = None
-    if examples.classes:
-        ideal = one_hot(examples.codes[rows], examples.classes)
-    else:
-        decoder = learn_decoder(examples.truth[rows], recipe.bend, one_scale, recipe.style.partial)
-        ideal = decoder.ideal(examples.truth[rows])
-    encoder = learn_encoder(examples.schema.columns, examples.values[rows], ideal, recipe.style)
-    output = "linear" if decoder else "logistic" if examples.classes == 2 else "softmax"
-    sizes = len(encoder), *recipe.hidden, examples.outputs
-    network = Network(sizes, recipe.activation, output, seed)
-    if not recipe.hidden:  # no symmetry to break, and no random weight left on an idle input
-        network = network.with_weights(np.zeros_like(network.weights))
-    return Member(encoder, network, decoder)
+def _prepare(
+    data: Dataset, task: TrainingTask, member: Member, own: Examples, threads: int, halt: Halt
+) -> tuple[Member, Any, Any]:
+    """The member, and its training and validation rows. `own` are the examples that it learns."""
+    recipe, beyond = task.recipe, data.partitions
+    # One fold of each candidate draws a learning curve. Others need none, unless it chooses.
+    most = len(task.fold.held) if recipe.patience else 0 if task.number else _CURVE_ROWS
+    watched = data.examples.take(thinned(task.fold.held, most))
+    training: Parts[Examples] = beyond.training if beyond else InMemory([own])
+    held = beyond.held if beyond and beyond.held_rows and recipe.patience else InMemory([watched])
+    if beyond and not (recipe.features.keep or task.capped):
+        member = with_rare_features(member, own.schema.columns, beyond.moments)
+    featurizer = Featurizer(member)
+    if not task.few_rows:
+        featurizer = Featurizer.for_training(member, own, training, halt)
+    member = featurizer.with_all_means() if beyond else member
+    rows = stored_rows(training, featurizer, threads, halt)
+    validation = stored_rows(held, Featurizer(member), threads, halt) if len(watched) else None
+    return member, rows, validation
 
 
-def ideal_outputs(examples: Examples, rows: Ints, member: Member) -> Floats:
-    if member.decoder:
-        return member.decoder.ideal(examples.truth[rows])
-    return one_hot(examples.codes[rows], examples.classes)
-
-
-def seed_for(seed: int, candidate: int, number: int | None, copy: int) -> int:
-    """A seed of its own for each network of a fit."""
-    key = seed, candidate, copy, 0 if number is None else number + 1
-    return int(np.random.SeedSequence(key).generate_state(1)[0])
-
-
-def thinned(rows: Ints, most: int) -> Ints:
-    """At most so many of the rows, evenly spread."""
-    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // max(most, 1)]
-
-
-def _unbiased(member: Member, examples: Examples, rows: Ints) -> Member:
+def _unbiased(member: Member, own: Examples) -> Member:
     """A mean on a logarithmic scale is too low, so scale it up to the rows' (Duan, 1983)."""
     decoder = member.decoder
     if decoder is None or not decoder.knee.any():
         return member
-    weights = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
-    truth = examples.truth[rows] * weights[:, None]
-    fitted = member.scores(examples.values[rows]) * weights[:, None] * ~np.isnan(truth)
+    rows = thinned(own.own_rows, 5000)
+    weights = own.weights_at(rows)[:, None]
+    truth = own.truth[rows] * weights
+    fitted = member.scores(own.values[rows]) * weights * ~np.isnan(truth)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratio = np.nan_to_num(np.nansum(truth, axis=0) / fitted.sum(axis=0), nan=1)
     return replace(member, decoder=replace(decoder, gain=decoder.gain * ratio.clip(0.1, 10)))
 
 
-def _packed(result: Result, recipe: Recipe) -> dict[str, Array]:
-    """A schedule starts afresh when it is resumed, so its state would only swell the file."""
-    if result.state is None or recipe.options.get("schedule", "constant") != "constant":
+def _packed(result: Result, trainer: Trainer) -> dict[str, Array]:
+    """The trainer's state for the file. A schedule starts afresh, so its state is not kept."""
+    if result.state is None or trainer.anneals:
         return {}
     return {
         name: np.array(value) for name, value in vars(result.state).items() if name != "weights"
     }
 
 
-def _unpacked(member: Member, recipe: Recipe, trainer: Trainer) -> Any:
-    if not (member.state and member.recipe and member.recipe.trainer == recipe.trainer):
+def _unpacked(member: Member, trainer: Trainer) -> Any:
+    if not (member.state and member.recipe and type(member.recipe.trainer) is type(trainer)):
         return None
     fresh = trainer.start(member.network.weights, 0)
     saved = {name: array if array.ndim else array.item() for name, array in member.state.items()}

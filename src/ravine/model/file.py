@@ -5,6 +5,7 @@ Loading runs no code. docs/model-file.md describes the format.
 
 import hashlib
 import json
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -17,24 +18,40 @@ from ravine.arrays import Array
 from ravine.errors import InputError
 from ravine.files import FilePath, replacing
 from ravine.model.version1 import migrate
+from ravine.trainers import TRAINERS, Trainer
 
 VERSION = 2
 _KEY = "ravine"
-_DAMAGE = ValueError, TypeError, LookupError, RecursionError, safetensors.SafetensorError
+_DAMAGE = (
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    RecursionError,
+    safetensors.SafetensorError,
+)
 
 
 def write(path: FilePath, kind: str, model: object) -> None:
     """Save a tree of dataclasses and arrays, atomically. Equal models give equal bytes."""
     arrays: dict[str, Array] = {}
 
-    def put(value: Any) -> Any:
-        if isinstance(value, np.generic):
-            return value.item()
-        name = str(len(arrays))
-        arrays[name] = np.array(value, order="C")  # safetensors would scramble any other order
-        return name
+    def plain(value: Any) -> Any:
+        """As JSON, with each array replaced by its name."""
+        if isinstance(value, Trainer):
+            value = {"name": value.name, **value.settings}
+        elif is_dataclass(value):
+            value = {field.name: getattr(value, field.name) for field in fields(value)}
+        if isinstance(value, dict):
+            return {key: plain(each) for key, each in value.items()}
+        if isinstance(value, tuple | list):
+            return [plain(each) for each in value]
+        if isinstance(value, np.ndarray):  # safetensors would scramble any order but C's
+            arrays[name := str(len(arrays))] = np.array(value, order="C")
+            return name
+        return value.item() if isinstance(value, np.generic) else value
 
-    body = {"version": VERSION, "kind": kind, "model": msgspec.to_builtins(model, enc_hook=put)}
+    body = {"version": VERSION, "kind": kind, "model": plain(model)}
     entry = json.dumps(body | {"checksum": _checksum(body, arrays)})
     with replacing(path) as draft:
         draft.write_bytes(safetensors.numpy.save(arrays, {_KEY: entry}))
@@ -52,6 +69,8 @@ def read(path: FilePath, schemas: dict[str, dict[int, type]]) -> Any:
         body, arrays = _open(path)
 
         def take(kind: Any, name: Any) -> Any:
+            if kind is Trainer:
+                return TRAINERS[name.pop("name")](**name)
             if np.ndarray not in (kind, get_origin(kind)):
                 raise TypeError(f"it holds an unexpected {kind}")
             return arrays.pop(name)  # each is used once, so a small file cannot grow large

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from ravine.arrays import Floats, Ints
+from ravine.data.examples import Examples
+from ravine.data.moments import Moments
 
 _LEAST_PROBABILITY = 1e-15
 
@@ -35,45 +37,68 @@ class Measures:
         return facts | (targets[names[0]] if len(names) == 1 else {}) | {"targets": targets}
 
 
-def measure(truth: Floats, predicted: Floats, classes: bool, weights: Floats | None) -> Measures:
-    """`predicted` holds targets, or a probability for each class, whose codes `truth` holds."""
-    weights = np.ones(len(truth)) if weights is None else weights
-    return (_classes if classes else _numbers)(truth, predicted, weights)
+@dataclass(frozen=True)
+class ErrorSums:
+    """The sums behind `Measures`. Those of different rows add with +."""
+
+    truth: Moments
+    sums: Floats  # 2 x targets of squared and absolute errors; for classes, misses and log loss
+    confusion: Ints  # 0 x 0 for regression
+
+    @classmethod
+    def of(
+        cls, truth: Floats, predicted: Floats, classes: bool, weights: Floats | None
+    ) -> "ErrorSums":
+        """`predicted` holds targets, or a probability for each class, whose codes `truth` holds.
+
+        A class that the model does not know, coded -1, is always an error.
+        """
+        weights = np.ones(len(truth)) if weights is None else weights
+        if not classes:
+            residuals = np.nan_to_num(predicted - truth)
+            sums = np.array([weights @ residuals**2, weights @ np.abs(residuals)])
+            return cls(Moments.of(truth, weights), sums, np.zeros((0, 0), int))
+        codes, chosen, count = truth[:, 0].astype(int), predicted.argmax(axis=1), predicted.shape[1]
+        losses = row_losses(truth, predicted, True)
+        sums = np.array([[weights @ (codes != chosen)], [weights @ losses]])
+        pairs = np.bincount((codes * count + chosen)[codes >= 0], minlength=count**2)
+        return cls(Moments.of(truth, weights), sums, pairs.reshape(count, count))
+
+    @classmethod
+    def at(cls, examples: Examples, rows: Ints, predicted: Floats) -> "ErrorSums":
+        """Of predictions for some rows of a fit."""
+        truth, weights = examples.observed[rows], examples.weights_at(rows)
+        return cls.of(truth, predicted, bool(examples.classes), weights)
+
+    def __add__(self, other: "ErrorSums") -> "ErrorSums":
+        return ErrorSums(
+            self.truth + other.truth, self.sums + other.sums, self.confusion + other.confusion
+        )
+
+    @property
+    def measures(self) -> Measures:
+        truth, (squares, absolute) = self.truth, self.sums
+        if self.confusion.size:
+            error, log_loss = (self.sums[:, 0] / truth.weight).tolist()
+            return Measures(truth.rows, error, log_loss=log_loss, confusion=self.confusion)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            r2 = np.where(truth.low == truth.high, np.nan, 1 - squares / truth.scatter)
+            figures = np.sqrt(squares / truth.weight), absolute / truth.weight, r2
+        known = (tuple(float(x) if np.isfinite(x) else None for x in each) for each in figures)
+        rms, mae, explained = known
+        error = float(np.sqrt(squares.sum() / truth.weight.sum()))
+        return Measures(truth.rows, error, rms, mae, explained)
+
+
+def measure(examples: Examples, rows: Ints, predicted: Floats) -> Measures:
+    return ErrorSums.at(examples, rows, predicted).measures
 
 
 def row_losses(truth: Floats, predicted: Floats, classes: bool) -> Floats:
     """Each row's squared error, averaged over the targets, or its log loss."""
     if not classes:
-        return np.asarray(np.nanmean((predicted - truth) ** 2, axis=1))
+        known = np.maximum((~np.isnan(truth)).sum(axis=1), 1)
+        return np.asarray(np.nansum((predicted - truth) ** 2, axis=1) / known)
     codes = truth[:, 0].astype(int)
     given = np.where(codes < 0, 0, predicted[np.arange(len(codes)), codes])
     return np.asarray(-np.log(np.maximum(given, _LEAST_PROBABILITY)))
-
-
-def _numbers(truth: Floats, predicted: Floats, weights: Floats) -> Measures:
-    weight = weights[:, None] * ~np.isnan(truth)
-    residuals, total = np.nan_to_num(predicted - truth), weight.sum(axis=0)
-    squares = (weight * residuals**2).sum(axis=0)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        mean = (weight * np.nan_to_num(truth)).sum(axis=0) / total
-        scatter = (weight * np.nan_to_num(truth - mean) ** 2).sum(axis=0)
-        constant = np.fmax.reduce(truth, axis=0) == np.fmin.reduce(truth, axis=0)
-        figures = (
-            np.sqrt(squares / total),
-            (weight * np.abs(residuals)).sum(axis=0) / total,
-            np.where(constant, np.nan, 1 - squares / scatter),
-        )
-    rms, mae, r2 = (tuple(float(x) if np.isfinite(x) else None for x in each) for each in figures)
-    return Measures(len(truth), float(np.sqrt(squares.sum() / total.sum())), rms, mae, r2)
-
-
-def _classes(truth: Floats, predicted: Floats, weights: Floats) -> Measures:
-    """A class that the model does not know, coded -1, is always an error."""
-    codes, chosen, count = truth[:, 0].astype(int), predicted.argmax(axis=1), predicted.shape[1]
-    pairs = (codes * count + chosen)[codes >= 0]
-    return Measures(
-        rows=len(codes),
-        error=float(np.average(codes != chosen, weights=weights)),
-        log_loss=float(np.average(row_losses(truth, predicted, True), weights=weights)),
-        confusion=np.bincount(pairs, minlength=count**2).reshape(count, count),
-    )

@@ -9,36 +9,10 @@ import numpy as np
 from ravine.arrays import Array, Floats
 from ravine.encoding.features import Encoder
 from ravine.encoding.outputs import Decoder
-from ravine.encoding.preparation import Style
 from ravine.functions import FUNCTIONS
+from ravine.model.recipe import Recipe
 from ravine.network import Network
 from ravine.primitives import Dense, Primitive, forward
-
-Options = dict[str, bool | int | float | str | None]
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How a network is made."""
-
-    hidden: tuple[int, ...]
-    activation: str
-    trainer: str
-    epochs: int
-    options: Options = field(default_factory=dict)  # the trainer's own settings
-    style: Style = field(default_factory=Style)
-    loss: str | None = None
-    l2: float = 0.0
-    bend: bool = False  # learn skewed targets on a logarithmic scale
-    patience: int | None = None  # with one, the held-out rows choose the epoch
-
-    def __str__(self) -> str:
-        layers = f"{'-'.join(map(str, self.hidden))} {self.activation}" if self.hidden else "linear"
-        parts = [layers, self.trainer]
-        parts += [f"{self.epochs:,} epochs"] * (self.trainer == "adam" and self.patience is None)
-        parts += [f"{self.style.bins} bins"] * bool(self.style.bins)
-        parts += [f"best {self.style.keep} inputs"] * bool(self.style.keep)
-        return ", ".join(parts + ["log target"] * self.bend)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """A fitted regressor or classifier: a committee of networks, and the truth about its error."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,17 +10,16 @@ from ravine.arrays import Array, Bools, Floats
 from ravine.encoding.columns import Column, to_values
 from ravine.encoding.features import Encoder, Shape
 from ravine.encoding.outputs import probabilities
+from ravine.encoding.schema import LabelType, Schema, Task
 from ravine.errors import InputError
 from ravine.files import FilePath
 from ravine.model import file, wording
 from ravine.model.domain import Domain
 from ravine.model.intervals import Intervals
-from ravine.model.measures import Measures, measure
+from ravine.model.measures import ErrorSums
 from ravine.model.member import Member
 from ravine.model.summary import Summary
-
-Task = Literal["regression", "classification"]
-LabelType = Literal["text", "integer", "number", "truth"]
+from ravine.notices import Notice, worded
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +35,7 @@ class Model:
     members: tuple[Member, ...]
     offered: tuple[str, ...]  # every input column of the training table, used or not
     label_type: LabelType = "text"
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     # An imported network has none of these.
     summary: Summary | None = None
     domain: Domain | None = None
@@ -50,8 +49,12 @@ class Model:
         return self.targets[0].levels
 
     @property
+    def schema(self) -> Schema:
+        return Schema(self.columns, self.targets, self.offered, self.label_type)
+
+    @property
     def task(self) -> Task:
-        return "classification" if self.classes else "regression"
+        return self.schema.task
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -86,13 +89,12 @@ class Model:
     def outside(self, values: Floats) -> Bools:
         return self.domain.outside(values) if self.domain else np.zeros(len(values), bool)
 
-    def score(self, frame: pd.DataFrame) -> Measures:
-        """Errors on the rows of `frame` that have a target."""
+    def errors(self, frame: pd.DataFrame) -> ErrorSums:
+        """On the rows of `frame` that have a target."""
         truth = to_values(self.targets, frame)
-        if not (labelled := ~np.isnan(truth).all(axis=1)).any():
-            raise InputError("No row has a target, so there is nothing to score.")
+        labelled = ~np.isnan(truth).all(axis=1)
         predicted = self.predict(self.values(frame)[labelled])
-        return measure(truth[labelled], predicted, bool(self.classes), None)
+        return ErrorSums.of(truth[labelled], predicted, bool(self.classes), None)
 
     def tabulate(self, frame: pd.DataFrame, coverage: float | None = None) -> pd.DataFrame:
         """The columns that `ravine predict` adds to `frame`."""
@@ -113,7 +115,7 @@ class Model:
 
     def facts(self) -> dict[str, Any]:
         facts = wording.facts(self.targets, self.columns, self.members, self.summary)
-        return {"task": self.task} | facts | {"notices": self.notices}
+        return {"task": self.task} | facts | {"notices": worded(self.notices)}
 
     def save(self, path: FilePath) -> None:
         file.write(path, "network", self)

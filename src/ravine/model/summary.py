@@ -3,17 +3,21 @@
 from dataclasses import dataclass, field
 
 from ravine.arrays import Floats, Ints
+from ravine.data.split import SplitPlan
 from ravine.model.measures import Measures
-from ravine.model.member import Recipe
+from ravine.model.recipe import Recipe
 from ravine.training.loop import STOPS
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """How one recipe fared in the race."""
+
     name: str
     error: float | None  # on the rows held out in its folds
     folds: int  # how many it ran in, before it was dropped or all were done
     share: float  # of the blend; the shares add up to 1
+    linear: bool  # a linear model, whose error can stand beside the model's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,27 +35,10 @@ class History:
             raise ValueError("the parts of the history differ in length")
 
 
-@dataclass(frozen=True)
-class Scheme:
-    """How the rows were split and weighed, so that a resumed fit does the same."""
-
-    seed: int
-    folds: int  # 0 holds out nothing
-    share: float | None = None  # if given, every fold holds out the same rows: this share of them
-    refits: int = 0  # if any, the folds only choose and score, and so many networks take all rows
-    solo: bool = False  # one candidate is chosen, and none blended
-    parts: tuple[int, ...] = ()  # rows in the first table, and in each addition to it
-    fingerprint: str = ""  # one hash of all those rows
-    # The columns that played these parts, if they had names.
-    weight: str | None = None
-    group: str | None = None
-    order: str | None = None
-    given: bool = False  # the held-out rows were a table of their own, and all others were learned
-    class_weights: dict[str, float] | str | None = None  # by label, or "balanced"
-
-
 @dataclass(frozen=True, eq=False)
 class Summary:
+    """A fit's errors, its candidates and its split."""
+
     rows: int
     stop: str  # a key of `training.loop.STOPS`
     training: Measures
@@ -59,7 +46,7 @@ class Summary:
     guess: Measures  # of always giving the mean or the commonest class, on the same rows
     candidates: tuple[Candidate, ...]
     history: History
-    scheme: Scheme
+    split: SplitPlan
     importance: tuple[float, ...] = ()  # for each column, the rise in error when it is shuffled
     findings: dict[str, float] = field(default_factory=dict)  # effective_weights and noise
     untried: tuple[Recipe, ...] = ()  # candidates whose first fold was cut short, or never came

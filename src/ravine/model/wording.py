@@ -8,6 +8,7 @@ from typing import Any
 from ravine.encoding.columns import Column
 from ravine.model.measures import Measures
 from ravine.model.member import Member
+from ravine.model.recipe import Recipe
 from ravine.model.summary import Summary
 from ravine.text import count, listing
 from ravine.training.loop import STOPS
@@ -98,15 +99,13 @@ def _networks(members: Sequence[Member]) -> list[str]:
     weights = count(sum(len(member.network.weights) for member in members), "weight")
     if len(members) == 1:
         return [f"One network of {weights}: {members[0].recipe or members[0].network}."]
-    counts, shares = Counter[str](), dict[str, float]()
+    counts, shares = Counter(member.recipe for member in members), dict[Recipe | None, float]()
     for member in members:
-        name = str(member.recipe)
-        counts[name] += 1
-        shares[name] = shares.get(name, 0) + member.share
+        shares[member.recipe] = shares.get(member.recipe, 0) + member.share
     total = sum(shares.values()) or 1
     return [f"A committee of {len(members)} networks, with {weights} in all:"] + [
-        f"  {share / total:4.0%}  {counts[name]} × {name}"
-        for name, share in sorted(shares.items(), key=lambda pair: -pair[1])
+        f"  {share / total:4.0%}  {counts[recipe]} × {recipe}"
+        for recipe, share in sorted(shares.items(), key=lambda pair: -pair[1])
     ]
 
 

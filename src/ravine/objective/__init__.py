@@ -1,15 +1,12 @@
 """Network + rows + loss + penalty -> the error, its gradient and its normal equations."""
 
-from ravine.kernels.workspace import Block, Problem
 from ravine.objective.objective import Error, Objective, dot
 from ravine.objective.rows import Rows, RowsInMemory, Sums, Want
 from ravine.objective.sweep import Rule, SweepState
 
 __all__ = [
-    "Block",
     "Error",
     "Objective",
-    "Problem",
     "Rows",
     "RowsInMemory",
     "Rule",

@@ -1,19 +1,23 @@
 """What a trainer sees: a function from flat weights to an error and its derivatives."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ravine import kernels
 from ravine.arrays import Floats
 from ravine.halt import Halt
-from ravine.kernels.sums import TOTALS
-from ravine.kernels.workspace import Problem, Workspace
 from ravine.network import count_weights, split_layers
 from ravine.objective.rows import Rows, Sums, Want
 from ravine.objective.sweep import Rule, SweepState, sweep
+
+if TYPE_CHECKING:
+    from ravine.kernels.workspace import Problem, Workspace
 
 
 class Error(NamedTuple):
@@ -50,7 +54,7 @@ class Objective:
 
     def gradient(self, weights: Floats) -> tuple[Error, Floats]:
         error, sums = self._add_up(weights, Want.GRADIENT)
-        return error, sums.vector[TOTALS:]
+        return error, sums.vector[kernels.sums.TOTALS :]
 
     def curvature(self, weights: Floats, sample: tuple[int, int] | None = None) -> Floats:
         """The upper triangle of the Gauss-Newton curvature.
@@ -69,7 +73,7 @@ class Objective:
     def gradient_across(self, weights: Floats, trial: Floats) -> Floats:
         """The gradient that the residuals at `trial` make through the Jacobian at `weights`."""
         sums = self.rows.add_up(self.problem, np.array([weights, trial]), Want.GRADIENT, self.halt)
-        return sums.vector[TOTALS:] + self._penalty * trial
+        return sums.vector[kernels.sums.TOTALS :] + self._penalty * trial
 
     def sweep(self, rule: Rule, state: SweepState) -> Error:
         """Train for one epoch. The error scores each batch before the update that it causes."""
@@ -89,16 +93,16 @@ class Objective:
 
     @cached_property
     def _sweep_workspace(self) -> Workspace:
-        return Workspace(self.problem)
+        return kernels.workspace.Workspace(self.problem)
 
     def _add_up(self, weights: Floats, want: Want) -> tuple[Error, Sums]:
         sums = self.rows.add_up(self.problem, weights, want, self.halt)
         if self.l2 and want:
-            sums.vector[TOTALS:] += self._penalty * weights
+            sums.vector[kernels.sums.TOTALS :] += self._penalty * weights
         return self._error(sums.vector, weights), sums
 
     def _error(self, totals: Floats, weights: Floats) -> Error:
-        loss, squares, residuals = totals[:TOTALS].tolist()
+        loss, squares, residuals = totals[: kernels.sums.TOTALS].tolist()
         if self.l2:
             loss += 0.5 * dot(self._penalty * weights, weights)
         return Error(loss, squares, residuals)

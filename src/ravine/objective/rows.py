@@ -1,23 +1,24 @@
 """An error is a sum over rows. This is what any store of rows must offer, and the one in memory."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from ravine import kernels
 from ravine.arrays import Floats
 from ravine.halt import Halt
-from ravine.kernels.layout import TILE
-from ravine.kernels.sums import TOTALS, join
-from ravine.kernels.turns import new_turns
-from ravine.kernels.workspace import Block, Chunks, Problem, Workspace
 from ravine.threads import Crew, run_all
 
+if TYPE_CHECKING:
+    from ravine.kernels.workspace import Block, Chunks, Problem, Workspace
+
 LONG_CALL = 1e10  # multiplications that keep a thread from Ctrl-C for a noticeable time
-_Job = tuple[Block, Halt, Floats, Chunks]
 
 
 class Want(IntEnum):
@@ -31,7 +32,7 @@ class Sums:
     vector: Floats  # the loss, the squared error, the residual count; then the gradient
     curvature: Floats | None = None  # weights x weights; only the upper triangle is filled
 
-    def __add__(self, other: "Sums") -> "Sums":
+    def __add__(self, other: Sums) -> Sums:
         if self.curvature is None or other.curvature is None:
             return Sums(self.vector + other.vector)
         return Sums(self.vector + other.vector, self.curvature + other.curvature)
@@ -46,7 +47,7 @@ class Rows(Protocol):
         `weights` may have a second row, which gives the residuals for the first row's Jacobian.
         """
 
-    def sample(self, count: int, seed: int) -> "Rows":
+    def sample(self, count: int, seed: int) -> Rows:
         """`count` rows from all over the table, good until the next call; or simply all rows."""
 
     def blocks(self, random: np.random.Generator | None) -> Iterator[Block]:
@@ -70,7 +71,7 @@ class RowsInMemory:
     def blocks(self, random: np.random.Generator | None) -> Iterator[Block]:
         yield self._block
 
-    def sample(self, count: int, seed: int) -> "RowsInMemory":
+    def sample(self, count: int, seed: int) -> RowsInMemory:
         """One row from each of `count` equal stretches, so that a sorted table is covered."""
         offsets = np.random.default_rng(seed).integers(len(self), size=count)
         block = self._block.take((np.arange(count) * len(self) + offsets) // count)
@@ -82,7 +83,11 @@ class RowsInMemory:
 
     def add_up(self, problem: Problem, weights: Floats, want: Want, halt: Halt) -> Sums:
         if problem is not self._problem and problem != self._problem:
-            self._problem, self._workspaces, self._cuts = problem, [Workspace(problem)], {}
+            self._problem, self._workspaces, self._cuts = (
+                problem,
+                [kernels.workspace.Workspace(problem)],
+                {},
+            )
         if want not in self._cuts:
             self._cuts[want] = self._cut(problem, weights.shape[-1], want)
         chunks, long = self._cuts[want]
@@ -93,7 +98,7 @@ class RowsInMemory:
         if chunks.curvatures is None:
             return Sums(vector)
         curvature = np.zeros((len(weights), len(weights)))
-        join[problem.dtype](chunks.curvatures, curvature)
+        kernels.sums.join[problem.dtype](chunks.curvatures, curvature)
         return Sums(vector, curvature)
 
     def _cut(self, problem: Problem, size: int, want: Want) -> tuple[Chunks, bool]:
@@ -107,23 +112,31 @@ class RowsInMemory:
         shortest = (1024, 1024, 384)[want]
         most = min(32, rows / shortest + 1, work / 1e6, max(room, 2)) if work > 4e6 else 1
         count = 1 << (int(most).bit_length() - 1)
-        edges = np.minimum(-(-np.arange(count + 1) * rows // (count * TILE)) * TILE, rows)
-        sums = np.zeros((count, TOTALS + (size if want else 0)))
+        edges = np.minimum(
+            -(-np.arange(count + 1) * rows // (count * kernels.layout.TILE)) * kernels.layout.TILE,
+            rows,
+        )
+        sums = np.zeros((count, kernels.sums.TOTALS + (size if want else 0)))
         curvatures = self._workspaces[0].curvatures(count) if want == Want.CURVATURE else None
         missing = min(self._threads, count) - len(self._workspaces)
-        self._workspaces += [Workspace(problem) for _ in range(missing)]
-        return Chunks(edges, sums, curvatures), work > LONG_CALL
+        self._workspaces += [kernels.workspace.Workspace(problem) for _ in range(missing)]
+        return kernels.workspace.Chunks(edges, sums, curvatures), work > LONG_CALL
 
 
 class _Team:
     """The caller's thread and a crew, which take chunks in turns."""
 
     def __init__(self) -> None:
-        self._crew, self._turns = Crew(), new_turns()
+        self._crew, self._turns = Crew(), kernels.turns.new_turns()
 
-    def add_up(self, workspaces: list[Workspace], job: _Job, long: Halt | None) -> None:
+    def add_up(
+        self,
+        workspaces: list[Workspace],
+        job: tuple[Block, Halt, Floats, Chunks],
+        long: Halt | None,
+    ) -> None:
         earlier = self._turns
-        self._turns = turns = new_turns()
+        self._turns = turns = kernels.turns.new_turns()
         if len(workspaces) == 1 and long is None:
             workspaces[0].add_up(*job, turns, earlier)
             return

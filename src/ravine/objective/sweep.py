@@ -1,17 +1,22 @@
 """A sweep: one pass over the batches, for trainers that update too often to return to Python."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ravine import kernels
 from ravine.arrays import Floats
 from ravine.halt import Halt
-from ravine.kernels.sweeps import RULE
-from ravine.kernels.workspace import Workspace
 from ravine.objective.rows import LONG_CALL, Rows
 from ravine.threads import run_all
+
+if TYPE_CHECKING:
+    from ravine.kernels.workspace import Workspace
 
 _IN_ORDER = np.empty(0, np.int64)
 
@@ -49,7 +54,7 @@ def sweep(
     workspace.drop_out(rule.dropout, state.seed)
     batch = min(rule.batch_size, len(rows))
     numbers = rule.momentum, rule.memory, rule.epsilon, rule.decay, l2 / len(rows)
-    record = np.array([(rule.adam, batch, state.steps, *numbers)], RULE)
+    record = np.array([(rule.adam, batch, state.steps, *numbers)], kernels.sweeps.RULE)
     totals, done = np.zeros(3), 0
     for block in rows.blocks(random):
         order = _IN_ORDER if random is None else random.permutation(len(block))

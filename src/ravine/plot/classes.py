@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from ravine.arrays import Bools, Floats
+from ravine.data.examples import thinned
 from ravine.errors import InputError
 from ravine.evaluation.assessment import Assessment, assessed
-from ravine.fitting.trial import thinned
 from ravine.plot.style import BLUE, GREY, INK, axes, class_label, legend, plain, series
 
 MOST_CLASSES = 30  # in one plot

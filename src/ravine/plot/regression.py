@@ -8,9 +8,9 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.ticker import MaxNLocator
 
 from ravine.arrays import Floats, Ints
+from ravine.data.examples import thinned
 from ravine.errors import InputError
 from ravine.evaluation.assessment import Assessment, assessed
-from ravine.fitting.trial import thinned
 from ravine.plot.style import BLUE, INK, ORANGE, RED, SKY, axes, legend, plain
 from ravine.tables import match_name
 

@@ -31,7 +31,7 @@ def fit_page(assessment: Assessment, origin: Origin) -> Page:
     names = names if len(names) <= 3 else [*names[:2], f"{len(names) - 2:,} more"]
     task = f"Classification into {len(model.classes):,} classes" if model.classes else "Regression"
     source = f", fitted on {count(model.summary.rows, 'row')}" if model.summary else ""
-    left_out = [notice for notice in model.notices if notice.startswith("Left out")]
+    left_out = [str(notice) for notice in model.notices if notice.is_omission]
     worst = "Check these first: a large miss is often a mistake in the table."
     sections = [
         _errors(assessment),
@@ -176,7 +176,7 @@ def _networks(model: Model) -> Section:
         caption = "Where the training error falls alone, the network is learning its rows by heart."
         caption = caption if np.isfinite(summary.history.validation).any() else "On all the rows."
         recipe = max(members, key=lambda member: member.share).recipe
-        if recipe and recipe.options.get("dropout"):
+        if recipe and recipe.trainer.settings.get("dropout"):
             caption += " Its training error is with some units silenced (dropout)."
         caption += " This is one network of the leading candidate." * several
         parts.append(picture("Learning curve", caption, lambda ax: plot.history(model, ax=ax)))

@@ -117,7 +117,7 @@ def worst_rows(assessment: Assessment) -> Table:
     heads = ["Line" if examples.index.name == "line" else "Row", *heads]
     heads += [shortened(model.columns[place].name, 24) for place in places]
     caption = "They are from the validation table." * bool(
-        examples.given and assessment.source == "held-out"
+        model.summary and model.summary.split.given and assessment.source == "held-out"
     )
     return Table("", caption, heads, rows, f"n{align}{'f' * len(places)}")
 

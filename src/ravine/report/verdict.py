@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from ravine.data.examples import thinned
+from ravine.data.split import is_truth_table
 from ravine.evaluation.assessment import Assessment
-from ravine.fitting.folds import is_truth_table
-from ravine.fitting.race import guesses
-from ravine.fitting.trial import thinned
 from ravine.model.measures import Measures, measure
 from ravine.model.model import Model
 from ravine.model.summary import Summary
@@ -59,9 +58,8 @@ def measures(assessment: Assessment) -> tuple[Measures, Measures]:
     summary, examples, rows = assessment.model.summary, assessment.examples, assessment.rows
     if summary and summary.validation and assessment.source == "held-out":
         return summary.validation, summary.guess
-    guessed, classes = guesses(examples, rows, rows), bool(examples.classes)
     own = summary.training if summary and assessment.source == "training" else assessment.measures
-    return own, measure(assessment.truth, guessed, classes, examples.weights_at(rows))
+    return own, measure(examples, rows, examples.guess(rows, len(rows)))
 
 
 def against(error: float, baseline: float, name: str) -> str:
@@ -77,9 +75,7 @@ def _headline(assessment: Assessment, own: Measures, guess: Measures) -> str:
     name = guessing(bool(model.classes)).lower()
     gain = against(own.error, guess.error, name)
     # The fit's own test knows how much of a gain chance could explain.
-    if assessment.source == "held-out" and any(
-        f"no better than {name}" in n for n in model.notices
-    ):
+    if assessment.source == "held-out" and any(n.kind == "no_gain" for n in model.notices):
         gain = f"no better than {name}"
     if model.classes:
         right = f"{np.floor(1000 * (1 - own.error) + 0.5) / 10:g}%"
@@ -98,8 +94,7 @@ def _linear(assessment: Assessment) -> dict[str, float]:
     errors = [
         each.error
         for each in summary.candidates
-        if each.name.startswith("linear") and "bins" not in each.name
-        if each.folds == folds and each.share < 1
+        if each.linear and each.folds == folds and each.share < 1
     ]
     known = [error for error in errors if error is not None]
     return {"A linear model": min(known)} if known else {}
@@ -135,13 +130,13 @@ def _method(assessment: Assessment) -> str:
     weighted = " Rows count by their weights." * (assessment.examples.weights is not None)
     if not summary or assessment.source != "held-out":
         return f"Measured on {rows}.{weighted}"
-    scheme, how = summary.scheme, ""
-    if assessment.examples.given:
+    split, how = summary.split, ""
+    if split.given:
         how = " from a separate table"
-    elif assessment.examples.order is not None or scheme.order:
+    elif assessment.examples.order is not None or split.order:
         how = ", all later than those that it learned from"
-    elif scheme.group:
-        how = f", held out by {scheme.group!r}"
+    elif split.group:
+        how = f", held out by {split.group!r}"
     return (
         f"Measured on {rows}{how}, each predicted by networks that did not train on it.{weighted}"
     )
@@ -155,7 +150,7 @@ def _cautions(assessment: Assessment) -> list[str]:
     if assessment.source == "given":
         cautions.append("If the model trained on any of these rows, these figures flatter it.")
     # What the fit left out is told with the columns.
-    cautions += [notice for notice in model.notices if not notice.startswith("Left out")]
+    cautions += [str(notice) for notice in model.notices if not notice.is_omission]
     if model.summary:
         cautions += _about_training(model.summary, bool(model.classes), complete)
     cautions += _weak_classes(assessment) if model.classes else []
@@ -164,8 +159,8 @@ def _cautions(assessment: Assessment) -> list[str]:
     if complete:
         return cautions
     if assessment.source == "held-out" and model.summary:
-        scheme = model.summary.scheme
-        if not (examples.given or scheme.group or scheme.order):
+        split = model.summary.split
+        if not (split.given or split.group or split.order):
             cautions.append(
                 "Rows that share a subject or a batch, or follow one another in time, flatter the "
                 "error unless they are held out together (--group, --order)."

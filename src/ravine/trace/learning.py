@@ -7,9 +7,9 @@ import numpy as np
 
 from ravine.arrays import Floats, Ints
 from ravine.calculation import ErrorCalculation, PatternError
+from ravine.data.examples import thinned
 from ravine.encoding.columns import name_row
 from ravine.errors import DivergenceError, InputError
-from ravine.fitting.trial import thinned
 from ravine.network import Layer, Network, split_layers
 from ravine.trace.lesson import Lesson
 from ravine.trace.request import Request

@@ -7,13 +7,14 @@ import pandas as pd
 
 from ravine.arrays import Floats, Ints
 from ravine.data.columns import choose_columns
+from ravine.data.roles import Labelled
 from ravine.data.source import Source
+from ravine.data.targets import describe_targets, infer_task
 from ravine.encoding.columns import UNSEEN, Column, describe_column, name_row, to_values
 from ravine.encoding.features import Encoder, Shape
 from ravine.encoding.outputs import Decoder, learn_decoder, one_hot
-from ravine.encoding.preparation import Style, learn_encoder
+from ravine.encoding.preparation import FeatureOptions, learn_encoder
 from ravine.errors import InputError
-from ravine.fitting.labelled import Labelled, describe_targets, infer_task
 from ravine.model.member import Member
 from ravine.model.model import Model
 from ravine.network import Network
@@ -66,7 +67,7 @@ def new_lesson(table: Labelled, request: Request) -> Lesson:
     values, truth = to_values(columns, table.inputs), to_values(targets, table.targets)
     classes = len(targets[0].levels)
     if scale:
-        encoder = learn_encoder(columns, values, None, Style(squash="none"))
+        encoder = learn_encoder(columns, values, None, FeatureOptions(squash="none"))
         decoder = learn_decoder(truth)
     else:
         ones, places = np.ones(len(columns)), np.arange(len(columns))
@@ -107,11 +108,11 @@ def saved_lesson(table: Labelled, model: Model, request: Request) -> Lesson:
         f"The weights and the scaling are those of {which if len(members) > 1 else 'the model'}."
     ]
     recipe, usual = member.recipe, 0.01
-    if recipe and recipe.trainer in ("delta", "backprop"):
-        usual = float(recipe.options.get("rate") or usual)
+    if recipe and isinstance(recipe.trainer, Backprop):
+        usual = recipe.trainer.rate
     elif recipe:
         notes.append(
-            f"It was trained by {recipe.trainer}. These steps are what this rule would do next."
+            f"It was trained by {recipe.trainer.name}. These are the next steps under this rule."
         )
     trainer, loss = _rule(
         request, member.network, usual, "cross-entropy" if model.classes else None

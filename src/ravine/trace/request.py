@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ravine.arrays import Floats
+from ravine.encoding.schema import Task
 from ravine.errors import InputError, unknown
 from ravine.limits import MAX_TRACE_NUMBERS, MAX_TRACE_ROWS
-from ravine.model.model import Task
 from ravine.trainers.base import require
 
 RULES = "delta", "backprop", "kohonen"

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
@@ -31,6 +32,9 @@ class Adam(Trainer):
     """
 
     name = "adam"
+    default_hidden = (64, 64)
+    default_activation = "relu"
+    aliases: ClassVar = {"momentum": "beta1"}
     default_epochs = 200
     running_error = True
 

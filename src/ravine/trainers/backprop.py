@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,14 @@ class Backprop(Trainer):
     def __post_init__(self) -> None:
         check_batches(self.rate, self.batch_size)
         check_share("The momentum", self.momentum)
+
+    @classmethod
+    def defaults_for(
+        cls, inputs: int, hidden: tuple[int, ...], rows: int, asked: dict[str, Any]
+    ) -> dict[str, Any]:
+        """The gradient is summed over the batch and the inputs, so more of them need less rate."""
+        batch = asked.get("batch_size", 1) or rows
+        return {"rate": min(0.01, 0.5 / (inputs + sum(hidden)) / batch**0.75)}
 
     def start(self, weights: Floats, seed: int) -> SweepState:
         return SweepState(weights, np.zeros((1, len(weights))), seed)

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -12,14 +11,43 @@ from ravine.network import Network
 from ravine.objective import Error, Objective
 
 
-@dataclass(frozen=True)
 class Trainer(ABC):
+    """A way to lower the error. Each subclass is a frozen dataclass of its settings."""
+
     name: ClassVar[str]
     default_epochs: ClassVar[int] = 1000
     # Whether an epoch's error was added up while the weights moved, and so describes none of them.
     running_error: ClassVar[bool] = False
     # Whether every accepted step lowers the loss, so that the trainer knows when it is done.
     converges: ClassVar[bool] = False
+    # Whether it solves a system as large as the network, which must therefore be small.
+    uses_curvature: ClassVar[bool] = False
+    # What a fit gives it unless the user says otherwise. With no hidden layer here, it takes none.
+    default_hidden: ClassVar[tuple[int, ...]] = (20,)
+    default_activation: ClassVar[str] = "tanh"
+    default_patience: ClassVar[int | None] = 50  # None if it needs no early stop
+    aliases: ClassVar[dict[str, str]] = {}  # its own names for a fit's options
+
+    @classmethod
+    def defaults_for(
+        cls, inputs: int, hidden: tuple[int, ...], rows: int, asked: dict[str, Any]
+    ) -> dict[str, Any]:
+        """Settings that suit a fit of this size, where the user has `asked` for some."""
+        return {}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    @property
+    def is_online(self) -> bool:
+        """Whether it updates the weights after every few rows, so that no cluster can share it."""
+        return bool(self.settings.get("batch_size") or self.settings.get("dropout"))
+
+    @property
+    def anneals(self) -> bool:
+        """Whether its rate follows a schedule, which spans one run."""
+        return bool(self.settings.get("schedule", "constant") != "constant")
 
     @abstractmethod
     def start(self, weights: Floats, seed: int) -> Any:

@@ -8,6 +8,7 @@ bounded factor, because early estimates are poor and could crush the weights for
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ _FIRST_ESTIMATE, _EVERY, _LARGEST_MOVE = 10, 5, 3.0
 
 
 @dataclass(kw_only=True)
-class State(damped.State):
+class BayesianState(damped.DampedState):
     prior: Floats  # α/β for each weight
     effective_weights: float = math.nan
     noise: float = math.nan
@@ -37,6 +38,7 @@ class Bayesian(LevenbergMarquardt):
     """
 
     name = "bayes"
+    default_patience = None
     default_epochs = 300
 
     penalty: float = 0.01
@@ -46,14 +48,23 @@ class Bayesian(LevenbergMarquardt):
         super().__post_init__()
         require(self.penalty > 0, "The penalty", self.penalty, "above 0")
 
-    def start(self, weights: Floats, seed: int) -> State:
-        return State(weights, self.damping or 0.0, prior=np.full(len(weights), float(self.penalty)))
+    @classmethod
+    def defaults_for(
+        cls, inputs: int, hidden: tuple[int, ...], rows: int, asked: dict[str, Any]
+    ) -> dict[str, Any]:
+        """Hidden units fit the noise before the first estimate of α, unless they are held back."""
+        return {"penalty": 0.3} if hidden else {}
 
-    def findings(self, state: State) -> dict[str, float]:
+    def start(self, weights: Floats, seed: int) -> BayesianState:
+        return BayesianState(
+            weights, self.damping or 0.0, prior=np.full(len(weights), float(self.penalty))
+        )
+
+    def findings(self, state: BayesianState) -> dict[str, float]:
         found = {"effective_weights": state.effective_weights, "noise": state.noise}
         return {name: value for name, value in found.items() if math.isfinite(value)}
 
-    def steps(self, objective: Objective, state: State, epochs: int) -> Iterator[Error]:  # type: ignore[override]
+    def steps(self, objective: Objective, state: BayesianState, epochs: int) -> Iterator[Error]:  # type: ignore[override]
         descent = damped.Descent(objective, state, self.shortcuts, with_inverse=True)
         groups = self._groups(objective)
         while True:
@@ -83,13 +94,15 @@ class Bayesian(LevenbergMarquardt):
         return groups.astype(int)
 
 
-def _lost_in_noise(descent: damped.Descent, state: State, curvature: Floats) -> bool:
+def _lost_in_noise(descent: damped.Descent, state: BayesianState, curvature: Floats) -> bool:
     """Whether the minimum is so near, beside the weights' uncertainty, that float64 is wasted."""
     variance = state.noise**2 if math.isfinite(state.noise) else 1.0
     return descent.fall_to_minimum(curvature, state.prior) < 0.01 * variance
 
 
-def _estimate(descent: damped.Descent, state: State, groups: Ints, curvature: Floats) -> Floats:
+def _estimate(
+    descent: damped.Descent, state: BayesianState, groups: Ints, curvature: Floats
+) -> Floats:
     """Note the effective number of weights and the noise, and return the next prior."""
     error, variances = descent.error, descent.solver.inverse_diagonal(curvature, state.prior)
     if variances is None:  # the penalty has sunk below the curvature's rounding

@@ -17,9 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ravine import kernels
 from ravine.arrays import Floats
-from ravine.kernels.cholesky import Solver
-from ravine.kernels.secants import newton_step
 from ravine.objective import Error, Objective, dot
 
 FIRST_DAMPING = 1.0  # times the curvature's mean diagonal
@@ -31,7 +30,7 @@ BENDS, GOOD_GAIN = 3, 0.75
 
 
 @dataclass
-class State:
+class DampedState:
     weights: Floats
     damping: float  # 0 until it is set from the first curvature
     failures: int = 0
@@ -50,9 +49,12 @@ class Descent:
     """Moves `state` downhill on the loss plus ½ Σ prior·w²."""
 
     def __init__(
-        self, objective: Objective, state: State, shortcuts: bool, with_inverse: bool = False
+        self, objective: Objective, state: DampedState, shortcuts: bool, with_inverse: bool = False
     ) -> None:
-        self.objective, self.solver = objective, Solver(len(state.weights), with_inverse)
+        self.objective, self.solver = (
+            objective,
+            kernels.cholesky.Solver(len(state.weights), with_inverse),
+        )
         self._state, self._shortcuts = state, shortcuts
         self._prior: Floats | None = None
         self._moves, self._changes = np.empty((2, FOLLOWING_STEPS, len(state.weights)))
@@ -151,7 +153,9 @@ class Descent:
             change = np.subtract(here.slope, before.slope, out=changes[stored])
             bends[stored] = bend = dot(move, change)
             stored += bend > 0
-            step = newton_step(moves, changes, bends, stored, here.slope, self.solver)
+            step = kernels.secants.newton_step(
+                moves, changes, bends, stored, here.slope, self.solver
+            )
             fall = -dot(step, here.slope)
             if not fall > 100 * self.objective.resolution * here.loss:
                 break

@@ -16,6 +16,7 @@ class Delta(Backprop):
     """
 
     name = "delta"
+    default_hidden = ()
 
     def check(self, network: Network) -> None:
         if len(network.sizes) > 2:

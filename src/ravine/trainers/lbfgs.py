@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ravine import kernels
 from ravine.arrays import Floats
-from ravine.kernels.secants import newton_step
 from ravine.objective import Error, Objective, dot
 from ravine.trainers.base import Trainer, require
 
@@ -16,7 +16,7 @@ _TRIALS = 40
 
 
 @dataclass
-class State:
+class LBFGSState:
     weights: Floats
     moves: Floats  # memory x weights, used as a ring
     changes: Floats  # the gradient's change over each move
@@ -30,6 +30,7 @@ class LBFGS(Trainer):
     """Estimates the curvature from the last `memory` steps. It has no rate."""
 
     name = "lbfgs"
+    default_patience = 100
     converges = True
 
     memory: int = 20
@@ -37,18 +38,18 @@ class LBFGS(Trainer):
     def __post_init__(self) -> None:
         require(self.memory >= 1, "The memory", self.memory, "at least 1")
 
-    def start(self, weights: Floats, seed: int) -> State:
+    def start(self, weights: Floats, seed: int) -> LBFGSState:
         shape = self.memory, len(weights)
-        return State(weights, np.zeros(shape), np.zeros(shape), np.zeros(self.memory))
+        return LBFGSState(weights, np.zeros(shape), np.zeros(shape), np.zeros(self.memory))
 
-    def steps(self, objective: Objective, state: State, epochs: int) -> Iterator[Error]:
+    def steps(self, objective: Objective, state: LBFGSState, epochs: int) -> Iterator[Error]:
         if not state.refined:
             yield from self._descend(objective, state)
         state.refined = objective.refine()
         if state.refined:
             yield from self._descend(objective, state)
 
-    def _descend(self, objective: Objective, state: State) -> Iterator[Error]:
+    def _descend(self, objective: Objective, state: LBFGSState) -> Iterator[Error]:
         error, gradient = objective.gradient(state.weights)
         while gradient.any():
             found = _search(
@@ -68,10 +69,13 @@ class LBFGS(Trainer):
             state.weights, gradient = weights, new_gradient
             yield error
 
-    def _direction(self, state: State, gradient: Floats) -> Floats:
+    def _direction(self, state: LBFGSState, gradient: Floats) -> Floats:
         if not state.stored:
             return -gradient / math.sqrt(dot(gradient, gradient))
-        return newton_step(state.moves, state.changes, state.bends, state.stored, gradient)
+        step: Floats = kernels.secants.newton_step(
+            state.moves, state.changes, state.bends, state.stored, gradient
+        )
+        return step
 
 
 def _search(

@@ -6,6 +6,7 @@ Gauss-Newton method. `damped` holds the step, and the ways in which it departs f
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ravine.arrays import Floats
 from ravine.errors import InputError
@@ -13,7 +14,7 @@ from ravine.limits import MAX_NORMAL_WEIGHTS
 from ravine.network import Network
 from ravine.objective import Error, Objective
 from ravine.trainers.base import Trainer, require
-from ravine.trainers.damped import Descent, State
+from ravine.trainers.damped import DampedState, Descent
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class LevenbergMarquardt(Trainer):
     """
 
     name = "lm"
+    uses_curvature = True
+    default_patience: ClassVar[int | None] = 25
     converges = True
 
     damping: float | None = None
@@ -42,10 +45,10 @@ class LevenbergMarquardt(Trainer):
                 f"Use the adam or lbfgs trainer, or a smaller network."
             )
 
-    def start(self, weights: Floats, seed: int) -> State:
-        return State(weights, self.damping or 0.0)
+    def start(self, weights: Floats, seed: int) -> DampedState:
+        return DampedState(weights, self.damping or 0.0)
 
-    def steps(self, objective: Objective, state: State, epochs: int) -> Iterator[Error]:
+    def steps(self, objective: Objective, state: DampedState, epochs: int) -> Iterator[Error]:
         descent = Descent(objective, state, self.shortcuts)
         while True:
             if descent.step(descent.curvature()):

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ravine import kernels
 from ravine.arrays import Floats
-from ravine.kernels.rprop import resilient_step
 from ravine.objective import Error, Objective
 from ravine.trainers.base import Trainer, require
 
 
 @dataclass
-class State:
+class RpropState:
     weights: Floats
     memory: Floats  # 3 x weights: step sizes, the previous gradient, the previous move
     previous_loss: float = math.inf
@@ -24,6 +24,7 @@ class Rprop(Trainer):
     """Each weight has a step size, which grows while its gradient keeps its sign."""
 
     name = "rprop"
+    default_patience = 100
 
     first_step: float = 0.1
     grow: float = 1.2
@@ -37,13 +38,13 @@ class Rprop(Trainer):
         require(0 < self.shrink < 1, "shrink", self.shrink, "between 0 and 1")
         require(self.grow > 1, "grow", self.grow, "above 1")
 
-    def start(self, weights: Floats, seed: int) -> State:
+    def start(self, weights: Floats, seed: int) -> RpropState:
         memory = np.zeros((3, len(weights)))
         memory[0] = self.first_step
-        return State(weights, memory)
+        return RpropState(weights, memory)
 
-    def steps(self, objective: Objective, state: State, epochs: int) -> Iterator[Error]:
-        step = resilient_step[np.float64]
+    def steps(self, objective: Objective, state: RpropState, epochs: int) -> Iterator[Error]:
+        step = kernels.rprop.resilient_step[np.float64]
         rule = tuple(map(float, (self.grow, self.shrink, self.smallest_step, self.largest_step)))
         error, gradient = objective.gradient(state.weights)
         while True:

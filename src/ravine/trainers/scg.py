@@ -16,7 +16,7 @@ from ravine.trainers.base import Trainer, require
 
 
 @dataclass
-class State:
+class SCGState:
     weights: Floats
     turn: Floats  # the search direction is this minus the gradient
     damping: float
@@ -29,6 +29,7 @@ class SCG(Trainer):
     """Conjugate gradients with a trust region in place of a line search. It has no rate."""
 
     name = "scg"
+    default_patience = 100
     converges = True
 
     sigma: float = 1e-4
@@ -38,10 +39,10 @@ class SCG(Trainer):
         require(self.sigma > 0, "sigma", self.sigma, "above 0")
         require(self.damping > 0, "The damping", self.damping, "above 0")
 
-    def start(self, weights: Floats, seed: int) -> State:
-        return State(weights, np.zeros_like(weights), self.damping)
+    def start(self, weights: Floats, seed: int) -> SCGState:
+        return SCGState(weights, np.zeros_like(weights), self.damping)
 
-    def steps(self, objective: Objective, state: State, epochs: int) -> Iterator[Error]:
+    def steps(self, objective: Objective, state: SCGState, epochs: int) -> Iterator[Error]:
         if not state.refined:
             yield from self._descend(objective, state)
             state.damping = self.damping
@@ -49,7 +50,7 @@ class SCG(Trainer):
         if state.refined:
             yield from self._descend(objective, state)
 
-    def _descend(self, objective: Objective, state: State) -> Iterator[Error]:
+    def _descend(self, objective: Objective, state: SCGState) -> Iterator[Error]:
         sigma = self.sigma * (100 if objective.problem.dtype == "float32" else 1)
         error, gradient = objective.gradient(state.weights)
         bend = None  # the curvature along the direction, kept while steps are rejected

@@ -11,12 +11,13 @@ from ravine.data.parts import naming
 from ravine.data.rows import Arrays, RowsOnCluster, RowsOnDisk, stored_rows
 from ravine.errors import InputError
 from ravine.halt import Halt
-from ravine.objective import Block, Problem, Rows, RowsInMemory
+from ravine.kernels.workspace import Block, Problem
+from ravine.objective import Rows, RowsInMemory
 
 
 def as_rows(problem: Problem, inputs: Any, targets: Any, row_weights: Any, threads: int) -> Rows:
     """Dask collections stay on the user's cluster, or without one go to a scratch file."""
-    if isinstance(inputs, RowsOnDisk | RowsOnCluster):
+    if isinstance(inputs, RowsInMemory | RowsOnDisk | RowsOnCluster):
         return inputs
     given = inputs, targets, row_weights
     if not any(map(is_dask, given)):

@@ -13,8 +13,9 @@ from numpy.typing import DTypeLike
 from ravine.codes import HIDDEN_ACTIVATIONS, LOSSES, OUTPUT_ACTIVATIONS
 from ravine.errors import DivergenceError, InputError, unknown
 from ravine.halt import Halt
+from ravine.kernels.workspace import Problem
 from ravine.network import Network
-from ravine.objective import Objective, Problem
+from ravine.objective import Objective
 from ravine.threads import count_threads
 from ravine.trainers import LevenbergMarquardt, Trainer
 from ravine.trainers.base import require
@@ -147,7 +148,7 @@ def _problem(network: Network, loss: str, huber: float, dtype: DTypeLike | None)
 
 
 def _with_bins(problem: Problem, trainer: Trainer, lengths: Sequence[int], gain: float) -> Problem:
-    if len(problem.sizes) < 3 or isinstance(trainer, LevenbergMarquardt):
+    if len(problem.sizes) < 3 or trainer.uses_curvature:
         raise InputError("Binned inputs need a hidden layer, and a trainer other than lm or bayes.")
     fit = min(lengths) >= 1 and sum(lengths) <= problem.sizes[0]
     require(fit, "The runs of bins", lengths, "within the network's inputs")
@@ -163,8 +164,7 @@ def _budget(
     require(patience is None or patience > 0, "Patience", patience, "above 0")
     stall = None
     # A falling rate may yet bring the error down, however long it has stood still.
-    steady = getattr(trainer, "schedule", "constant") == "constant"
-    if goal is not None and steady and not trainer.converges:
+    if goal is not None and not (trainer.anneals or trainer.converges):
         stall = 500 if len(network.sizes) > 2 else 200 if network.output == "step" else 50
     return Budget(int(epochs), goal, patience, stall)
 

@@ -1,6 +1,6 @@
 """Format 1's record of a regressor or classifier."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from ravine.arrays import Array, Bools, Floats, Ints
 from ravine.encoding.features import Encoder
@@ -10,7 +10,7 @@ from ravine.model.intervals import Intervals, Scores
 from ravine.model.member import Member
 from ravine.model.model import Model
 from ravine.model.version1 import ColumnV1, Stored
-from ravine.model.version1.summary import RecipeV1, SummaryV1
+from ravine.model.version1.summary import RecipeV1, SummaryV1, notices_of
 from ravine.network import Network
 
 
@@ -92,4 +92,7 @@ class ModelV1(Stored, frozen=True):
     summary: SummaryV1 | None
     domain: DomainV1 | None
     intervals: IntervalsV1 | None
-    becomes = Model
+
+    @staticmethod
+    def becomes(notices: tuple[str, ...], **rest: Any) -> Model:
+        return Model(notices=notices_of(notices), **rest)

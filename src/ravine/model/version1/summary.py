@@ -1,11 +1,16 @@
 """Format 1's record of a fit: its recipes, its splits and its errors."""
 
+from typing import Any
+
 from ravine.arrays import Floats, Ints
-from ravine.encoding.preparation import Style
+from ravine.data.split import SplitPlan
+from ravine.encoding.preparation import FeatureOptions
 from ravine.model.measures import Measures
-from ravine.model.member import Recipe
-from ravine.model.summary import Candidate, History, Scheme, Summary
+from ravine.model.recipe import Recipe
+from ravine.model.summary import Candidate, History, Summary
 from ravine.model.version1 import Stored
+from ravine.notices import Notice
+from ravine.trainers import TRAINERS
 
 
 class StyleV1(Stored, frozen=True):
@@ -14,7 +19,7 @@ class StyleV1(Stored, frozen=True):
     bin_gain: float
     keep: int | None
     partial: bool
-    becomes = Style
+    becomes = FeatureOptions
 
 
 class RecipeV1(Stored, frozen=True):
@@ -28,7 +33,12 @@ class RecipeV1(Stored, frozen=True):
     l2: float
     bend: bool
     patience: int | None
-    becomes = Recipe
+
+    @staticmethod
+    def becomes(
+        trainer: str, options: dict[str, Any], style: FeatureOptions, bend: bool, **rest: Any
+    ) -> Recipe:
+        return Recipe(trainer=TRAINERS[trainer](**options), features=style, log_target=bend, **rest)
 
 
 class MeasuresV1(Stored, frozen=True):
@@ -47,7 +57,11 @@ class CandidateV1(Stored, frozen=True):
     error: float | None
     folds: int
     share: float
-    becomes = Candidate
+
+    @staticmethod
+    def becomes(name: str, **rest: Any) -> Candidate:
+        linear = name.startswith("linear") and not name.endswith("(sample)")
+        return Candidate(name, linear=linear, **rest)
 
 
 class HistoryV1(Stored, frozen=True):
@@ -72,7 +86,7 @@ class SchemeV1(Stored, frozen=True):
     order: str | None
     given: bool = False
     class_weights: dict[str, float] | str | None = None
-    becomes = Scheme
+    becomes = SplitPlan
 
 
 class SummaryV1(Stored, frozen=True):
@@ -87,4 +101,20 @@ class SummaryV1(Stored, frozen=True):
     importance: tuple[float, ...]
     findings: dict[str, float]
     untried: tuple[RecipeV1, ...] = ()
-    becomes = Summary
+
+    @staticmethod
+    def becomes(scheme: SplitPlan, **rest: Any) -> Summary:
+        return Summary(split=scheme, **rest)
+
+
+def notices_of(texts: tuple[str, ...]) -> tuple[Notice, ...]:
+    """Format 1 kept only their words. These give away the kinds that code goes by."""
+    kinds = {
+        "Left out": "left_out_columns",
+        "On held-out rows this model is no better": "no_gain",
+        "These are not the rows": "rows_changed",
+    }
+    return tuple(
+        Notice(next((kinds[k] for k in kinds if text.startswith(k)), "other"), {"text": text})
+        for text in texts
+    )

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
+from ravine.data.examples import Examples
+from ravine.data.roles import Labelled
 from ravine.data.source import scatter
 from ravine.errors import InputError
-from ravine.fitting.examples import Examples
-from ravine.fitting.labelled import Labelled
 from ravine.tables import as_kind
 
 _RARE = 5  # rows of a class, below which none can be spared
@@ -17,7 +17,7 @@ _TELLING = 12  # columns that are enough to tell rows apart
 
 
 @dataclass(frozen=True)
-class Split:
+class Holdout:
     """A row is held out if its key reaches `cut`.
 
     The key is its time, or else looks random and comes from its group, its values or its number.
@@ -42,37 +42,39 @@ class Split:
         return np.where(np.isin(rows.truth[:, 0], self.kept_classes), -np.inf, keys)
 
 
-def choose_split(table: Labelled, sample: Examples, rows: int, share: float, seed: int) -> Split:
+def choose_holdout(
+    table: Labelled, sample: Examples, rows: int, share: float, seed: int
+) -> Holdout:
     """To hold out about `share` of all the `rows`. `table` holds the sample, by their numbers."""
-    split = Split(seed, np.empty(0, int))
+    holdout = Holdout(seed, np.empty(0, int))
     if not sample.is_structured:
-        split = replace(split, telling=_telling_columns(sample.values, rows))
+        holdout = replace(holdout, telling=_telling_columns(sample.values, rows))
     if not share:
-        return split
-    keys, numbers = split.keys(table, sample, np.asarray(sample.index)), np.asarray(sample.index)
+        return holdout
+    keys, numbers = holdout.keys(table, sample, np.asarray(sample.index)), np.asarray(sample.index)
     if not sample.is_structured:
-        split = replace(split, cut=min(1 - share, keys.max()))
+        holdout = replace(holdout, cut=min(1 - share, keys.max()))
     elif keys.min() == keys.max():
         same = "have the same time" if table.groups is None else "are in one group"
         raise InputError(f"All the rows {same}, so none can be held out.")
     else:
         if table.groups is not None:  # not the bulk of the rows
             groups, sizes = np.unique(keys, return_counts=True)
-            split = replace(split, kept_groups=tuple(groups[sizes > len(keys) / 2]))
-            keys = split.keys(table, sample, numbers)
+            holdout = replace(holdout, kept_groups=tuple(groups[sizes > len(keys) / 2]))
+            keys = holdout.keys(table, sample, numbers)
         cut = max(np.quantile(keys, 1 - share, method="higher"), keys[keys > keys.min()].min())
-        split = replace(split, cut=float(cut))
-    return _keeping_classes(split, sample, keys) if sample.classes else split
+        holdout = replace(holdout, cut=float(cut))
+    return _keeping_classes(holdout, sample, keys) if sample.classes else holdout
 
 
-def _keeping_classes(split: Split, sample: Examples, keys: Floats) -> Split:
+def _keeping_classes(holdout: Holdout, sample: Examples, keys: Floats) -> Holdout:
     """A network would never give a class that is held out whole."""
-    learned = np.bincount(sample.codes[keys < split.cut], minlength=sample.classes)
+    learned = np.bincount(sample.codes[keys < holdout.cut], minlength=sample.classes)
     scarce = (learned == 0) | (np.bincount(sample.codes, minlength=sample.classes) < _RARE)
     if sample.groups is None:
-        return replace(split, kept_classes=tuple(np.flatnonzero(scarce).tolist()))
+        return replace(holdout, kept_classes=tuple(np.flatnonzero(scarce).tolist()))
     groups = np.unique(keys[learned[sample.codes] == 0])
-    return replace(split, kept_groups=(*split.kept_groups, *groups))
+    return replace(holdout, kept_groups=(*holdout.kept_groups, *groups))
 
 
 def _telling_columns(sample: Floats, rows: int) -> Ints:

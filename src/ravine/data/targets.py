@@ -1,59 +1,13 @@
-"""The user's table, parted into inputs, targets and the columns that steer a fit."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""Whether the targets are numbers or classes, and which classes."""
 
 import numpy as np
 import pandas as pd
 
-from ravine.arrays import Ints
 from ravine.encoding.columns import Column, describe_column
+from ravine.encoding.schema import LabelType, Task
 from ravine.errors import InputError
 from ravine.limits import MAX_CLASSES
-from ravine.model.model import LabelType, Task
-from ravine.tables import cell_text, kind_of, match_name
-
-
-@dataclass(frozen=True)
-class Labelled:
-    inputs: pd.DataFrame
-    targets: pd.DataFrame
-    weights: pd.Series | None = None
-    groups: pd.Series | None = None  # rows of one group are held out together
-    order: pd.Series | None = None  # only later rows are held out
-
-    def __len__(self) -> int:
-        return len(self.inputs)
-
-    def __post_init__(self) -> None:
-        for name, part in vars(self).items():
-            if part is not None and len(part) != len(self):
-                raise InputError(f"There are {len(self):,} rows, but {len(part):,} {name}.")
-        if self.groups is not None and self.order is not None:
-            raise InputError("Rows are held out by group or by order, not by both.")
-
-    def take(self, rows: Ints) -> "Labelled":
-        return Labelled(*(None if p is None else p.iloc[rows] for p in vars(self).values()))
-
-
-def part_table(
-    frame: pd.DataFrame,
-    targets: Sequence[str],
-    ignore: Sequence[str] = (),
-    weight: str | None = None,
-    group: str | None = None,
-    order: str | None = None,
-) -> Labelled:
-    """The order column stays among the inputs, since a time can tell the season."""
-    names = list(frame.columns)
-    targets, ignore = ([match_name(name, names) for name in each] for each in (targets, ignore))
-    weight, group, order = (name and match_name(name, names) for name in (weight, group, order))
-    for name in targets:
-        if targets.count(name) > 1 or name in (*ignore, weight):
-            raise InputError(f"Column {name!r} is a target, so it cannot be named again.")
-    inputs = frame.drop(columns=list({*targets, *ignore, weight, group} - {None}))
-    steering = (frame[name] if name else None for name in (weight, group, order))
-    return Labelled(inputs, frame[targets], *steering)
+from ravine.tables import cell_text, kind_of
 
 
 def infer_task(targets: pd.DataFrame) -> Task:

@@ -1,0 +1,156 @@
+"""From a source and the roles of its columns to the rows that a fit works on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ravine.arrays import Floats
+from ravine.data.columns import choose_columns
+from ravine.data.copies import group_copies
+from ravine.data.examples import Examples, to_examples
+from ravine.data.holdout import choose_holdout
+from ravine.data.partitions import Partitions, Tally, read_pieces, side
+from ravine.data.roles import Labelled, Roles
+from ravine.data.source import Source
+from ravine.data.taming import Tamer
+from ravine.data.targets import describe_targets, infer_task
+from ravine.data.wild import wild_notices
+from ravine.encoding.schema import Schema, Task
+from ravine.errors import InputError, unknown
+from ravine.halt import Halt
+from ravine.limits import MAX_CLASSES
+from ravine.notices import Notice
+from ravine.tables import match_name
+
+ClassWeights = Mapping[str, float] | str | None  # by label, or "balanced"
+
+_FEW_CLASSES = 20  # different numbers in a target that might be classes
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The rows of a fit. Without `partitions`, the examples are all of them, and else a sample."""
+
+    examples: Examples
+    notices: tuple[Notice, ...] = ()
+    partitions: Partitions | None = None
+    steering: dict[str, Any] = field(default_factory=dict)  # names of the weight, group and order
+
+    @property
+    def rows(self) -> int:
+        return self.partitions.moments.rows if self.partitions else len(self.examples.own_rows)
+
+    @property
+    def has_own_validation(self) -> bool:
+        """Whether the held-out rows are a table that the user gave."""
+        return bool(self.examples.given and not (self.partitions and self.partitions.held_rows))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        examples = self.examples
+        return examples.fingerprint(len(examples.own_rows if self.partitions else examples))
+
+    def noting(self, before: Sequence[Notice] = (), after: Sequence[Notice] = ()) -> "Dataset":
+        return replace(self, notices=(*before, *self.notices, *after))
+
+    def sample(self) -> "Dataset":
+        """The sample's training rows, as a table of their own."""
+        examples, notices = group_copies(self.examples.take(self.examples.own_rows))
+        return Dataset(examples, (*self.notices, *notices), steering=self.steering)
+
+
+def draw_sample(source: Source, roles: Roles, task: Task | None, seed: int) -> pd.DataFrame:
+    """The source's sample, with some rows of every class, however rare."""
+    if source.in_memory or len(roles.targets) > 1 or task == "regression":
+        return source.sample(seed)
+    target = source.survey(match_name(roles.targets[0], source.names))
+    if target.kind == "category" and target.counts is None:
+        raise InputError(f"The target has more than {MAX_CLASSES:,} classes, which is the limit.")
+    classes = task or target.kind == "category" or 0 < len(target.counts or ()) <= _FEW_CLASSES
+    return source.sample(seed, target.name if classes else None)
+
+
+def learn_schema(
+    source: Source, sample: Labelled, task: Task | None
+) -> tuple[Schema, list[Notice]]:
+    """The targets and the usable inputs, with notices of the columns that are left out."""
+    if not len(sample):
+        raise InputError("The table has no rows.")
+    targets, label_type = describe_targets(sample.targets, task or infer_task(sample.targets))
+    inputs, labelled = sample.inputs, sample.targets.notna().any(axis=1).to_numpy()
+    if labelled.sum() == 1:
+        raise InputError("One row has a target, and nothing can be learned from 1 sample.")
+    if len(sample) == len(source):  # rows without a target teach nothing, so they have no say
+        source = Source.of(inputs := inputs if labelled.all() else inputs[labelled])
+    columns, notices = choose_columns(source, inputs)
+    return Schema(columns, targets, tuple(inputs.columns), label_type), notices
+
+
+def gather(
+    source: Source,
+    roles: Roles,
+    sample: Labelled,
+    schema: Schema,
+    class_weights: ClassWeights = None,
+    *,
+    validation: Labelled | None = None,
+    held_share: float = 0.0,
+    seed: int = 0,
+    halt: Halt | None = None,
+) -> Dataset:
+    """Convert and check all the rows. If they outgrow the sample, hold out `held_share` of them."""
+    examples, partitions = usable(to_examples(sample, schema)), None
+    tamer = Tamer.of(examples)
+    examples, *wild = tamer(examples)
+    if len(sample) == len(source):
+        tally = Tally.of(examples, 0, *wild)
+        examples = tally.weighed(examples, _weigh_classes(schema, tally.classes, class_weights))
+    else:
+        holdout = choose_holdout(sample, examples, len(source), held_share, seed)
+        pieces, tally, moments = read_pieces(source, roles, tamer, holdout, halt or Halt())
+        examples = tally.weighed(examples, _weigh_classes(schema, tally.classes, class_weights))
+        sides = side(pieces, False, tally, examples), side(pieces, True, tally, examples)
+        partitions = Partitions(*sides, held_share or None, tally.held_rows, moments)
+        held = holdout.keys(sample, examples, np.asarray(examples.index)) >= holdout.cut
+        examples = examples.take(~held).holding_out(examples.take(held))
+    notices, left_out = [], len(source) - tally.rows
+    if validation is not None:
+        given = usable(to_examples(validation, tamer.schema))
+        examples = examples.holding_out(Tally.of(given).weighed(tamer(given)[0]))
+        left_out += len(validation) - len(given)
+    notices += [Notice("left_out_rows", {"rows": left_out})] * (left_out > 0)
+    notices += wild_notices(tally.wild_inputs) + wild_notices(tally.wild_targets, "wild_targets")
+    if partitions is None:
+        examples, copies = group_copies(examples)
+        notices += copies
+    named = {"weight": sample.weights, "group": sample.groups, "order": sample.order}
+    steering = {role: each.name for role, each in named.items() if each is not None and each.name}
+    return Dataset(examples, tuple(notices), partitions, steering)
+
+
+def usable(examples: Examples) -> Examples:
+    if not len(examples):
+        raise InputError("No row has a target, with a weight above zero.")
+    return examples
+
+
+def _weigh_classes(schema: Schema, sizes: Floats, asked: ClassWeights) -> Floats | None:
+    """A weight for each class, scaled so that the rows weigh as much in all as they did."""
+    if asked is None:
+        return None
+    classes = schema.targets[0].levels
+    if not isinstance(asked, Mapping):
+        if asked != "balanced":
+            raise InputError(f"Class weights are 'balanced' or given by label, not {asked!r}.")
+        weights = 1 / np.where(sizes, sizes, 1)
+    else:
+        for label in asked.keys() - set(classes):
+            raise unknown("class", label, classes)
+        weights = pd.to_numeric(np.array([asked.get(label, 1) for label in classes]), "coerce")
+        if not (np.isfinite(weights).all() and weights.min() > 0):
+            raise InputError("Class weights must be above 0.")
+    return np.asarray(weights * sizes.sum() / (weights @ sizes))

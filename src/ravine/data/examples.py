@@ -1,0 +1,172 @@
+"""Labelled rows as arrays, checked once."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ravine.arrays import Bools, Floats, Ints
+from ravine.data.roles import Labelled
+from ravine.encoding.columns import UNSEEN, Column, name_row, to_values
+from ravine.encoding.schema import Schema
+from ravine.errors import InputError
+from ravine.tables import as_frame, kind_of
+from ravine.text import listing
+
+_BY_ROW = "values", "truth", "observed", "index", "weights", "groups", "order"
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Rows that have a target: one float for each cell, with NaN for a gap."""
+
+    schema: Schema
+    values: Floats  # rows x columns
+    truth: Floats  # rows x targets, to be learned, with gaps for wild ones; a class is its code
+    observed: Floats  # the same as they were given, wild ones too; errors are measured on these
+    index: Any  # each row's label in the user's table
+    weights: Floats | None = None  # the user's
+    class_weights: Floats | None = None  # for each class
+    groups: Ints | None = None
+    order: Floats | None = None
+    given: int = 0  # the last so many rows are held out by every fold
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def classes(self) -> int:
+        return len(self.schema.targets[0].levels)
+
+    @property
+    def outputs(self) -> int:
+        return (1 if self.classes == 2 else self.classes) or self.truth.shape[1]
+
+    @property
+    def own_rows(self) -> Ints:
+        """The rows that may be trained on."""
+        return np.arange(len(self) - self.given)
+
+    @property
+    def is_structured(self) -> bool:
+        """Whether groups or an order decide which rows are held out."""
+        return self.groups is not None or self.order is not None
+
+    @cached_property
+    def codes(self) -> Ints:
+        return self.truth[:, 0].astype(int)
+
+    @cached_property
+    def emphasis(self) -> Floats | None:
+        """What each row counts for in training, where class weights apply too."""
+        if self.class_weights is None:
+            return self.weights
+        by_class: Floats = self.class_weights[self.codes]
+        return by_class if self.weights is None else by_class * self.weights
+
+    def weights_at(self, rows: Ints) -> Floats:
+        """What the rows count for in an error that is reported."""
+        return np.ones(len(rows)) if self.weights is None else self.weights[rows]
+
+    def emphasis_at(self, rows: Ints) -> Floats:
+        return np.ones(len(rows)) if self.emphasis is None else self.emphasis[rows]
+
+    def take(self, rows: Ints | Bools | slice) -> "Examples":
+        arrays = {name: getattr(self, name) for name in _BY_ROW}
+        return replace(self, given=0, **{k: v[rows] for k, v in arrays.items() if v is not None})
+
+    def holding_out(self, held: "Examples") -> "Examples":
+        """These rows, followed by `held` as the given ones."""
+        arrays: dict[str, Any] = {}
+        for name in _BY_ROW:
+            pair = [getattr(each, name) for each in (self, held)]
+            if name == "weights" and any(each is not None for each in pair):
+                pair = [each.weights_at(each.own_rows) for each in (self, held)]
+            if pair[0] is not None:
+                arrays[name] = pair[0].append(pair[1]) if name == "index" else np.concatenate(pair)
+        return replace(self, given=len(held), **arrays)
+
+    def guess(self, known: Ints, count: int) -> Floats:
+        """`count` rows of the mean target of the `known` rows, or of how common each class is."""
+        truth, weights = self.truth[known], self.weights_at(known)
+        if self.classes:
+            truth = np.eye(self.classes, dtype=bool)[self.codes[known]]
+        mean = weights @ np.nan_to_num(truth) / np.maximum(weights @ ~np.isnan(truth), 1e-300)
+        return np.tile(mean, (count, 1))
+
+    def fingerprint(self, rows: int) -> str:
+        """A hash of the first so many rows, by which a resumed fit knows them again."""
+        digest = hashlib.sha256()
+        for part in self.values, self.observed, self.groups, self.order:
+            digest.update(b"" if part is None else np.ascontiguousarray(part[:rows]).data)
+        return digest.hexdigest()[:32]
+
+
+def to_examples(table: Labelled, schema: Schema) -> Examples:
+    """The rows of the table that have a target and a weight above zero. There may be none."""
+    values, truth = to_values(schema.columns, table.inputs), _truth(table.targets, schema)
+    weights = _weights(table.weights)
+    keep = ~np.isnan(truth).all(axis=1) & (True if weights is None else weights > 0)
+    rows = slice(None) if keep.all() else np.asarray(keep)
+    return replace(
+        Examples(schema, values, truth, truth, table.inputs.index, weights).take(rows),
+        groups=None if table.groups is None else _groups(_without_gaps(table.groups[rows])),
+        order=None if table.order is None else _times(_without_gaps(table.order[rows])),
+    )
+
+
+def thinned(rows: Ints, most: int) -> Ints:
+    """At most so many of the rows, evenly spread."""
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // max(most, 1)]
+
+
+def _truth(targets: pd.DataFrame, schema: Schema) -> Floats:
+    truth = to_values(schema.targets, targets)
+    if (classes := schema.targets[0].levels) and (unseen := truth[:, 0] == UNSEEN).any():
+        strangers = targets.iloc[unseen, 0].unique().tolist()
+        raise InputError(
+            f"The target holds {listing(strangers)}, but the classes are {listing(classes)}."
+        )
+    return truth
+
+
+def _weights(cells: pd.Series | None) -> Floats | None:
+    if cells is None:
+        return None
+    name = str(cells.name or "weight")
+    weights = to_values([Column(name, "number")], cells.to_frame(name))[:, 0]
+    if len(bad := np.flatnonzero(~(weights >= 0))):
+        raise InputError(
+            f"The weight in {name_row(cells.index, bad[0])} is empty or negative. "
+            f"Every row needs a weight of 0 or more."
+        )
+    return weights
+
+
+def _without_gaps(cells: pd.Series) -> pd.Series:
+    if len(gaps := np.flatnonzero(cells.isna())):
+        raise InputError(
+            f"There is no {cells.name or 'group or time'} in {name_row(cells.index, gaps[0])}. "
+            f"It is needed to split the rows."
+        )
+    return cells
+
+
+def _groups(cells: pd.Series) -> Ints:
+    """Two spellings of one name must not put its rows on both sides of a split."""
+    codes, names = pd.factorize(cells)
+    plain = [name.strip().casefold() if isinstance(name, str) else name for name in names]
+    return np.asarray(pd.factorize(pd.Series(plain))[0][codes])
+
+
+def _times(cells: pd.Series) -> Floats:
+    if not len(cells):
+        return np.empty(0)
+    name = str(cells.name or "order")
+    cells = as_frame(cells.to_frame(name))[name].set_axis(cells.index)  # text may yet be times
+    if (kind := kind_of(cells)) == "category":
+        raise InputError(f"The order of the rows must be numbers or dates, and {name!r} is text.")
+    return to_values([Column(name, kind)], cells.to_frame(name))[:, 0]

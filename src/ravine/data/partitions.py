@@ -1,0 +1,106 @@
+"""All the rows of a table that outgrows its sample, converted and split where they lie."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ravine.arrays import Bools, Floats, Ints
+from ravine.data.examples import Examples, to_examples
+from ravine.data.holdout import Holdout
+from ravine.data.moments import Moments
+from ravine.data.parts import Parts, View
+from ravine.data.roles import Roles
+from ravine.data.source import Source
+from ravine.data.taming import Tamer
+from ravine.data.wild import WildCell
+from ravine.halt import Halt
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What a fit must know of all its rows. Those of different rows add with +."""
+
+    rows: int
+    held_rows: int
+    weight: float
+    classes: Floats  # the weight of each
+    wild_inputs: tuple[WildCell, ...]
+    wild_targets: tuple[WildCell, ...]
+
+    @classmethod
+    def of(
+        cls,
+        rows: Examples,
+        held_rows: int = 0,
+        wild_inputs: list[WildCell] | None = None,
+        wild_targets: list[WildCell] | None = None,
+    ) -> "Tally":
+        weights = rows.weights_at(rows.own_rows)
+        classes = np.bincount(rows.codes, weights, rows.classes) if rows.classes else np.zeros(0)
+        wild = tuple(wild_inputs or ()), tuple(wild_targets or ())
+        return cls(len(rows), held_rows, float(weights.sum()), classes, *wild)
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(**{name: own + getattr(other, name) for name, own in vars(self).items()})
+
+    def weighed(self, rows: Examples, class_weights: Floats | None = None) -> Examples:
+        """Some of the rows, with weights whose mean over all of them is 1."""
+        weights = None if rows.weights is None else rows.weights / (self.weight / self.rows)
+        return replace(rows, weights=weights, class_weights=class_weights)
+
+
+class Piece(NamedTuple):
+    """The usable rows of one partition, labelled by their numbers in the whole table."""
+
+    rows: Examples
+    held: Bools
+    tally: Tally
+
+
+@dataclass(frozen=True)
+class Partitions:
+    training: Parts[Examples]
+    held: Parts[Examples]
+    held_share: float | None  # that was asked for
+    held_rows: int
+    moments: Moments  # of all the values
+
+
+def read_pieces(
+    source: Source, roles: Roles, tamer: Tamer, holdout: Holdout, halt: Halt
+) -> tuple[Parts[Piece | None], Tally, Moments]:
+    """The pieces take the place of the source's own partitions, which are closed."""
+    pieces = source.map(partial(_piece, roles, tamer, holdout), halt)
+    sums = [each for each in pieces.each(_sums, halt) if each]
+    source.parts.close()
+    tallies, moments = zip(*sums, strict=True)
+    return pieces, sum(tallies[1:], tallies[0]), sum(moments[1:], moments[0])
+
+
+def side(pieces: Parts[Piece | None], held: bool, tally: Tally, like: Examples) -> Parts[Examples]:
+    """Each partition's training rows or held-out rows, weighed as `like` is."""
+    return View(pieces, partial(_side, held, tally, like.take(np.arange(0))))
+
+
+def _piece(
+    roles: Roles, tamer: Tamer, holdout: Holdout, numbers: Ints, frame: pd.DataFrame
+) -> Piece:
+    table = roles.apply(frame)
+    rows, wild_inputs, wild_targets = tamer(to_examples(table, tamer.schema))
+    numbers = numbers[frame.index.get_indexer(rows.index)]
+    held = holdout.keys(table, rows, numbers) >= holdout.cut
+    rows = replace(rows, index=pd.Index(numbers), groups=None, order=None)
+    return Piece(rows, held, Tally.of(rows, int(held.sum()), wild_inputs, wild_targets))
+
+
+def _sums(_: int, piece: Piece | None) -> tuple[Tally, Moments] | None:
+    return piece and (piece.tally, Moments.of(piece.rows.values))
+
+
+def _side(held: bool, tally: Tally, empty: Examples, piece: Piece | None) -> Examples:
+    if piece is None:
+        return empty
+    return tally.weighed(piece.rows.take(piece.held == held), empty.class_weights)

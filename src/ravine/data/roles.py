@@ -1,0 +1,79 @@
+"""The roles of a table's columns: inputs, targets, and those that weigh or split the rows."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ravine.errors import InputError
+from ravine.tables import match_name
+
+# Between a role and a name, it marks a column that was given beside the table, such as y.
+_BESIDE = "\x1f"
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A table whose columns are sorted by role."""
+
+    inputs: pd.DataFrame
+    targets: pd.DataFrame
+    weights: pd.Series | None = None
+    groups: pd.Series | None = None  # rows of one group are held out together
+    order: pd.Series | None = None  # only later rows are held out
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def __post_init__(self) -> None:
+        for name, part in vars(self).items():
+            if part is not None and len(part) != len(self):
+                raise InputError(f"There are {len(self):,} rows, but {len(part):,} {name}.")
+        if self.groups is not None and self.order is not None:
+            raise InputError("Rows are held out by group or by order, not by both.")
+
+    def joined(self) -> pd.DataFrame:
+        """One frame, which `Roles.of_joined` takes apart again even if y is named like an input."""
+        beside = [
+            pd.DataFrame(part).add_prefix(role + _BESIDE)
+            for role, part in vars(self).items()
+            if part is not None and role != "inputs"
+        ]
+        return pd.concat([self.inputs, *beside], axis="columns")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns by name. All the others are inputs."""
+
+    targets: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    weight: str | None = None
+    group: str | None = None
+    order: str | None = None  # it stays an input too, since a time can tell the season
+
+    @classmethod
+    def of_joined(cls, names: list[str]) -> "Roles":
+        targets, *others = (
+            [name for name in names if name.startswith(role + _BESIDE)]
+            for role in ("targets", "weights", "groups", "order")
+        )
+        weight, group, order = (each[0] if each else None for each in others)
+        return cls(tuple(targets), tuple(others[2]), weight, group, order)
+
+    def apply(self, frame: pd.DataFrame) -> Labelled:
+        names = list(frame.columns)
+        targets = [match_name(name, names) for name in self.targets]
+        ignore = [match_name(name, names) for name in self.ignore]
+        steering = [n and match_name(n, names) for n in (self.weight, self.group, self.order)]
+        for name in targets:
+            if targets.count(name) > 1 or name in (*ignore, steering[0]):
+                raise InputError(f"Column {name!r} is a target, so it cannot be named again.")
+        return Labelled(
+            frame.drop(columns=list({*targets, *ignore, *steering[:2]} - {None})),
+            frame[targets].rename(columns=lambda name: name.removeprefix("targets" + _BESIDE)),
+            *(frame[n].rename(None if _BESIDE in n else n) if n else None for n in steering),
+        )
+
+
+def is_joined_target(name: str) -> bool:
+    return name.startswith("targets" + _BESIDE)

@@ -1,0 +1,71 @@
+"""A network's rows as `train` takes them: features, ideal outputs and weights."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from ravine.arrays import Array, Floats
+from ravine.data.examples import Examples
+from ravine.data.parts import Parts
+from ravine.data.rows import Arrays
+from ravine.encoding.features import Shape
+from ravine.encoding.lookups import LevelSums, LookupTargets, lots_of
+from ravine.fitting.members import ideal_outputs
+from ravine.halt import Halt
+from ravine.model.member import Member
+
+
+@dataclass(frozen=True)
+class Featurizer:
+    """Gives a partition's arrays. With `sums`, no row's lookup has seen that row's own target.
+
+    Otherwise a network would trust a lookup more than it deserves on new rows.
+    """
+
+    member: Member
+    sums: dict[int, LevelSums] = field(default_factory=dict)  # for each lookup feature
+
+    @classmethod
+    def for_training(
+        cls, member: Member, sample: Examples, training: Parts[Examples], halt: Halt
+    ) -> "Featurizer":
+        encoder = member.encoder
+        if not (features := np.flatnonzero(encoder.shape == Shape.LOOKUP).tolist()):
+            return cls(member)
+        numeric = np.sort(encoder.column[encoder.shape <= Shape.SQUASH])
+        ideal = ideal_outputs(sample, member.decoder)
+        targets = LookupTargets.of(ideal, sample.values, encoder.fill, numeric)
+        sums = training.total(partial(_level_sums, member, targets, features), halt)
+        return cls(member, dict(zip(features, sums, strict=True)))
+
+    def __call__(self, _: int, rows: Examples) -> Arrays:
+        encoder = self.member.encoder
+        features = encoder.encode_compactly(rows.values)
+        for feature, sums in self.sums.items():
+            known = (codes := rows.values[:, encoder.column[feature]]) >= 0
+            lots = lots_of(np.asarray(rows.index)[known])
+            features[known, feature] = sums.means_without_lot[lots, codes[known].astype(int)]
+        arrays = features, ideal_outputs(rows, self.member.decoder)
+        return arrays if rows.emphasis is None else (*arrays, rows.emphasis)
+
+    def with_all_means(self) -> Member:
+        """The member with lookups from all the training rows, of which a sample holds few."""
+        encoder, table = self.member.encoder, self.member.encoder.table.copy()
+        for feature, sums in self.sums.items():
+            table[int(encoder.offset[feature]) :][: len(sums.means)] = sums.means
+        return replace(self.member, encoder=replace(encoder, table=table))
+
+
+def _level_sums(
+    member: Member, targets: LookupTargets, features: list[int], _: int, rows: Examples
+) -> Array:
+    """A `LevelSums` for each of the features. As an array, they add up place by place."""
+    each: Floats = targets(ideal_outputs(rows, member.decoder), rows.values)
+    lots, sums = lots_of(np.asarray(rows.index)), []
+    for feature in features:
+        # A lookup's scale is its target's place, counted from 1.
+        column, target = member.encoder.column[feature], int(member.encoder.scale[feature]) - 1
+        levels = len(rows.schema.columns[column].levels)
+        sums.append(LevelSums.of(rows.values[:, column], each[:, target], levels, lots))
+    return np.array(sums)

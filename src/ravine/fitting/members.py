@@ -1,0 +1,73 @@
+"""Untrained networks, each with a preparation that it learns from its own training rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ravine.arrays import Floats
+from ravine.data.examples import Examples
+from ravine.data.moments import Moments
+from ravine.encoding.columns import Column
+from ravine.encoding.features import Encoder, Shape
+from ravine.encoding.lookups import MANY_LEVELS
+from ravine.encoding.outputs import Decoder, learn_decoder, one_hot
+from ravine.encoding.preparation import learn_encoder
+from ravine.model.member import Member
+from ravine.model.recipe import Recipe
+from ravine.network import Network
+
+
+def new_member(rows: Examples, recipe: Recipe, seed: int, one_scale: bool = False) -> Member:
+    """With `one_scale`, several targets keep their relative sizes, as a goal needs."""
+    decoder = None
+    if not rows.classes:
+        decoder = learn_decoder(rows.truth, recipe.log_target, one_scale, recipe.features.partial)
+    ideal = ideal_outputs(rows, decoder)
+    encoder = learn_encoder(rows.schema.columns, rows.values, ideal, recipe.features)
+    output = "linear" if decoder else "logistic" if rows.classes == 2 else "softmax"
+    network = Network((len(encoder), *recipe.hidden, rows.outputs), recipe.activation, output, seed)
+    if not recipe.hidden:  # no symmetry to break, and no random weight left on an idle input
+        network = network.with_weights(np.zeros_like(network.weights))
+    return Member(encoder, network, decoder)
+
+
+def ideal_outputs(rows: Examples, decoder: Decoder | None) -> Floats:
+    """rows x outputs: what a network should give."""
+    return decoder.ideal(rows.truth) if decoder else one_hot(rows.codes, rows.classes)
+
+
+def with_rare_features(member: Member, columns: tuple[Column, ...], moments: Moments) -> Member:
+    """Add inputs, with weights of 0, for the levels, gaps and changes that a sample missed.
+
+    `moments` are those of all the rows.
+    """
+    encoder, added = member.encoder, []
+    for place, column in enumerate(columns):
+        own = encoder.column == place
+        shapes, levels = encoder.shape[own], encoder.offset[own & (encoder.shape == Shape.LEVEL)]
+        if 0 < moments.weight[place] < moments.rows and Shape.GAP not in shapes:
+            added.append((place, Shape.GAP, 0.0, 1.0))
+        if 1 < len(column.levels) <= MANY_LEVELS:
+            missed = np.setdiff1d(np.arange(len(column.levels)), levels)
+            added += [(place, Shape.LEVEL, level, 1.0) for level in missed]
+        reach = moments.high[place] - moments.low[place]
+        if not column.levels and reach > 0 and not (shapes <= Shape.SQUASH).any():
+            added.append((place, Shape.LINE, moments.mean[place], reach))
+    if not added:
+        return member
+    at = len(encoder) - sum(encoder.bins[0])  # the bins stay last
+    places, shapes, offsets, scales = np.transpose(added)
+    unfilled = np.isin(np.arange(len(encoder.fill)), places[shapes == Shape.LINE])
+    wider = Encoder(
+        np.where(unfilled & (encoder.fill == 0), moments.mean, encoder.fill),
+        np.insert(encoder.column, at, places),
+        np.insert(encoder.shape, at, shapes),
+        np.insert(encoder.offset, at, offsets),
+        np.insert(encoder.scale, at, scales),
+        np.insert(encoder.gain, at, np.ones(len(added))),
+        encoder.table,
+    )
+    net, ((first, biases), *later) = member.network, member.network.layers
+    layers = [(np.insert(first, [at] * len(added), 0, axis=1), biases), *later]
+    network = Network.from_layers(layers, activation=net.activation, output=net.output)
+    return replace(member, encoder=wider, network=network, state={})

@@ -1,1 +1,0 @@
-"""Fitting a table that is in partitions: choose on a bounded sample, then train on all the rows."""

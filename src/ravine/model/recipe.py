@@ -1,0 +1,32 @@
+"""How a network is made."""
+
+from dataclasses import dataclass, field
+
+from ravine.encoding.preparation import FeatureOptions
+from ravine.trainers import Trainer
+
+
+@dataclass(frozen=True)
+class Recipe:
+    hidden: tuple[int, ...]
+    activation: str
+    trainer: Trainer
+    epochs: int
+    features: FeatureOptions = field(default_factory=FeatureOptions)
+    loss: str | None = None
+    l2: float = 0.0
+    log_target: bool = False  # learn skewed targets on a logarithmic scale
+    patience: int | None = None  # with one, the held-out rows choose the epoch
+
+    @property
+    def has_fixed_length(self) -> bool:
+        """Whether the number of epochs is part of the design, and no mere limit."""
+        return self.trainer.anneals and self.patience is None
+
+    def __str__(self) -> str:
+        layers = f"{'-'.join(map(str, self.hidden))} {self.activation}" if self.hidden else "linear"
+        parts = [layers, self.trainer.name]
+        parts += [f"{self.epochs:,} epochs"] * self.has_fixed_length
+        parts += [f"{self.features.bins} bins"] * bool(self.features.bins)
+        parts += [f"best {self.features.keep} inputs"] * bool(self.features.keep)
+        return ", ".join(parts + ["log target"] * self.log_target)
