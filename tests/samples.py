@@ -25,3 +25,15 @@ def rms(a, b):
 
 def said(model, words):
     return any(words in notice for notice in model.notices_)
+
+
+def dataset(x, y, **steering):
+    """The rows of a fit, as the pipeline prepares them."""
+    from ravine.data.roles import Labelled, Roles
+    from ravine.data.source import Source
+    from ravine.fitting.fit import prepare
+    from ravine.fitting.settings import Settings
+
+    columns = {name: pd.Series(each) for name, each in steering.items()}
+    source = Source.of(Labelled(pd.DataFrame(x), pd.DataFrame({"y": y}), **columns).joined())
+    return prepare(source, Roles.of_joined(source.names), Settings())
