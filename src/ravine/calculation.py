@@ -79,21 +79,17 @@ class ErrorCalculation:
             raise InputError(
                 f"A pattern has {network.sizes[0]} inputs and {network.sizes[-1]} ideal outputs."
             )
-        sums, values = [], [inputs]
-        for index, (weights, biases) in enumerate(network.layers):
-            sums.append(weights @ values[-1] + biases)
-            values.append(FUNCTIONS[network.activation_of(index)].apply(sums[-1]))
-        errors = [ideal - values[-1]]
-        deltas = [self._output_delta(sums[-1], values[-1], errors[0])]
-        for index in reversed(range(len(sums))):
-            errors.insert(0, network.layers[index][0].T @ deltas[0])
-            if index:
-                deltas.insert(0, errors[0] * FUNCTIONS[network.activation].slope(sums[index - 1]))
+        steps, sums, values = network.steps, [], [inputs]
+        for step in steps:
+            sums.append(step.sums(values[-1]))
+            values.append(FUNCTIONS[step.function].apply(sums[-1]))
+        errors, deltas = [ideal - values[-1]], list[Floats]()
+        for step, z in zip(steps[::-1], sums[::-1], strict=True):
+            if not deltas and (self.loss == "cross-entropy" or step.function == "step"):
+                delta = errors[0]
+            elif step.function == "softmax":
+                delta = values[-1] * (errors[0] - float(errors[0] @ values[-1]))
+            else:
+                delta = errors[0] * FUNCTIONS[step.function].slope(z)
+            errors, deltas = [step.weights.T @ delta, *errors], [delta, *deltas]
         return PatternError(inputs, sums, values[1:], errors[1:], deltas, errors[0])
-
-    def _output_delta(self, sums: Floats, outputs: Floats, error: Floats) -> Floats:
-        if self.loss == "cross-entropy" or self.network.output == "step":
-            return error
-        if self.network.output == "softmax":
-            return outputs * (error - float(error @ outputs))
-        return error * FUNCTIONS[self.network.output].slope(sums)

@@ -65,13 +65,13 @@ def table():
 
 
 def committee():
-    """Every shape of feature, every activation, both precisions, and a bent target."""
+    """Every shape of feature, every activation, both precisions, and a log target."""
     frame, y, new = table()
     truth = np.column_stack([y, np.exp(y)])
     model = ravine.Regressor(**QUICK).fit(frame, truth).model_
     values, members = model.values(frame), []
     for seed, activation in enumerate(["tanh", "relu", "logistic", "linear"]):
-        decoder = learn_decoder(truth, bend=seed < 2)
+        decoder = learn_decoder(truth, log_target=seed < 2)
         ideal = decoder.ideal(truth) if seed else None  # the first network has no lookups
         encoder = learn_encoder(model.columns, values, ideal, FeatureOptions(bins=3 * (seed % 2)))
         network = ravine.Network((len(encoder), 3, 2, 2), activation, seed=seed)

@@ -6,7 +6,7 @@ from export.cases import CASES, PENGUINS
 from export.running import RUNNERS, cells, recalculated, results_in, type_into, worst_difference
 
 import ravine
-from ravine.encoding.features import Shape
+from ravine.encoding.features import Transform
 from ravine.export import export
 
 
@@ -46,8 +46,8 @@ def test_workbook_agrees_with_predict(case, workbook_results):
 
 def test_the_committee_case_has_every_shape_and_both_kinds_of_target():
     members = CASES["committee"]()[0].members
-    assert {shape for member in members for shape in member.encoder.shape} == set(Shape)
-    assert members[0].decoder.knee.astype(bool).tolist() == [False, True]
+    assert {shape for member in members for shape in member.encoder.shape} == set(Transform)
+    assert members[0].decoder.linear_width.astype(bool).tolist() == [False, True]
 
 
 @pytest.mark.parametrize("ending", RUNNERS)

@@ -185,7 +185,8 @@ def test_a_goal_is_not_taken_for_one_on_the_logarithm():
     x = np.random.default_rng(0).normal(size=(100, 1))
     model = ravine.Regressor((), warm_start=True).fit(x, np.exp(3 * x[:, 0]))
     bent = tuple(
-        replace(m, decoder=replace(m.decoder, knee=np.ones(1))) for m in model.model_.members
+        replace(m, decoder=replace(m.decoder, linear_width=np.ones(1)))
+        for m in model.model_.members
     )
     model.model_ = replace(model.model_, members=bent)
     with pytest.raises(ravine.InputError, match="no goal can apply"):

@@ -6,7 +6,7 @@ import pytest
 from samples import mixed_table, rms, said
 
 import ravine
-from ravine.encoding.features import Shape
+from ravine.encoding.features import Transform
 
 XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
 
@@ -44,7 +44,7 @@ def test_validation_rows_do_not_leak_into_the_preparation():
         model.fit(column([1, 2, 3, np.nan]), [1, 2, 3, 2], validation=validation)
         for encoder in (member.encoder for member in model.model_.members):
             assert encoder.fill == [2]
-            assert encoder.offset[encoder.shape <= Shape.SQUASH] == [2]
+            assert encoder.offset[encoder.shape <= Transform.ASINH] == [2]
 
 
 def test_each_member_is_prepared_without_its_own_fold():

@@ -115,7 +115,7 @@ def _of_network(
     data: str, reading: "ReadOptions", roles: "Roles", saved: "Model | None", request: "Request"
 ) -> "tuple[Story, tuple[str, ...]]":
     from ravine.trace.lesson import new_lesson, saved_lesson
-    from ravine.trace.network import network_story
+    from ravine.trace.narration import network_story
 
     if saved is None:
         table, notices = read_labelled(data, reading, roles)

@@ -12,19 +12,19 @@ from ravine.arrays import Floats, Ints
 from ravine.primitives import LOOKUP, Elementwise
 
 
-class Shape(IntEnum):
+class Transform(IntEnum):
     """What a feature makes of its column's value x, or of `fill` for a gap, times `gain`."""
 
-    LINE = 0  # z = (x - offset) / scale
-    SQUASH = 1  # asinh z: straight near the centre, logarithmic far from it
+    LINEAR = 0  # z = (x - offset) / scale
+    ASINH = 1  # asinh z: straight near the centre, logarithmic far from it
     RAMP = 2  # z clipped to [-1, 1]: one bin of a piecewise-linear function
-    WAVE = 3  # sin 2πz: the time of day, week or year
+    CYCLE = 3  # sin 2πz: the time of day, week or year
     GAP = 4  # 1 for a gap, else 0
-    LEVEL = 5  # 1 if x equals offset, else 0
+    ONE_HOT = 5  # 1 if x equals offset, else 0
     LOOKUP = 6  # table[offset + x], or 0 if x is -1 (a gap or an unseen category)
 
 
-_FUNCTIONS = np.array(["linear", "asinh", "clip", "cycle", "zero", "is-zero", LOOKUP])  # by shape
+_FUNCTIONS = np.array(["linear", "asinh", "clip", "cycle", "zero", "is-zero", LOOKUP])  # in order
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Encoder:
 
     fill: Floats  # for each column; -1 for a category
     column: Ints  # this and the next four have an entry for each feature
-    shape: Ints
+    shape: Ints  # a `Transform`
     offset: Floats
     scale: Floats
     gain: Floats
@@ -48,7 +48,7 @@ class Encoder:
             and self.column.dtype.kind == self.shape.dtype.kind == "i"
             and len(self.column)
             and np.isin(self.column, np.arange(len(self.fill))).all()
-            and np.isin(self.shape, list(Shape)).all()
+            and np.isin(self.shape, list(Transform)).all()
             and self.scale.all()
             and self._ramps_come_last()
         ):
@@ -56,10 +56,12 @@ class Encoder:
 
     def _ramps_come_last(self) -> bool:
         """Column by column, and with one gain, as `bins` needs."""
-        ramps = slice(len(self) - np.count_nonzero(self.shape == Shape.RAMP), None)
+        ramps = slice(len(self) - np.count_nonzero(self.shape == Transform.RAMP), None)
         in_order = np.diff(self.column[ramps]).min(initial=0) >= 0
         return bool(
-            in_order and (self.shape[ramps] == Shape.RAMP).all() and len(set(self.gain[ramps])) < 2
+            in_order
+            and (self.shape[ramps] == Transform.RAMP).all()
+            and len(set(self.gain[ramps])) < 2
         )
 
     def __len__(self) -> int:
@@ -73,14 +75,14 @@ class Encoder:
     @cached_property
     def steps(self) -> tuple[Elementwise]:
         # Each lookup's entries get a 0 before them, for the code -1.
-        lookups = self.shape == Shape.LOOKUP
+        lookups = self.shape == Transform.LOOKUP
         starts = np.unique(self.offset[lookups]).astype(int)
         table = np.insert(self.table, starts, 0) if len(starts) else ()
         first = self.offset + np.searchsorted(starts, self.offset, "right")
         offset, scale = np.where(lookups, -first, self.offset), np.where(lookups, 1, self.scale)
         parts = _FUNCTIONS[self.shape], self.column, offset, scale, self.gain
         filled = Elementwise(*parts, table=table).forward(self.fill)
-        at_gap = np.where(self.shape == Shape.GAP, self.gain, filled)
+        at_gap = np.where(self.shape == Transform.GAP, self.gain, filled)
         return (Elementwise(*parts, at_gap=at_gap, table=table),)
 
     def encode(self, values: Floats, dtype: DTypeLike = np.float64) -> Floats:
@@ -94,7 +96,7 @@ class Encoder:
     @cached_property
     def bins(self) -> tuple[list[int], float]:
         """The lengths of the runs of ramps, which come last and share a gain; and that gain."""
-        ramps = self.column[self.shape == Shape.RAMP]
+        ramps = self.column[self.shape == Transform.RAMP]
         return np.unique(ramps, return_counts=True)[1].tolist(), float(self.gain[-1])
 
     def encode_compactly(self, values: Floats, dtype: DTypeLike = np.float32) -> Floats:
@@ -116,4 +118,4 @@ class Encoder:
 
     @cached_property
     def _unbinned(self) -> "Encoder":
-        return self.select(np.flatnonzero(self.shape != Shape.RAMP))
+        return self.select(np.flatnonzero(self.shape != Transform.RAMP))

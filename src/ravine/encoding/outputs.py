@@ -20,27 +20,31 @@ class Decoder:
 
     centre: Floats
     spread: Floats
-    knee: Floats  # 0, or the size of target below which the scale is straight
+    linear_width: Floats  # of the log scale, asinh(target / width), around 0; 0 without one
     gain: Floats
     limit: Floats
 
     def __post_init__(self) -> None:
-        parts = self.centre, self.spread, self.knee, self.gain, self.limit
+        parts = self.centre, self.spread, self.linear_width, self.gain, self.limit
         if not all(p.shape == (len(self.centre),) and np.isfinite(p).all() for p in parts):
             raise ValueError("the parts of a decoder do not fit together")
 
     @classmethod
-    def straight(cls, centre: Floats, spread: Floats) -> "Decoder":
+    def linear(cls, centre: Floats, spread: Floats) -> "Decoder":
         return cls(centre, spread, *np.zeros((3, len(centre))))
 
+    @property
+    def log_target(self) -> bool:
+        return bool(self.linear_width.any())
+
     def ideal(self, truth: Floats) -> Floats:
-        return np.asarray((_bend(truth, self.knee) - self.centre) / self.spread)
+        return np.asarray((_log_scaled(truth, self.linear_width) - self.centre) / self.spread)
 
     @cached_property
     def steps(self) -> tuple[Elementwise, ...]:
-        places, logs = np.arange(len(self.centre)), self.knee != 0
+        places, logs = np.arange(len(self.centre)), self.linear_width != 0
         linear = Elementwise("linear", places, gain=self.spread, shift=self.centre)
-        if not logs.any():
+        if not self.log_target:
             return (linear,)
         limit, gain = np.where(logs, self.limit, 1), np.where(logs, self.gain, 1)
         clip = Elementwise(np.where(logs, "clip", "linear"), places, scale=limit, gain=limit)
@@ -51,29 +55,29 @@ class Decoder:
 
 
 def learn_decoder(
-    truth: Floats, bend: bool = False, one_scale: bool = False, partial: bool = False
+    truth: Floats, log_target: bool = False, one_scale: bool = False, partial: bool = False
 ) -> Decoder:
-    """`bend` straightens the skewed targets. With `one_scale`, all keep their relative sizes.
+    """`log_target` puts skewed targets on a log scale. With `one_scale`, sizes stay comparable.
 
     `partial` says that more rows will follow, so a constant target may yet vary.
     """
     truth = np.where(np.isnan(truth).all(axis=0), 0, truth)  # a target that these rows lack
-    knee = knees(truth) if bend else np.zeros(truth.shape[1])
-    bent = _bend(truth, knee)
-    centre = np.nanmean(bent, axis=0)
-    reach = np.nanmax(np.abs(bent - centre), axis=0)
+    width = linear_widths(truth) if log_target else np.zeros(truth.shape[1])
+    scaled = _log_scaled(truth, width)
+    centre = np.nanmean(scaled, axis=0)
+    reach = np.nanmax(np.abs(scaled - centre), axis=0)
     varies = reach > 1e-14 * np.abs(centre)
     reach = np.where(varies, reach, 1)
     # A constant target gets a spread so small that the network cannot disturb it.
     floor = np.where(centre, np.abs(centre), 1) * (1 if partial else 1e-12)
-    spread = np.where(varies, np.nanstd((bent - centre) / reach, axis=0) * reach, floor)
+    spread = np.where(varies, np.nanstd((scaled - centre) / reach, axis=0) * reach, floor)
     if one_scale:
         spread = np.full_like(spread, spread.max())
-    limit = np.where(knee, np.nanmax(np.abs(bent), axis=0) + 1, 0)
-    return Decoder(centre, spread, knee, knee, limit)
+    limit = np.where(width, np.nanmax(np.abs(scaled), axis=0) + 1, 0)
+    return Decoder(centre, spread, width, width, limit)
 
 
-def knees(truth: Floats) -> Floats:
+def linear_widths(truth: Floats) -> Floats:
     """For each target that is never negative and has a long upper tail, a small value of it."""
     found = np.zeros(truth.shape[1])
     for place, cells in enumerate(truth.T):
@@ -86,10 +90,8 @@ def knees(truth: Floats) -> Floats:
     return found
 
 
-def _bend(truth: Floats, knee: Floats) -> Floats:
-    if not knee.any():
-        return truth
-    return np.where(knee, np.arcsinh(truth / np.where(knee, knee, 1)), truth)
+def _log_scaled(truth: Floats, width: Floats) -> Floats:
+    return np.where(width, np.arcsinh(truth / np.where(width, width, 1)), truth)
 
 
 def one_hot(codes: Ints, classes: int) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ravine.arrays import Floats, Ints
 from ravine.encoding.columns import Column
-from ravine.encoding.features import Encoder, Shape
+from ravine.encoding.features import Encoder, Transform
 from ravine.encoding.lookups import MANY_LEVELS, LevelSums, LookupTargets, means
 
 _SAMPLE = 20_000  # rows enough for medians and quantiles
@@ -40,7 +40,7 @@ def learn_encoder(
     fill[numeric] = _medians(sample[:, numeric], values, numeric)
 
     features = [_numbers(values, numeric, fill[numeric], options)]
-    features.append(_block(np.flatnonzero((gaps > 0) & (gaps < len(values))), Shape.GAP))
+    features.append(_block(np.flatnonzero((gaps > 0) & (gaps < len(values))), Transform.GAP))
     for place in numeric.tolist():
         if options.bins:
             features.append(_ramps(place, sample[:, place], options))
@@ -53,13 +53,13 @@ def learn_encoder(
         if count > MANY_LEVELS and ideal is not None and not options.partial:
             targets = LookupTargets.of(ideal, values, fill, varying)(ideal, values)
             for number, target in enumerate(targets.T, 1):
-                features.append(_block(place, Shape.LOOKUP, len(table), number))
+                features.append(_block(place, Transform.LOOKUP, len(table), number))
                 table += LevelSums.of(codes, target, count).means.tolist()
 
     rows = np.vstack(features)
     if not len(rows):  # nothing varies, so only the biases can learn
-        rows = _block(0, Shape.GAP, gain=0)
-    order = np.lexsort((rows[:, 1], rows[:, 1] == Shape.RAMP))  # by shape, with the ramps last
+        rows = _block(0, Transform.GAP, gain=0)
+    order = np.lexsort((rows[:, 1], rows[:, 1] == Transform.RAMP))  # by shape, with the ramps last
     column, shape, offset, scale, gain = rows[order].T.copy()
     encoder = Encoder(
         fill, column.astype(int), shape.astype(int), offset, scale, gain, np.array(table)
@@ -99,16 +99,18 @@ def _numbers(values: Floats, places: Ints, medians: Floats, options: FeatureOpti
         varies = reach > 1e-14 * np.abs(median)  # by more than rounding
         if options.partial:
             level = median[~varies]
-            blocks.append(_block(place[~varies], Shape.LINE, level, np.maximum(np.abs(level), 1)))
+            blocks.append(
+                _block(place[~varies], Transform.LINEAR, level, np.maximum(np.abs(level), 1))
+            )
         place, median, reach = place[varies], median[varies], reach[varies]
         x = x[:, varies] / reach  # within ±1, so that no square underflows
         spread, typical = x.std(axis=0), np.abs(x).mean(axis=0)
         long_tailed = (spread > 2 * typical) | (spread < 0.1)
         squashed = {"none": False, "tails": long_tailed, "all": True}[options.squash]
         squashed &= ((x != 0) & (np.abs(x) != 1)).any(axis=0)  # two values have no tail
-        line = _block(place, Shape.LINE, median + x.mean(axis=0) * reach, spread * reach)
+        line = _block(place, Transform.LINEAR, median + x.mean(axis=0) * reach, spread * reach)
         gain = 1 / np.arcsinh(x / typical).std(axis=0)
-        squash = _block(place, Shape.SQUASH, median, typical * reach, gain)
+        squash = _block(place, Transform.ASINH, median, typical * reach, gain)
         blocks.append(np.where(squashed[:, None], squash, line))
     return np.vstack(blocks)
 
@@ -124,7 +126,7 @@ def _ramps(place: int, cells: Floats, options: FeatureOptions) -> Floats:
     ]
     half = np.diff(knots) / 2
     wide = half > 1e-14 * np.abs(knots[1:])
-    return _block(place, Shape.RAMP, (knots[:-1] + half)[wide], half[wide], options.bin_gain)
+    return _block(place, Transform.RAMP, (knots[:-1] + half)[wide], half[wide], options.bin_gain)
 
 
 def _waves(place: int, days: Floats) -> Features:
@@ -139,7 +141,7 @@ def _waves(place: int, days: Floats) -> Features:
             if span >= 1.2 * cycle and cycle / harmonic > 2 * pace
         ]
     )
-    return [_block(place, Shape.WAVE, shift * periods, periods) for shift in (0, -0.25)]
+    return [_block(place, Transform.CYCLE, shift * periods, periods) for shift in (0, -0.25)]
 
 
 def _levels(place: int, codes: Floats, count: int, partial: bool) -> Floats:
@@ -148,7 +150,7 @@ def _levels(place: int, codes: Floats, count: int, partial: bool) -> Floats:
     common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
     fewest = max(5, len(codes) // 500) if count > MANY_LEVELS and not partial else 1
     common = common[(counts[common] >= fewest) & ((counts[common] < len(codes)) | partial)]
-    return _block(place, Shape.LEVEL, np.sort(common))
+    return _block(place, Transform.ONE_HOT, np.sort(common))
 
 
 def _most_telling(encoder: Encoder, values: Floats, ideal: Floats, keep: int) -> Ints:

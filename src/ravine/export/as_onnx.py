@@ -9,7 +9,7 @@ import onnx
 from ravine.arrays import Ints
 from ravine.encoding.columns import UNSEEN, Column
 from ravine.export.graph import Graph
-from ravine.export.outline import Outline, spellings, unique
+from ravine.export.outline import Outline, spellings, takes, unique
 from ravine.functions import FUNCTIONS
 from ravine.primitives import LOOKUP, Dense, Distances, Elementwise, Primitive
 
@@ -23,8 +23,7 @@ def files(outline: Outline, path: Path) -> dict[Path, bytes]:
         outputs = [f"predicted_{target.name}" for target in model.targets]
     outputs = unique(outputs + ["probabilities"] * (outline.kind == "classification"), inputs)
     g = Graph(inputs + outputs)
-    each = [_value(g, *pair) for pair in zip(model.columns, outline.takes, strict=True)]
-    values = g("Concat", *each, axis=1)
+    values = g("Concat", *(_value(g, column) for column in model.columns), axis=1)
     for share, steps in outline.chains:
         x = values
         for step in steps:
@@ -46,11 +45,11 @@ def files(outline: Outline, path: Path) -> dict[Path, bytes]:
 
 
 def _manual(outline: Outline, path: Path, outputs: list[str]) -> str:
-    each = zip(outline.model.columns, outline.example.tolist(), outline.takes, strict=True)
+    each = zip(outline.model.columns, outline.example.tolist(), strict=True)
     cells = [
         f"        {column.name!r}: [{column.show(x) if column.kind == 'category' else x!r}],"
-        f"  # {takes}"
-        for column, x, takes in each
+        f"  # {takes(column)}"
+        for column, x in each
     ]
     return "\n".join(
         [
@@ -68,11 +67,11 @@ def _manual(outline: Outline, path: Path, outputs: list[str]) -> str:
     )
 
 
-def _value(g: Graph, column: Column, takes: str) -> str:
+def _value(g: Graph, column: Column) -> str:
     """rows x 1"""
     if column.kind != "category":
         unit = ", as days since 1970-01-01" * (column.kind == "date")
-        value = g.input(column.name, float, takes + unit)
+        value = g.input(column.name, float, takes(column) + unit)
         for code in column.gap_codes:
             value = g("Where", g("Equal", value, code), np.nan, value)
         return g("Unsqueeze", value, _ACROSS)
@@ -82,7 +81,7 @@ def _value(g: Graph, column: Column, takes: str) -> str:
     known = {form.format(text): code for text, code in known.items() for form in forms} | known
     codes = g(
         "LabelEncoder",
-        g.input(column.name, object, takes),
+        g.input(column.name, object, takes(column)),
         domain="ai.onnx.ml",
         keys_strings=list(known),
         values_floats=list(known.values()),

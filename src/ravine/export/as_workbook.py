@@ -1,5 +1,6 @@
 """A model as a workbook of live formulas, with no macros: type the inputs, read the prediction."""
 
+from io import BytesIO
 from math import isnan
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from ravine.encoding.columns import Column
 from ravine.errors import InputError
 from ravine.export.book import Book, Formula, Sheet, Styled
 from ravine.export.formulas import calculate
-from ravine.export.outline import Outline, spellings
+from ravine.export.outline import Outline, spellings, takes
 from ravine.limits import MAX_WORKBOOK_WEIGHTS
 from ravine.primitives import Dense, Elementwise, Primitive
 
@@ -18,7 +19,7 @@ _VALUE = "D"  # the column of the sheet Values that holds them
 
 
 def files(outline: Outline, path: Path) -> dict[Path, bytes]:
-    book, columns = Book(_check_size(outline)), outline.model.columns
+    book, columns = Book(file := BytesIO(), _check_size(outline)), outline.model.columns
     headline = 1 if outline.kind == "classification" else len(outline.results)
     front, middle = book.sheet("Predict", 28, 20, 52, 32), book.sheet("Values", 28, 12, 12, 12)
     first_input = headline + 7  # under the title, the prediction and their headings
@@ -31,9 +32,9 @@ def files(outline: Outline, path: Path) -> dict[Path, bytes]:
         )
     ]
 
-    front.page.hide_gridlines(2)
-    front.page.set_landscape()
-    front.page.fit_to_pages(1, 0)
+    front.hide_gridlines(2)
+    front.set_landscape()
+    front.fit_to_pages(1, 0)
     front.add(Styled("A model exported by ravine", "title"))
     front.add("Type over the example in the yellow cells. Leave a cell empty for a gap.")
     _show(front, "Prediction", results[:headline], "result")
@@ -43,7 +44,8 @@ def files(outline: Outline, path: Path) -> dict[Path, bytes]:
     front.heading("About the model", "", "", "")
     for line in outline.about:
         front.add(Styled(line, "fixed"))
-    return {path: book.close()}
+    book.close()
+    return {path: file.getvalue()}
 
 
 def _check_size(outline: Outline) -> InputError:
@@ -110,15 +112,15 @@ def _values(
 def _inputs(sheet: Sheet, outline: Outline, values: list[str], lists: dict[int, str]) -> None:
     model = outline.model
     sheet.heading("Inputs", "", "", "")
-    sheet.page.set_selection(sheet.row - 1, 1, sheet.row - 1, 1)
+    sheet.set_selection(sheet.row - 1, 1, sheet.row - 1, 1)
     for place, (column, x) in enumerate(zip(model.columns, outline.example.tolist(), strict=True)):
         example: float | str = x + _EPOCH if column.kind == "date" else x
         if column.kind == "category":
             example = column.show(x)
             choices = {"validate": "list", "source": f"={lists[place]}", "show_error": False}
-            sheet.page.data_validation(sheet.row - 1, 1, sheet.row - 1, 1, choices)
+            sheet.data_validation(sheet.row - 1, 1, sheet.row - 1, 1, choices)
         check = Formula(_check(outline, place, values[place]))
-        notes = Styled(outline.takes[place], "note"), Styled(check, "warning")
+        notes = Styled(takes(column), "note"), Styled(check, "warning")
         sheet.add(column.name, Styled(example, column.kind), *notes)
 
 

@@ -1,16 +1,13 @@
 """Writing a workbook row by row, in which only a `Formula` is ever a formula."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 import xlsxwriter
-from xlsxwriter.utility import xl_col_to_name
 
 from ravine.errors import InputError
 
-_ROWS, _COLUMNS = 1_048_576, 16_384
 _INPUT = {"bg_color": "#FFF8DC", "border": 1, "border_color": "#BBBBBB", "align": "right"}
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 14},
@@ -26,14 +23,12 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-@dataclass(frozen=True)
-class Formula:
+class Formula(NamedTuple):
     text: str
     result: float | str = ""  # for a viewer that does not calculate
 
 
-@dataclass(frozen=True)
-class Styled:
+class Styled(NamedTuple):
     cell: float | str | Formula
     style: str
 
@@ -41,35 +36,38 @@ class Styled:
 Cell = float | str | Formula | Styled
 
 
-class Book:
-    def __init__(self, too_large: InputError) -> None:
-        self._file, self._too_large = BytesIO(), too_large
-        self._book = xlsxwriter.Workbook(self._file, {"in_memory": True})
-        self._book.set_properties({"created": datetime(2000, 1, 1)})  # equal models, equal bytes
-        self._styles = {name: self._book.add_format(style) for name, style in _STYLES.items()}
+class Book(xlsxwriter.Workbook):  # type: ignore[misc]
+    def __init__(self, file: BytesIO, too_large: InputError) -> None:
+        super().__init__(file, {"in_memory": True})
+        self.set_properties({"created": datetime(2000, 1, 1)})  # equal models, equal bytes
+        self.styles = {name: self.add_format(style) for name, style in _STYLES.items()}
+        self.too_large = too_large
 
     def sheet(self, name: str, *widths: int) -> "Sheet":
-        page = self._book.add_worksheet(name)
+        sheet: Sheet = self.add_worksheet(name, Sheet)
+        sheet.book = self
         for place, width in enumerate(widths):
-            page.set_column(place, place, width)
-        return Sheet(page, self._styles, self._too_large)
-
-    def close(self) -> bytes:
-        self._book.close()
-        return self._file.getvalue()
+            sheet.set_column(place, place, width)
+        return sheet
 
 
-class Sheet:
-    def __init__(self, page: Any, styles: dict[str, Any], too_large: InputError) -> None:
-        self.page, self._styles, self._too_large = page, styles, too_large
-        self.row = 1  # the next one, counted as formulas count
+class Sheet(xlsxwriter.worksheet.Worksheet):  # type: ignore[misc]
+    book: Book
+    row = 1  # the next one, counted as formulas count
 
     def add(self, *cells: Cell) -> int:
         """Write the next row, and return its number."""
-        if self.row > _ROWS or len(cells) > _COLUMNS:
-            raise self._too_large
-        for place, cell in enumerate(cells):
-            self._write(place, cell)
+        if self.row > self.xls_rowmax or len(cells) > self.xls_colmax:
+            raise self.book.too_large
+        for place, each in enumerate(cells):
+            cell, name = each if isinstance(each, Styled) else (each, "")
+            where, style = (self.row - 1, place), self.book.styles.get(name)
+            if isinstance(cell, Formula):
+                self.write_formula(*where, cell.text, style, cell.result)
+            elif not isinstance(cell, str):
+                self.write_number(*where, _Exact(cell), style)
+            else:
+                (self.write_string if cell else self.write_blank)(*where, cell, style)
         self.row += 1
         return self.row - 1
 
@@ -80,20 +78,7 @@ class Sheet:
 
     def at(self, cells: str) -> str:
         """A reference to these cells from another sheet."""
-        return f"'{self.page.name}'!{cells}"
-
-    def _write(self, place: int, cell: Cell, style: Any = None) -> None:
-        where = self.row - 1, place
-        if isinstance(cell, float | int):
-            self.page.write_number(*where, _Exact(cell), style)
-        elif isinstance(cell, Styled):
-            self._write(place, cell.cell, self._styles[cell.style])
-        elif isinstance(cell, Formula):
-            self.page.write_formula(*where, cell.text, style, cell.result)
-        elif not cell:
-            self.page.write_blank(*where, None, style)
-        else:
-            self.page.write_string(*where, cell, style)
+        return f"'{self.name}'!{cells}"
 
 
 class _Exact(float):
@@ -103,8 +88,3 @@ class _Exact(float):
 
     def __format__(self, _: str) -> str:
         return repr(self).removesuffix(".0")
-
-
-def letter(place: int) -> str:
-    """Of a column, counted from 0."""
-    return str(xl_col_to_name(place))

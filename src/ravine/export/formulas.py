@@ -7,7 +7,9 @@ its numbers further on. A result is a number, or "" for a gap.
 import re
 from math import isnan
 
-from ravine.export.book import Book, Cell, Formula, Sheet, letter
+from xlsxwriter.utility import xl_col_to_name as letter
+
+from ravine.export.book import Book, Cell, Formula, Sheet
 from ravine.export.outline import Outline
 from ravine.functions import FUNCTIONS
 from ravine.primitives import LOOKUP, Dense, Distances, Elementwise

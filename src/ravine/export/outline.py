@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -31,11 +30,6 @@ class Outline:
     example: Floats  # one row of values
     results: list[tuple[str, Any]]  # the example's, by name; a class, then each probability
     gives: str  # those results in words
-
-    @cached_property
-    def takes(self) -> list[str]:
-        """For each column, what to give it."""
-        return list(map(_takes, self.model.columns))
 
 
 def outline_of(model: AnyModel) -> Outline:
@@ -114,7 +108,8 @@ def _as_typed(columns: Iterable[Column], typical: Floats) -> Floats:
     return np.array(values, float)
 
 
-def _takes(column: Column) -> str:
+def takes(column: Column) -> str:
+    """What to give for this column."""
     if not column.levels:
         return "text" if column.kind == "category" else f"a {column.kind}"
     return f"one of {listed(list(map(quoted, column.levels[:6])), len(column.levels), 6)}"

@@ -106,10 +106,10 @@ def _history(trial: Trial) -> History:
     kept = thinned(np.arange(len(lines))[::-1], MOST_EPOCHS_KEPT)[::-1]
     epochs, _, rms, _, validation_rms, _ = lines[kept].T
     decoder, unit, name = trial.member.decoder, 1.0, "RMS error of the probabilities"
-    if decoder and not decoder.knee.any() and not np.ptp(decoder.spread):
+    if decoder and not decoder.log_target and not np.ptp(decoder.spread):
         unit, name = decoder.spread[0], "RMS error"
     elif decoder:
-        name = f"RMS error of the {'log' if decoder.knee.any() else 'scaled'} target"
+        name = f"RMS error of the {'log' if decoder.log_target else 'scaled'} target"
     return History(name, epochs.astype(int), rms * unit, validation_rms * unit, trial.result.epoch)
 
 
@@ -198,6 +198,6 @@ def _importance(plan: Plan, scorers: list[Trial], shares: Shares) -> tuple[float
 def _findings(trial: Trial) -> dict[str, float]:
     findings, decoder = dict(trial.result.findings), trial.member.decoder
     noise = findings.pop("noise", None)
-    if noise and decoder and len(decoder.spread) == 1 and not decoder.knee.any():
+    if noise and decoder and len(decoder.spread) == 1 and not decoder.log_target:
         findings["noise"] = noise * float(decoder.spread[0])
     return findings

@@ -8,7 +8,7 @@ import numpy as np
 
 from ravine.data.examples import Examples, thinned
 from ravine.data.split import TINY, is_truth_table
-from ravine.encoding.outputs import knees
+from ravine.encoding.outputs import linear_widths
 from ravine.encoding.preparation import FeatureOptions
 from ravine.encoding.schema import Task
 from ravine.errors import InputError
@@ -66,7 +66,7 @@ def candidates(examples: Examples, settings: Settings) -> list[Recipe]:
     else:
         wide = _wide(size)
         recipes = [_linear(size), *_bayesian(size, tuning.TANH_WEIGHTS), *_screened(size), *wide]
-        if not examples.classes and settings.goal is None and knees(examples.truth).any():
+        if not examples.classes and settings.goal is None and linear_widths(examples.truth).any():
             recipes += [replace(each, log_target=True) for each in (*recipes[:2], wide[0])]
     if settings.max_weights and settings.hidden is None:
         recipes = [_small(recipe, size, settings.max_weights) for recipe in recipes]

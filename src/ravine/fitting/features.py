@@ -9,7 +9,7 @@ from ravine.arrays import Array, Floats
 from ravine.data.examples import Examples
 from ravine.data.parts import Parts
 from ravine.data.rows import Arrays
-from ravine.encoding.features import Shape
+from ravine.encoding.features import Transform
 from ravine.encoding.lookups import LevelSums, LookupTargets, lots_of
 from ravine.fitting.members import ideal_outputs
 from ravine.halt import Halt
@@ -31,9 +31,9 @@ class Featurizer:
         cls, member: Member, sample: Examples, training: Parts[Examples], halt: Halt
     ) -> "Featurizer":
         encoder = member.encoder
-        if not (features := np.flatnonzero(encoder.shape == Shape.LOOKUP).tolist()):
+        if not (features := np.flatnonzero(encoder.shape == Transform.LOOKUP).tolist()):
             return cls(member)
-        numeric = np.sort(encoder.column[encoder.shape <= Shape.SQUASH])
+        numeric = np.sort(encoder.column[encoder.shape <= Transform.ASINH])
         ideal = ideal_outputs(sample, member.decoder)
         targets = LookupTargets.of(ideal, sample.values, encoder.fill, numeric)
         sums = training.total(partial(_level_sums, member, targets, features), halt)

@@ -8,7 +8,7 @@ from ravine.arrays import Floats
 from ravine.data.examples import Examples
 from ravine.data.moments import Moments
 from ravine.encoding.columns import Column
-from ravine.encoding.features import Encoder, Shape
+from ravine.encoding.features import Encoder, Transform
 from ravine.encoding.lookups import MANY_LEVELS
 from ravine.encoding.outputs import Decoder, learn_decoder, one_hot
 from ravine.encoding.preparation import learn_encoder
@@ -44,20 +44,23 @@ def with_rare_features(member: Member, columns: tuple[Column, ...], moments: Mom
     encoder, added = member.encoder, []
     for place, column in enumerate(columns):
         own = encoder.column == place
-        shapes, levels = encoder.shape[own], encoder.offset[own & (encoder.shape == Shape.LEVEL)]
-        if 0 < moments.weight[place] < moments.rows and Shape.GAP not in shapes:
-            added.append((place, Shape.GAP, 0.0, 1.0))
+        shapes, levels = (
+            encoder.shape[own],
+            encoder.offset[own & (encoder.shape == Transform.ONE_HOT)],
+        )
+        if 0 < moments.weight[place] < moments.rows and Transform.GAP not in shapes:
+            added.append((place, Transform.GAP, 0.0, 1.0))
         if 1 < len(column.levels) <= MANY_LEVELS:
             missed = np.setdiff1d(np.arange(len(column.levels)), levels)
-            added += [(place, Shape.LEVEL, level, 1.0) for level in missed]
+            added += [(place, Transform.ONE_HOT, level, 1.0) for level in missed]
         reach = moments.high[place] - moments.low[place]
-        if not column.levels and reach > 0 and not (shapes <= Shape.SQUASH).any():
-            added.append((place, Shape.LINE, moments.mean[place], reach))
+        if not column.levels and reach > 0 and not (shapes <= Transform.ASINH).any():
+            added.append((place, Transform.LINEAR, moments.mean[place], reach))
     if not added:
         return member
     at = len(encoder) - sum(encoder.bins[0])  # the bins stay last
     places, shapes, offsets, scales = np.transpose(added)
-    unfilled = np.isin(np.arange(len(encoder.fill)), places[shapes == Shape.LINE])
+    unfilled = np.isin(np.arange(len(encoder.fill)), places[shapes == Transform.LINEAR])
     wider = Encoder(
         np.where(unfilled & (encoder.fill == 0), moments.mean, encoder.fill),
         np.insert(encoder.column, at, places),

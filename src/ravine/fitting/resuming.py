@@ -108,7 +108,7 @@ def _check_same_shape(settings: Settings, earlier: Model) -> None:
             raise InputError(f"Training cannot resume with a different {what}. Fit afresh.")
     if settings.max_weights and sum(len(each.weights) for each in networks) > settings.max_weights:
         raise InputError("Training cannot resume with fewer weights. Fit afresh.")
-    if settings.goal and any(m.decoder and m.decoder.knee.any() for m in earlier.members):
+    if settings.goal and any(m.decoder and m.decoder.log_target for m in earlier.members):
         raise InputError("These networks learn the target's logarithm, so no goal can apply.")
     # A fit that was cut short planned more networks than it has.
     if settings.members not in (None, len(networks), split.refits or split.folds):

@@ -136,7 +136,7 @@ def _prepare(
 def _unbiased(member: Member, own: Examples) -> Member:
     """A mean on a logarithmic scale is too low, so scale it up to the rows' (Duan, 1983)."""
     decoder = member.decoder
-    if decoder is None or not decoder.knee.any():
+    if decoder is None or not decoder.log_target:
         return member
     rows = thinned(own.own_rows, 5000)
     weights = own.weights_at(rows)[:, None]

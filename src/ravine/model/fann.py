@@ -14,7 +14,7 @@ import numpy as np
 
 from ravine.arrays import Floats
 from ravine.encoding.columns import Column
-from ravine.encoding.features import Encoder, Shape
+from ravine.encoding.features import Encoder, Transform
 from ravine.encoding.outputs import Decoder
 from ravine.errors import InputError
 from ravine.files import FilePath
@@ -193,7 +193,7 @@ def _scaling(fields: Fields, inputs: int, outputs: int) -> tuple[Encoder, Floats
     for key, divisors in ("scale_deviation_in", deviation), ("scale_factor_out", stretch):
         if not divisors.all():
             raise InputError(f"Its {key} holds a 0, so its scaling is undefined.")
-    shapes = np.full(inputs, Shape.LINE.value)
+    shapes = np.full(inputs, Transform.LINEAR.value)
     encoder = Encoder(mean, np.arange(inputs), shapes, mean, deviation, factor, np.empty(0))
-    decoder = Decoder.straight(centre - spread * (lowest / stretch + 1), spread / stretch)
+    decoder = Decoder.linear(centre - spread * (lowest / stretch + 1), spread / stretch)
     return encoder, factor + least, decoder

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ravine.arrays import Array, Bools, Floats
 from ravine.encoding.columns import Column, to_values
-from ravine.encoding.features import Encoder, Shape
+from ravine.encoding.features import Encoder, Transform
 from ravine.encoding.outputs import probabilities
 from ravine.encoding.schema import LabelType, Schema, Task
 from ravine.errors import InputError
@@ -156,7 +156,7 @@ def _check(model: Model) -> None:
 def _check_encoder(encoder: Encoder, columns: tuple[Column, ...]) -> None:
     if len(encoder.fill) != len(columns):
         raise ValueError("an encoder does not fit the columns")
-    for feature in np.flatnonzero(encoder.shape == Shape.LOOKUP):
+    for feature in np.flatnonzero(encoder.shape == Transform.LOOKUP):
         place, start = encoder.column[feature], encoder.offset[feature]
         levels = len(columns[place].levels)
         if not (levels and encoder.fill[place] == -1 and 0 <= start <= len(encoder.table) - levels):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ravine.arrays import Floats
 from ravine.encoding.columns import Column
-from ravine.encoding.features import Shape
+from ravine.encoding.features import Transform
 from ravine.evaluation.assessment import Assessment
 from ravine.model.measures import row_losses
 from ravine.model.model import Model
@@ -18,13 +18,13 @@ from ravine.text import listing, shortened
 
 MOST_COLUMNS, _MOST_CLASSES, _MOST_TARGETS, _WORST = 200, 30, 30, 10
 _TREATMENTS = {
-    Shape.LINE: "scaled",
-    Shape.SQUASH: "tails drawn in",
-    Shape.RAMP: "binned",
-    Shape.WAVE: "daily, weekly or yearly cycles",
-    Shape.LEVEL: "an input for each category",
-    Shape.LOOKUP: "each category's mean target",
-    Shape.GAP: "gaps marked",
+    Transform.LINEAR: "scaled",
+    Transform.ASINH: "tails drawn in",
+    Transform.RAMP: "binned",
+    Transform.CYCLE: "daily, weekly or yearly cycles",
+    Transform.ONE_HOT: "an input for each category",
+    Transform.LOOKUP: "each category's mean target",
+    Transform.GAP: "gaps marked",
 }
 
 
@@ -159,7 +159,7 @@ def columns(assessment: Assessment) -> Table:
             shape for m in model.members for shape in m.encoder.shape[m.encoder.column == place]
         }
         use = [text for shape, text in _TREATMENTS.items() if shape in shapes]
-        if Shape.GAP in shapes and column.kind != "category":
+        if Transform.GAP in shapes and column.kind != "category":
             use[-1] += " and filled with the median"
         rows.append([*_described(column, examples.values[:, place]), "; ".join(use) or "not used"])
     caption = first_of(MOST_COLUMNS, len(model.columns), "inputs")

@@ -11,7 +11,7 @@ from ravine.data.roles import Labelled
 from ravine.data.source import Source
 from ravine.data.targets import describe_targets, infer_task
 from ravine.encoding.columns import UNSEEN, Column, describe_column, name_row, to_values
-from ravine.encoding.features import Encoder, Shape
+from ravine.encoding.features import Encoder, Transform
 from ravine.encoding.outputs import Decoder, learn_decoder, one_hot
 from ravine.encoding.preparation import FeatureOptions, learn_encoder
 from ravine.errors import InputError
@@ -71,8 +71,10 @@ def new_lesson(table: Labelled, request: Request) -> Lesson:
         decoder = learn_decoder(truth)
     else:
         ones, places = np.ones(len(columns)), np.arange(len(columns))
-        encoder = Encoder(0 * ones, places, 0 * places + Shape.LINE, 0 * ones, ones, ones, ones[:0])
-        decoder = Decoder.straight(np.zeros(len(targets)), np.ones(len(targets)))
+        encoder = Encoder(
+            0 * ones, places, 0 * places + Transform.LINEAR, 0 * ones, ones, ones, ones[:0]
+        )
+        decoder = Decoder.linear(np.zeros(len(targets)), np.ones(len(targets)))
     shares = not scale and 0 <= np.nanmin(truth) <= np.nanmax(truth) <= 1
     network = _network(request, len(encoder), len(targets), classes, shares)
     notes += [

@@ -3,16 +3,16 @@
 import numpy as np
 
 from ravine.arrays import Floats
-from ravine.encoding.features import Shape
+from ravine.encoding.features import Transform
 from ravine.functions import FUNCTIONS
 from ravine.trace.lesson import Lesson
 from ravine.trace.story import number
 
 _KINDS = {
-    Shape.RAMP: " (a bin)",
-    Shape.WAVE: " (a cycle)",
-    Shape.GAP: " is a gap",
-    Shape.LOOKUP: " (mean target)",
+    Transform.RAMP: " (a bin)",
+    Transform.CYCLE: " (a cycle)",
+    Transform.GAP: " is a gap",
+    Transform.LOOKUP: " (mean target)",
 }
 
 
@@ -20,7 +20,7 @@ def input_names(lesson: Lesson) -> list[str]:
     encoder, names = lesson.member.encoder, []
     for place, shape, offset in zip(encoder.column, encoder.shape, encoder.offset, strict=True):
         column = lesson.columns[place]
-        kind = f" is {column.show(offset)}" if shape == Shape.LEVEL else _KINDS.get(shape, "")
+        kind = f" is {column.show(offset)}" if shape == Transform.ONE_HOT else _KINDS.get(shape, "")
         names.append(column.name + kind)
     return names
 
@@ -45,8 +45,8 @@ def input_working(lesson: Lesson, values: Floats, feature: int) -> str:
 def ideal_working(lesson: Lesson, truth: Floats, output: int) -> str:
     if (decoder := lesson.member.decoder) is None:
         return ""
-    value, knee = truth[output], decoder.knee[output]
-    value = f"asinh({value:.12g} / {knee:.7g})" if knee else value
+    value, width = truth[output], decoder.linear_width[output]
+    value = f"asinh({value:.12g} / {width:.7g})" if width else value
     return scaled(value, decoder.centre[output], decoder.spread[output])
 
 

@@ -39,7 +39,10 @@ class DecoderV1(Stored, frozen=True):
     knee: Floats
     gain: Floats
     limit: Floats
-    becomes = Decoder
+
+    @staticmethod
+    def becomes(knee: Floats, **rest: Floats) -> Decoder:
+        return Decoder(linear_width=knee, **rest)
 
 
 class MemberV1(Stored, frozen=True):
