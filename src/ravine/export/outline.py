@@ -14,6 +14,7 @@ from ravine.loading import AnyModel
 from ravine.maps.model import MapModel
 from ravine.primitives import Elementwise, Primitive
 from ravine.tables import MARKERS, TRUTHS, listed, quoted
+from ravine.text import visible
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Outline:
 
 
 def outline_of(model: AnyModel) -> Outline:
-    about = list(map(printable, model.describe()))
+    about = list(map(visible, model.describe()))
     if isinstance(model, MapModel):
         return _outline_map(model, about)
     if not (model.summary and model.summary.validation):
@@ -47,7 +48,7 @@ def outline_of(model: AnyModel) -> Outline:
     gives = listed([f"{value:.6g}" for value in predicted[:4]], len(predicted))
     if model.classes:
         best = predicted.argmax()
-        results.insert(0, (model.targets[0].name, printable(model.classes[best])))
+        results.insert(0, (model.targets[0].name, visible(model.classes[best])))
         gives = f"{model.labels.tolist()[best]!r}, with probability {predicted[best]:.3f}"
     return Outline(model.task, model, chains, about, example, results, gives)
 
@@ -76,11 +77,6 @@ def spellings(column: Column) -> dict[str, float]:
     texts = list(dict.fromkeys([*texts, *TRUTHS, "", *sorted(MARKERS), *column.gaps]))
     values = to_values([column], pd.DataFrame({column.name: texts}))[:, 0].tolist()
     return {text: value for text, value in zip(texts, values, strict=True) if value != UNSEEN}
-
-
-def printable(text: str) -> str:
-    """One line, with control codes spelled out."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def unique(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
