@@ -9,12 +9,12 @@ if TYPE_CHECKING:
     from ravine.errors import InputError as InputError
     from ravine.errors import TrainingError as TrainingError
     from ravine.estimators.classifier import Classifier as Classifier
-    from ravine.estimators.evaluating import evaluate as evaluate
-    from ravine.estimators.loading import load as load
+    from ravine.estimators.functions import evaluate as evaluate
+    from ravine.estimators.functions import load as load
+    from ravine.estimators.functions import write_report as write_report
     from ravine.estimators.maps import Kohonen as Kohonen
     from ravine.estimators.maps import SelfOrganizingMap as SelfOrganizingMap
     from ravine.estimators.regressor import Regressor as Regressor
-    from ravine.estimators.reporting import write_report as write_report
     from ravine.network import Network as Network
     from ravine.tables import read_table as read_table
     from ravine.training.train import train as train
@@ -32,11 +32,11 @@ _HOMES = {
     "Regressor": "estimators.regressor",
     "SelfOrganizingMap": "estimators.maps",
     "TrainingError": "errors",
-    "evaluate": "estimators.evaluating",
-    "load": "estimators.loading",
+    "evaluate": "estimators.functions",
+    "load": "estimators.functions",
     "read_table": "tables",
     "train": "training.train",
-    "write_report": "estimators.reporting",
+    "write_report": "estimators.functions",
 }
 _MODULES = ("plot", "trainers")
 

@@ -1,6 +1,7 @@
 """Predicting classes."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,9 +14,9 @@ from ravine.errors import InputError
 from ravine.estimators.parted import by_partition
 from ravine.estimators.supervised import Supervised
 from ravine.model.model import Model
-from ravine.trainers import Trainer
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Classifier(ClassifierMixin, Supervised):  # type: ignore[misc]
     """Predicts a class from a raw table, with calibrated probabilities.
 
@@ -24,34 +25,8 @@ class Classifier(ClassifierMixin, Supervised):  # type: ignore[misc]
     parameters.
     """
 
+    class_weight: dict[Any, float] | str | None = None
     _task = "classification"
-
-    def __init__(
-        self,
-        hidden_layer_sizes: tuple[int, ...] | int | None = None,
-        activation: str | None = None,
-        *,
-        trainer: str | Trainer = "auto",
-        loss: str | None = None,
-        learning_rate: float | None = None,
-        momentum: float | None = None,
-        batch_size: int | None = None,
-        dropout: float | None = None,
-        alpha: float | None = None,
-        max_epochs: int | None = None,
-        goal: float | None = None,
-        time_limit: float | None = None,
-        max_weights: int | None = None,
-        n_members: int | None = None,
-        validation_fraction: float | None = None,
-        patience: int | None = None,
-        class_weight: dict[Any, float] | str | None = None,
-        warm_start: bool = False,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        # scikit-learn reads the parameters from this signature, so it cannot be inherited.
-        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Train for one more epoch, on these rows. The first call declares all the classes."""

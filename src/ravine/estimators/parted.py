@@ -31,33 +31,21 @@ def by_partition(method: Method) -> Method:
             return method(self, X, *more, **options)
         from dask import array, delayed
 
-        call = partial(_call, self, method.__name__, more, options)
-        like = call(X._meta if hasattr(X, "columns") else np.empty((0, *X.shape[1:]), X.dtype))
-        model, several = delayed(call, traverse=False), isinstance(like, tuple)
-        results = [delayed(_apply)(model, piece) for piece in pieces_of(X)]
-        pairs = list(zip(results, lengths_of(X), strict=True))
-        arrays = tuple(
-            array.concatenate(
-                [
-                    array.from_delayed(
-                        each[place] if several else each, (rows, *own.shape[1:]), own.dtype
-                    )
-                    for each, rows in pairs
-                ]
-            )
-            for place, own in enumerate(like if several else [like])
-        )
-        return arrays if several else arrays[0]
+        empty = X._meta if hasattr(X, "columns") else np.empty((0, *X.shape[1:]), X.dtype)
+        like = method(self, empty, *more, **options)
+        remote = getattr(delayed(self, traverse=False), method.__name__)
+        results = [remote(piece, *more, **options) for piece in pieces_of(X)]
+
+        def joined(pieces: list[Any], like: Any) -> Any:
+            shapes = [(rows, *like.shape[1:]) for rows in lengths_of(X)]
+            chunks = map(partial(array.from_delayed, dtype=like.dtype), pieces, shapes)
+            return array.concatenate(list(chunks))
+
+        if isinstance(like, tuple):
+            return tuple(joined([each[n] for each in results], own) for n, own in enumerate(like))
+        return joined(results, like)
 
     return cast(Method, lazily)
-
-
-def _call(estimator: Any, name: str, more: tuple[Any, ...], options: dict[str, Any], X: Any) -> Any:
-    return getattr(estimator, name)(X, *more, **options)
-
-
-def _apply(call: Callable[[Any], Any], X: Any) -> Any:
-    return call(X)
 
 
 def _part(make: Callable[..., pd.DataFrame], number: int, X: Any, *others: Any) -> Part:

@@ -1,6 +1,7 @@
 """What `Regressor` and `Classifier` share: turning their parameters and data into a fit."""
 
 import logging
+from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -27,43 +28,32 @@ from ravine.tables import as_frame, cell_text
 from ravine.trainers import TRAINERS, Trainer
 
 
+@dataclass(eq=False, repr=False)
 class Supervised(Estimator):
     """Parameters that are None are left to ravine. docs/python.md describes each."""
 
-    model_: Model
+    hidden_layer_sizes: tuple[int, ...] | int | None = None
+    activation: str | None = None
+    _: KW_ONLY
+    trainer: str | Trainer = "auto"
+    loss: str | None = None
+    learning_rate: float | None = None
+    momentum: float | None = None
+    batch_size: int | None = None
+    dropout: float | None = None
+    alpha: float | None = None
+    max_epochs: int | None = None
+    goal: float | None = None
+    time_limit: float | None = None
+    max_weights: int | None = None
+    n_members: int | None = None
+    validation_fraction: float | None = None
+    patience: int | None = None
+    warm_start: bool = False
+    random_state: int | None = 0
+    n_jobs: int | None = None
+    model_: Model = field(init=False)
     _task: ClassVar[Task]
-
-    def __init__(
-        self,
-        hidden_layer_sizes: tuple[int, ...] | int | None = None,
-        activation: str | None = None,
-        *,
-        trainer: str | Trainer = "auto",
-        loss: str | None = None,
-        learning_rate: float | None = None,
-        momentum: float | None = None,
-        batch_size: int | None = None,
-        dropout: float | None = None,
-        alpha: float | None = None,
-        max_epochs: int | None = None,
-        goal: float | None = None,
-        time_limit: float | None = None,
-        max_weights: int | None = None,
-        n_members: int | None = None,
-        validation_fraction: float | None = None,
-        patience: int | None = None,
-        warm_start: bool = False,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.hidden_layer_sizes, self.activation = hidden_layer_sizes, activation
-        self.trainer, self.loss, self.alpha = trainer, loss, alpha
-        self.learning_rate, self.momentum = learning_rate, momentum
-        self.batch_size, self.dropout = batch_size, dropout
-        self.max_epochs, self.goal, self.time_limit = max_epochs, goal, time_limit
-        self.max_weights, self.n_members = max_weights, n_members
-        self.validation_fraction, self.patience = validation_fraction, patience
-        self.warm_start, self.random_state, self.n_jobs = warm_start, random_state, n_jobs
 
     def fit(
         self,
@@ -146,13 +136,8 @@ class Supervised(Estimator):
             history = summary.history
             self.training_error_, self.stop_ = summary.training.error, summary.stop
             self.validation_error_ = summary.validation.error if summary.validation else np.nan
-            self.history_ = pd.DataFrame(
-                {
-                    "epoch": history.epochs,
-                    "training_error": history.training,
-                    "validation_error": history.validation,
-                }
-            )
+            errors = {"training_error": history.training, "validation_error": history.validation}
+            self.history_ = pd.DataFrame({"epoch": history.epochs, **errors})
             self.n_iter_ = int(history.epochs.max(initial=0))
             self.importance_ = explain.ranked(model, summary.importance)
         return super()._adopt(model)

@@ -1,0 +1,102 @@
+"""The functions that take or return estimators: `load`, `evaluate` and `write_report`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from ravine.data.collections import is_dask
+from ravine.data.roles import Roles
+from ravine.data.source import Source
+from ravine.errors import InputError
+from ravine.estimators.base import Estimator
+from ravine.estimators.classifier import Classifier
+from ravine.estimators.maps import map_estimator
+from ravine.estimators.regressor import Regressor
+from ravine.estimators.supervised import Supervised
+from ravine.evaluation.assessment import assessed
+from ravine.evaluation.comparison import GUESSING, LINEAR, Comparison, compare
+from ravine.files import FilePath, check_outputs
+from ravine.fitting.resuming import sole_recipe
+from ravine.loading import load_model
+from ravine.maps.model import MapModel
+from ravine.model.model import Model
+from ravine.report.page import Origin
+
+
+def load(path: FilePath) -> Estimator:
+    """Open a file from `save` or from the command line. No code in the file is ever run."""
+    model = load_model(path)
+    if isinstance(model, MapModel):
+        return map_estimator(model)
+    return (Classifier if model.classes else Regressor)(**_parameters(model))._adopt(model)
+
+
+def _parameters(model: Model) -> dict[str, Any]:
+    """Those that made the model, as far as it shows them."""
+    if model.summary is None:
+        return {}
+    parameters: dict[str, Any] = {"random_state": model.summary.split.seed}
+    if recipe := sole_recipe(model):
+        parameters |= {"trainer": recipe.trainer.name, "hidden_layer_sizes": recipe.hidden}
+    if weights := model.summary.split.class_weights:
+        parameters["class_weight"] = weights
+    return parameters
+
+
+def evaluate(
+    estimators: Supervised | Mapping[str, Supervised],
+    X: Any,
+    y: Any,
+    *,
+    splits: int = 5,
+    sample_weight: Any = None,
+    groups: Any = None,
+    order: Any = None,
+    n_jobs: int | None = None,
+) -> Comparison:
+    """Repeat the whole fit of an estimator, or of several by name, beside two baselines.
+
+    The splits are stratified, or keep `groups` together, or go forward in `order`. They run
+    through joblib, so `joblib.parallel_config` can send them to processes or to a cluster.
+    """
+    named = estimators if isinstance(estimators, Mapping) else {"": estimators}
+    if not named or not all(isinstance(each, Supervised) for each in named.values()):
+        raise InputError("evaluate takes a Regressor or a Classifier, or a dict of them by name.")
+    if len({each._task for each in named.values()}) > 1 or named.keys() & {LINEAR, GUESSING}:
+        raise InputError(f"They must share a task, and not be called {LINEAR!r} or {GUESSING!r}.")
+    settings = {name: each._settings() for name, each in named.items()}
+    given = (
+        each.compute() if is_dask(each) else each for each in (X, y, sample_weight, groups, order)
+    )
+    source = Source.of(next(iter(named.values()))._joined(None, *given))
+    contenders = {name or each.trainer: each for name, each in settings.items()}
+    return compare(source, Roles.of_joined(source.names), contenders, splits, n_jobs)
+
+
+def write_report(
+    subject: Estimator | Comparison,
+    path: FilePath,
+    X: Any = None,
+    y: Any = None,
+    sample_weight: Any = None,
+) -> None:
+    """Write the page of `--report`, for a fitted estimator or the result of `evaluate`.
+
+    A regressor or classifier needs X and y. The table that it was fitted on gives its held-out
+    predictions, and any other table is predicted afresh.
+    """
+    from ravine.report import writing  # only a report needs Matplotlib
+
+    if not isinstance(subject, Estimator | Comparison):
+        raise InputError("A report is of a fitted estimator, or of the result of evaluate.")
+    if not isinstance(subject, Supervised) and not (X is None and y is None):
+        raise InputError("Only the report of a Regressor or a Classifier takes X and y.")
+    check_outputs([path])
+    if isinstance(subject, Comparison):
+        return writing.write_report(subject, path, Origin())
+    check_is_fitted(subject)
+    supervised = isinstance(subject, Supervised)
+    shown = assessed(subject, X, y, sample_weight) if supervised else subject.model_
+    command = f"ravine.{' '.join(repr(subject).split())}"
+    return writing.write_report(shown, path, Origin(command=command))
