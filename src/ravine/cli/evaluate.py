@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Annotated, Any
 
 from ravine.cli import console
-from ravine.cli.options import AsJson, Files, group, option
+from ravine.cli.options import AsJson, Files, Report, group, option
 from ravine.cli.reading import read_options
-from ravine.cli.reporting import Report, save_report
+from ravine.cli.saving import save_report
 from ravine.cli.scale import Scale, open_source, paths_of
 from ravine.cli.training import TRAINER_NAMES, role_options, sparing, training_options, with_targets
 from ravine.files import check_outputs
@@ -29,7 +29,7 @@ def evaluate(
     reading: "ReadOptions" = group(read_options),
 ) -> None:
     """Compare trainers and baselines over several splits."""
-    from ravine.cli.interrupting import Progress, interruptible
+    from ravine.cli.interrupting import interruptible
     from ravine.data.cluster import connected, spread_over
     from ravine.evaluation.comparison import Comparison, compare
     from ravine.fitting.settings import Settings
@@ -42,10 +42,9 @@ def evaluate(
         source = open_source(data, sparing(reading, roles), streamed, client, roles.targets)
         roles = with_targets(roles, source)
 
-        def work(progress: Progress) -> Comparison:
+        def work(watch: Watch) -> Comparison:
             with spread_over(client):
-                watch = Watch(interruption.halt, progress)
-                return compare(source, roles, contenders, splits, training["threads"], watch)
+                return compare(source, roles, contenders, splits, training.get("threads"), watch)
 
         with interruptible() as interruption:
             comparison = interruption.run(work)

@@ -5,10 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from ravine.cli.options import AsJson, Files, group, option
+from ravine.cli.options import AsJson, Files, Report, group, option
 from ravine.cli.reading import read_options
-from ravine.cli.reporting import Report, save_report
-from ravine.cli.saving import Destination, latest
+from ravine.cli.saving import Destination, latest, save_report
 from ravine.cli.scale import Scale, paths_of
 from ravine.cli.training import (
     TRAINER_NAMES,
@@ -52,6 +51,7 @@ def fit(
     """Train a model on a table, say how good it is, and save it."""
     from ravine.cli.interrupting import interruptible
     from ravine.fitting import fit as fitting
+    from ravine.fitting.assembly import Fit
     from ravine.fitting.resuming import resumed_roles
     from ravine.fitting.settings import Settings
     from ravine.watch import Watch
@@ -74,23 +74,18 @@ def fit(
         scale.opened(data, sparing(reading, roles), roles.targets, **known) as source,
         interruptible() as interruption,
     ):
-        halt, roles = interruption.halt, with_targets(roles, source)
+        roles = with_targets(roles, source)
+
+        def work(watch: Watch) -> Fit:
+            watch = replace(watch, checkpoint=destination.checkpoint)
+            return fitting.fit(source, roles, settings, earlier, watch, given)
+
         try:
-            fitted = interruption.run(
-                lambda progress: fitting.fit(
-                    source,
-                    roles,
-                    settings,
-                    earlier,
-                    Watch(halt, progress, destination.checkpoint),
-                    given,
-                ),
-                otherwise=destination.save_checkpoint,
-            )
+            fitted = interruption.run(work, otherwise=destination.save_checkpoint)
         except DivergenceError:  # after a lost cluster, the checkpoint is worth resuming
             destination.discard_checkpoint()
             raise
-        destination.conclude(fitted.model, bool(halt), as_json)
+        destination.conclude(fitted.model, bool(interruption.halt), as_json)
     if report:  # an interrupted fit has ended by now
         save_report(report, fitted, data, source.head.notices)
 

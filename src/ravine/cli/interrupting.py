@@ -14,9 +14,9 @@ import typer
 
 from ravine.cli import console
 from ravine.halt import Halt, Halted
+from ravine.watch import Watch
 
 T = TypeVar("T")
-Progress = Callable[[str, float], None] | None
 _GRACE = 1.5  # seconds for the work to wind up; compiling or a large solve cannot be halted
 
 
@@ -24,18 +24,18 @@ class Interruption:
     def __init__(self) -> None:
         self.halt, self.status, self._deadline = Halt(), 0, float("inf")
 
-    def run(self, work: Callable[[Progress], T], otherwise: Callable[[], None] | None = None) -> T:
+    def run(self, work: Callable[[Watch], T], otherwise: Callable[[], None] | None = None) -> T:
         """The work's result. If a signal leaves it none, call `otherwise` and end the program."""
         future: Future[T] = Future()
 
-        def serve(progress: Progress) -> None:
+        def serve(watch: Watch) -> None:
             try:
-                future.set_result(work(progress))
+                future.set_result(work(watch))
             except BaseException as failure:
                 future.set_exception(failure)
 
         with console.progress_bar() as progress:
-            Thread(target=serve, args=[progress], daemon=True).start()
+            Thread(target=serve, args=[Watch(self.halt, progress)], daemon=True).start()
             while not future.done() and time.monotonic() < self._deadline:
                 wait([future], timeout=0.05)
         if future.done() and not isinstance(future.exception(), Halted):

@@ -5,10 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from ravine.cli.options import AsJson, Files, Seed, Threads, group, option
+from ravine.cli.options import AsJson, Files, Ignore, Report, Seed, Threads, group, option
 from ravine.cli.reading import read_options
-from ravine.cli.reporting import Report, save_report
-from ravine.cli.saving import Destination
+from ravine.cli.saving import Destination, save_report
 from ravine.cli.scale import Scale, paths_of
 from ravine.errors import InputError
 from ravine.files import check_outputs
@@ -87,9 +86,7 @@ def map_table(
     label: Annotated[
         str | None, option("--label", "Keep this out, and say how well the map parts it.", "COL")
     ] = None,
-    ignore: Annotated[
-        list[str] | None, option("--ignore", "Leave this column out. Repeatable.", "COL")
-    ] = None,
+    ignore: Ignore = None,
     output: Annotated[
         Path | None, option("--output -o", "Where to save it. Default: map.ravine.", "FILE")
     ] = None,
@@ -104,7 +101,6 @@ def map_table(
     from ravine.cli.interrupting import interruptible
     from ravine.maps.fit import fit_map
     from ravine.threads import count_threads
-    from ravine.watch import Watch
 
     destination = Destination(output or Path("map.ravine"), output is not None, reading.gaps)
     check_outputs([destination.path, report], paths_of(data, reading))
@@ -113,7 +109,7 @@ def map_table(
     with scale.opened(data, reading) as source, interruptible() as interruption:
         halt, roles = interruption.halt, (label, reading.untyped)
         model, _ = interruption.run(
-            lambda progress: fit_map(source, settings, Watch(halt, progress), crew, *roles),
+            lambda watch: fit_map(source, settings, watch, crew, *roles),
             otherwise=destination.save_checkpoint,
         )
         destination.conclude(model, bool(halt), as_json)

@@ -38,3 +38,10 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.
 AsJson = Annotated[bool, option("--json", "Print one JSON object and nothing else.")]
 Seed = Annotated[int, option("--seed", "The same seed gives the same result. Default: 0.", "N")]
 Threads = Annotated[int | None, option("--threads", "Default: one for each core.", "N")]
+Targets = Annotated[
+    list[str] | None, option("--target -t", "The column to predict. Repeatable.", "COL")
+]
+Ignore = Annotated[
+    list[str] | None, option("--ignore", "Leave this column out. Repeatable.", "COL")
+]
+Report = Annotated[Path | None, option("--report", "Also write a page that shows it.", "FILE.html")]

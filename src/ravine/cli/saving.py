@@ -1,6 +1,9 @@
-"""Where a trained model goes, and its checkpoints."""
+"""Where a trained model goes, with its checkpoints, and where a report goes."""
 
+import shlex
 import shutil
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -11,6 +14,16 @@ from ravine.files import replacing
 
 if TYPE_CHECKING:
     from ravine.loading import AnyModel
+    from ravine.report.writing import Subject
+
+
+def save_report(path: Path, subject: "Subject", data: str, reading: Sequence[str]) -> None:
+    from ravine.report.page import Origin
+    from ravine.report.writing import write_report
+
+    name = "" if data == "-" else Path(data).name
+    write_report(subject, path, Origin(name, shlex.join(["ravine", *sys.argv[1:]]), reading))
+    console.tell(f"Wrote {path}.")
 
 
 def checkpoint_of(model: Path) -> Path:

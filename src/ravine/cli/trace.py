@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from ravine.cli import console
-from ravine.cli.options import AsJson, Data, Seed, group, option
+from ravine.cli.options import AsJson, Data, Ignore, Report, Seed, Targets, group, option
 from ravine.cli.reading import read_options
-from ravine.cli.reporting import Report, save_report
+from ravine.cli.saving import save_report
 from ravine.cli.scale import read_whole
 from ravine.cli.training import parse_layers, read_labelled, reading_as, role_options
 from ravine.errors import InputError
@@ -74,12 +74,8 @@ def trace_options(
 
 def trace(
     data: Data,
-    targets: Annotated[
-        list[str] | None, option("--target -t", "The column to predict. Repeatable.", "COL")
-    ] = None,
-    ignore: Annotated[
-        list[str] | None, option("--ignore", "Leave this column out. Repeatable.", "COL")
-    ] = None,
+    targets: Targets = None,
+    ignore: Ignore = None,
     model: Annotated[
         Path | None, option("--model", "Start from this saved model's weights.", "MODEL")
     ] = None,

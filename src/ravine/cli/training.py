@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
-from ravine.cli.options import Seed, Threads, option
+from ravine.cli.options import Ignore, Seed, Targets, Threads, option
 from ravine.cli.scale import open_source
 from ravine.errors import InputError
 
@@ -18,12 +18,8 @@ TRAINER_NAMES = "auto (the default), or one such as lm, bayes, adam or backprop"
 
 
 def role_options(
-    targets: Annotated[
-        list[str] | None, option("--target -t", "The column to predict. Repeatable.", "COL")
-    ] = None,
-    ignore: Annotated[
-        list[str] | None, option("--ignore", "Leave this column out. Repeatable.", "COL")
-    ] = None,
+    targets: Targets = None,
+    ignore: Ignore = None,
     weight: Annotated[str | None, option("--weight", "How much each row counts.", "COL")] = None,
     group: Annotated[
         str | None, option("--group", "Hold out rows that share this together.", "COL")
@@ -83,7 +79,7 @@ def training_options(
     patience: Annotated[
         int | None, option("--patience", "Epochs to wait for a lower validation error.", "N")
     ] = None,
-    class_weight: Annotated[
+    class_weights: Annotated[
         list[str] | None,
         option("--class-weight", "balanced, or LABEL=WEIGHT. Repeatable.", "WEIGHT"),
     ] = None,
@@ -91,25 +87,13 @@ def training_options(
     threads: Threads = None,
 ) -> dict[str, Any]:
     """The fields of `Settings`, but for the trainer."""
-    options = {"rate": rate, "momentum": momentum, "batch_size": batch_size, "dropout": dropout}
-    return {
-        "task": task,
-        "options": {name: value for name, value in options.items() if value is not None},
-        "hidden": None if hidden is None else parse_layers(hidden),
-        "activation": activation,
-        "loss": loss,
-        "l2": l2,
-        "epochs": epochs,
-        "goal": goal,
-        "time_limit": time_limit,
-        "max_weights": max_weights,
-        "members": members,
-        "validation_share": validation_share,
-        "patience": patience,
-        "class_weights": _class_weights(class_weight) if class_weight else None,
-        "seed": seed,
-        "threads": threads,
-    }
+    fields = {name: value for name, value in locals().items() if value is not None}
+    own = [name for name in ("rate", "momentum", "batch_size", "dropout") if name in fields]
+    fields["options"] = {name: fields.pop(name) for name in own}
+    if hidden is not None:
+        fields["hidden"] = parse_layers(hidden)
+    fields["class_weights"] = _class_weights(class_weights) if class_weights else None
+    return fields
 
 
 def parse_layers(text: str) -> tuple[int, ...]:
