@@ -59,16 +59,23 @@ class Comparison:
             ]
         return table
 
-    def describe(self) -> list[str]:
+    @property
+    def title(self) -> str:
+        return f"The whole fit, repeated on {count(len(self.errors), 'split')} {self.method}"
+
+    def cells(self, r2: Callable[[float | None], str] = figure) -> list[list[str]]:
+        """`table` as text, under a row of headings. `r2` writes out R²."""
         classes = bool(self.targets[0].levels)
         heads = ["Misclassified" if classes else "RMS error", "Spread", "Best", "Worst"]
         rows = [["", *heads, *(["Log loss"] if classes else ["Mean absolute error", "R²"])]]
         for name, row in zip(self.measures, self.table.to_numpy(), strict=True):
             cells = [None if np.isnan(x) else x for x in row]
             errors = [error_text(each, classes) for each in cells[:4]]
-            rows.append([name, *errors, *map(figure, cells[4:])])
-        title = f"The whole fit, repeated on {count(len(self.errors), 'split')} {self.method}."
-        return [title, "", *aligned(rows)]
+            rows.append([name, *errors, figure(cells[4]), *map(r2, cells[5:])])
+        return rows
+
+    def describe(self) -> list[str]:
+        return [f"{self.title}.", "", *aligned(self.cells())]
 
     def facts(self) -> dict[str, Any]:
         names = self.targets[0].levels or tuple(target.name for target in self.targets)
@@ -125,7 +132,7 @@ def compare(
         for settings in contenders.values()
         for fold in folds
     ]
-    scored = _run(jobs, workers, watch.halt, watch.progress)
+    scored = _run(jobs, workers, watch)
     measures = {name: scored[i * len(folds) :][: len(folds)] for i, name in enumerate(contenders)}
     measures[GUESSING] = [
         measure(examples, f.held, examples.guess(f.train, len(f.held))) for f in folds
@@ -139,18 +146,16 @@ def compare(
     return Comparison(examples.schema.targets, method, measures, worded(notices))
 
 
-def _run(
-    jobs: list[Any], workers: int, halt: Halt, progress: Callable[[str, float], None] | None
-) -> list[Measures]:
+def _run(jobs: list[Any], workers: int, watch: Watch) -> list[Measures]:
     """In threads, which the kernels do not block, unless joblib is configured otherwise."""
     results = []
     try:
         for result in Parallel(workers, prefer="threads", return_as="generator")(jobs):
             results.append(result)
-            if progress:
-                progress("Fitting the splits", len(results) / len(jobs))
+            if watch.progress:
+                watch.progress("Fitting the splits", len(results) / len(jobs))
     except BaseException:
-        halt.set()
+        watch.halt.set()
         raise
     return results
 

@@ -34,26 +34,30 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     ]
 
 
-def measures_table(targets: Sequence[Column], measures: dict[str, Measures]) -> list[str]:
-    if targets[0].levels:
-        rows = [
-            [label, error_text(each.error, True), figure(each.log_loss)]
-            for label, each in measures.items()
-        ]
-        return aligned([["", "Misclassified", "Log loss"], *rows])
+def guessing(classes: bool) -> str:
+    return "Guessing the commonest class" if classes else "Guessing the mean"
+
+
+def r2_text(r2: float | None) -> str:
+    return "-" if r2 is None else f"{r2:z.4f}"
+
+
+def measures_rows(names: Sequence[str], measures: dict[str, Measures]) -> list[list[str]]:
+    """A row of headings, then one for each of the measures and each of the targets named."""
+    if any(each.confusion is not None for each in measures.values()):
+        rows = [[k, error_text(m.error, True), figure(m.log_loss)] for k, m in measures.items()]
+        return [["", "Misclassified", "Log loss"], *rows]
     rows = [["", "RMS error", "Mean absolute error", "R²"]]
-    for place, target in enumerate(targets):
+    for place, name in enumerate(names):
         for label, each in measures.items():
-            r2 = each.r2[place]
-            rows.append(
-                [
-                    f"{target.name}: {label.lower()}" if len(targets) > 1 else label,
-                    figure(each.rms[place]),
-                    figure(each.mae[place]),
-                    "-" if r2 is None else f"{r2:z.4f}",
-                ]
-            )
-    return aligned(rows)
+            head = f"{name}: {label.lower()}" if len(names) > 1 else label
+            figures = figure(each.rms[place]), figure(each.mae[place]), r2_text(each.r2[place])
+            rows.append([head, *figures])
+    return rows
+
+
+def measures_table(targets: Sequence[Column], measures: dict[str, Measures]) -> list[str]:
+    return aligned(measures_rows([target.name for target in targets], measures))
 
 
 def candidates_table(summary: Summary, classes: bool) -> list[str]:
@@ -75,7 +79,7 @@ def describe(
     source = f", fitted on {count(summary.rows, 'row')}" if summary else ""
     lines = [f"{what or f'Regression of {names}'} from {count(len(columns), 'input')}{source}."]
     if summary:
-        guess = "Guessing the commonest class" if classes else "Guessing the mean"
+        guess = guessing(bool(classes))
         measures = {"Validation": summary.validation, "Training": summary.training}
         known = {label: each for label, each in measures.items() if each} | {guess: summary.guess}
         lines += ["", *measures_table(targets, known), ""]

@@ -12,17 +12,8 @@ from ravine.errors import InputError
 from ravine.evaluation import explain
 from ravine.evaluation.assessment import Assessment
 from ravine.model.model import Model
-from ravine.plot.style import (
-    BLUE,
-    MARKERS,
-    axes,
-    class_label,
-    legend,
-    model_of,
-    name_rows,
-    plain,
-    series,
-)
+from ravine.plot import style
+from ravine.plot.style import BLUE, MARKERS
 from ravine.tables import match_name
 
 MOST_BARS, _MOST_LEVELS, MOST_CURVES = 15, 12, 4
@@ -36,25 +27,18 @@ def importance(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = No
     if isinstance(model, Assessment):
         fitted, rises = model.model, model.importance
     else:
-        fitted = model_of(model)
+        fitted = style.model_of(model)
         own = explain.ranked(fitted, fitted.summary.importance if fitted.summary else ())
         rises = own if X is None else model.importance(X, y)
     if rises.empty:
         raise InputError("This fit did not measure importance. Give X and y to measure it on.")
-    ax, rises = axes(ax), rises[:MOST_BARS]
+    ax, rises = style.axes(ax), rises[:MOST_BARS]
     bars = ax.barh(range(len(rises)), rises, 0.68, color=BLUE)
     digits = int(np.clip(2 - np.floor(np.log10(rises.abs().max() or 1)), 0, 15))
     for bar, rise in zip(bars, rises, strict=True):
         beside = max(rise, 0), bar.get_center()[1]
-        ax.annotate(
-            f"{rise:z,.{digits}f}",
-            beside,
-            (3, 0),
-            textcoords="offset points",
-            va="center",
-            size="small",
-        )
-    name_rows(ax, list(rises.index), 19)
+        style.note(ax, f"{rise:z,.{digits}f}", beside, (3, 0), va="center")
+    style.name_rows(ax, list(rises.index), 19)
     ax.set_xlim(min(rises.min(), 0), 1.3 * rises.abs().max() or 1)
     ax.xaxis.set_major_locator(MaxNLocator(3))
     ax.set_xlabel(f"Rise in {'log loss' if fitted.classes else 'RMS error'}")
@@ -68,11 +52,11 @@ def response(
 
     `target` names one of several targets, or one class.
     """
-    fitted = model_of(model)
+    fitted = style.model_of(model)
     curve = model.response_curve(X, column)
     names = outputs_to_draw(fitted, [curve])
     names = [match_name(target, list(fitted.names))] if target else names
-    return draw_response(axes(ax), fitted, curve[names])
+    return draw_response(style.axes(ax), fitted, curve[names])
 
 
 def outputs_to_draw(model: Model, curves: list[pd.DataFrame]) -> list[str]:
@@ -87,20 +71,18 @@ def draw_response(ax: Axes, model: Model, curve: pd.DataFrame) -> Axes:
     """`curve` has a row for each setting of one input, and a column for each line."""
     dated = isinstance(curve.index, pd.DatetimeIndex)
     levels = not (dated or pd.api.types.is_numeric_dtype(curve.index))
-    name = plain(curve.index.name)
+    name = style.plain(curve.index.name)
     if levels and len(curve) > _MOST_LEVELS:  # those that reach furthest each way
         order = np.argsort(curve.iloc[:, 0].to_numpy())
-        name = f"{plain(curve.index.name, 14)} (lowest and highest)"
+        name = f"{style.plain(curve.index.name, 14)} (lowest and highest)"
         curve = curve.iloc[np.r_[order[: _MOST_LEVELS // 2], order[-_MOST_LEVELS // 2 :]]]
     x = np.arange(len(curve)) if levels else curve.index
     for number, (output, means) in enumerate(curve.items()):
-        style: dict[str, Any] = series(number) | {
-            "marker": MARKERS[number] if len(curve) <= _MOST_LEVELS else ""
-        }
-        style |= {"linestyle": "", "markersize": 7} if levels else {"markersize": 4}
-        ax.plot(x, means.to_numpy(), label=plain(output, 14), **style)
+        marker = MARKERS[number] if len(curve) <= _MOST_LEVELS else ""
+        look = style.series(number) | ({"linestyle": "", "ms": 7} if levels else {"ms": 4})
+        ax.plot(x, means.to_numpy(), marker=marker, label=style.plain(output, 14), **look)
     if levels:
-        names = [plain(level, 12) for level in curve.index]
+        names = [style.plain(level, 12) for level in curve.index]
         slanted = {"rotation": 50, "ha": "right", "rotation_mode": "anchor", "size": "small"}
         ax.set_xticks(x, names, **(slanted if len(names) * max(map(len, names)) > 27 else {}))  # type: ignore[arg-type]
         ax.set_xlim(-0.5, len(names) - 0.5)
@@ -110,11 +92,11 @@ def draw_response(ax: Axes, model: Model, curve: pd.DataFrame) -> Axes:
     else:
         whole = bool((curve.index % 1 == 0).all())
         ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
-    ax.set(xlabel=name, ylabel=plain(curve.columns[0], 24))
+    ax.set(xlabel=name, ylabel=style.plain(curve.columns[0], 24))
     if model.classes:
-        ax.set_ylabel(f"P({class_label(model, curve.columns[0])})")
+        ax.set_ylabel(f"P({style.class_label(model, curve.columns[0])})")
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     if curve.shape[1] > 1:
         ax.set_ylabel("Probability")
-        legend(ax, 2)
+        style.legend(ax, 2)
     return ax

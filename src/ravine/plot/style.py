@@ -83,6 +83,11 @@ def name_rows(ax: Axes, names: Sequence[object], most: int = 24) -> None:
     ax.grid(False, axis="y")
 
 
+def note(ax: Axes, text: str, at: tuple[Any, Any], offset: tuple[int, int], **align: Any) -> None:
+    """Small text, `offset` points away from a place in the data."""
+    ax.annotate(text, at, offset, textcoords="offset points", size="small", **align)
+
+
 def plain_log_ticks(axis: Axis, span: float) -> None:
     """Ticks such as 0.2 and 50, for a logarithmic axis whose ends differ by a factor of `span`."""
     axis.set_major_locator(LogLocator(subs=(1, 2, 5) if np.log10(span) < 2.5 else (1,)))

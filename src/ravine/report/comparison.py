@@ -5,11 +5,11 @@ import pandas as pd
 
 from ravine import plot
 from ravine.evaluation.comparison import GUESSING, LINEAR, Comparison
-from ravine.model.wording import error_text, figure
+from ravine.model.wording import error_text, guessing, r2_text
 from ravine.report.page import Bar, Origin, Page, Picture, Section, Table, Verdict
 from ravine.report.pictures import picture
 from ravine.report.tables import short
-from ravine.report.verdict import against, guessing
+from ravine.report.verdict import against
 from ravine.text import count
 
 
@@ -29,7 +29,7 @@ def comparison_page(result: Comparison, origin: Origin) -> Page:
             "stays below the rest.",
             lambda ax: plot.splits(result, ax=ax),
         ),
-        _summary(result, classes),
+        _summary(result),
     ]
     rows = [
         [str(n + 1), *(error_text(e, classes) for e in row)]
@@ -42,23 +42,16 @@ def comparison_page(result: Comparison, origin: Origin) -> Page:
     targets = [short(target.name) for target in result.targets]
     return Page(
         f"Comparing models of {', '.join(targets[:3])}{' and more' * (len(targets) > 3)}",
-        f"The whole fit, repeated on {count(len(errors), 'split')} {result.method}",
+        result.title,
         _verdict(result, classes),
         sections,
         origin,
     )
 
 
-def _summary(result: Comparison, classes: bool) -> Table:
-    rows = []
-    for name, row in zip(result.measures, result.table.to_numpy(), strict=True):
-        cells = [None if np.isnan(each) else each for each in row]
-        r2 = ["-" if each is None else f"{each:z.4f}" for each in cells[5:]]
-        rows.append(
-            [short(name), *(error_text(e, classes) for e in cells[:4]), figure(cells[4]), *r2]
-        )
-    heads = ["", "Misclassified" if classes else "RMS error", "Spread", "Best", "Worst"]
-    heads += ["Log loss"] if classes else ["Mean absolute error", "R²"]
+def _summary(result: Comparison) -> Table:
+    heads, *cells = result.cells(r2_text)
+    rows = [[short(name), *figures] for name, *figures in cells]
     caption = "Means over the splits. The spread is their standard deviation."
     return Table("In figures", caption, heads, rows, "n" + "f" * (len(heads) - 1))
 

@@ -1,14 +1,7 @@
-"""What a report is made of, and writing it out."""
+"""What a report is made of."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import jinja2
-
-import ravine
-from ravine.files import FilePath, replacing
-from ravine.text import visible
 
 
 @dataclass(frozen=True)
@@ -70,20 +63,3 @@ class Page:
     verdict: Verdict
     sections: Sequence[Section]
     origin: Origin
-
-    def write(self, path: FilePath) -> None:
-        write_page(path, "report.html", **vars(self))
-
-
-def write_page(path: FilePath, template: str, **facts: Any) -> None:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("ravine.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=lambda value: value if hasattr(value, "__html__") else visible(str(value)),
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    text = environment.get_template(template).render(version=ravine.__version__, **facts)
-    with replacing(path) as draft:
-        draft.write_text(text, "utf-8", newline="\n")

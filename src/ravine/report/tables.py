@@ -11,9 +11,9 @@ from ravine.evaluation.assessment import Assessment
 from ravine.model.measures import row_losses
 from ravine.model.model import Model
 from ravine.model.summary import Summary
-from ravine.model.wording import error_text, figure
+from ravine.model.wording import error_text, guessing, measures_rows
 from ravine.report.page import Table
-from ravine.report.verdict import guessing, measures
+from ravine.report.verdict import measures
 from ravine.text import listing, shortened
 
 MOST_COLUMNS, _MOST_CLASSES, _MOST_TARGETS, _WORST = 200, 30, 30, 10
@@ -44,23 +44,11 @@ def errors(assessment: Assessment) -> Table:
         known |= {"Held-out rows": summary.validation} if summary.validation else {}
         known |= {"Training rows": summary.training}
     known |= {guessing(bool(model.classes)): guess}
+    heads, *rows = measures_rows([short(name) for name in model.names[:_MOST_TARGETS]], known)
     if model.classes:
-        rows = [[k, error_text(m.error, True), figure(m.log_loss)] for k, m in known.items()]
-        return Table("All the errors", "", ["", "Misclassified", "Log loss"], rows, "nff", "half")
-    rows = [
-        [
-            f"{short(name)}: {label.lower()}" if len(model.names) > 1 else label,
-            figure(each.rms[place]),
-            figure(each.mae[place]),
-            "-" if each.r2[place] is None else f"{each.r2[place]:z.4f}",
-        ]
-        for place, name in enumerate(model.names[:_MOST_TARGETS])
-        for label, each in known.items()
-    ]
+        return Table("All the errors", "", heads, rows, "nff", "half")
     caption = f"In the target's own units. {first_of(_MOST_TARGETS, len(model.names), 'targets')}"
-    return Table(
-        "All the errors", caption, ["", "RMS error", "Mean absolute error", "R²"], rows, "nfff"
-    )
+    return Table("All the errors", caption, heads, rows, "nfff")
 
 
 def by_class(assessment: Assessment) -> Table:

@@ -8,7 +8,7 @@ from ravine.evaluation.assessment import Assessment
 from ravine.model.measures import Measures, measure
 from ravine.model.model import Model
 from ravine.model.summary import Summary
-from ravine.model.wording import error_text, figure
+from ravine.model.wording import error_text, figure, guessing
 from ravine.report.page import Bar, Verdict
 from ravine.text import count, listing, shortened
 from ravine.training.loop import STOPS
@@ -25,10 +25,8 @@ def verdict(assessment: Assessment) -> Verdict:
     model, (own, guess) = assessment.model, measures(assessment)
     classes = bool(model.classes)
     errors = {"This model": own.error} | _linear(assessment) | {guessing(classes): guess.error}
-    headline, what = (
-        _headline(assessment, own, guess),
-        "Rows misclassified" if classes else "RMS error",
-    )
+    headline = _headline(assessment, own, guess)
+    what = "Rows misclassified" if classes else "RMS error"
     bars = [
         Bar(k, error, error_text(error, classes), k == "This model") for k, error in errors.items()
     ]
@@ -47,10 +45,6 @@ def _shares(model: Model, own: Measures, guess: Measures) -> dict[str, float]:
     """Each numeric target's RMS error over that of guessing."""
     pairs = zip(model.names, own.rms, guess.rms, strict=False)
     return {name: rms / spread for name, rms, spread in pairs if spread and rms is not None}
-
-
-def guessing(classes: bool) -> str:
-    return "Guessing the commonest class" if classes else "Guessing the mean"
 
 
 def measures(assessment: Assessment) -> tuple[Measures, Measures]:
