@@ -16,6 +16,11 @@ class DivergenceError(TrainingError):
     """The error grew without bound."""
 
 
+def require(holds: bool, setting: str, value: object, what: str) -> None:
+    if not holds:
+        raise InputError(f"{setting} must be {what}, not {value!r}.")
+
+
 def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among `known`, suggesting the nearest."""
     names = {str(each).casefold(): str(each) for each in known}

@@ -15,7 +15,7 @@ FilePath = str | os.PathLike[str]
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a draft path to write. It replaces `path` only once it is whole and on the disk."""
-    if _is_stream(Path(path)):
+    if is_stream(Path(path)):
         yield Path(path)
         return
     final = Path(path).resolve()
@@ -38,7 +38,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
 def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath] = ()) -> None:
     """Refuse, before any work is done, outputs that cannot be written or would replace an input."""
     sources = [Path(path) for path in inputs if Path(path).exists()]
-    paths = [Path(path) for path in outputs if path is not None and not _is_stream(Path(path))]
+    paths = [Path(path) for path in outputs if path is not None and not is_stream(Path(path))]
     for path in paths:
         folder = path.resolve().parent
         if path.is_dir():
@@ -53,6 +53,6 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath]
             raise InputError(f"Cannot write {path}: it is named for two different outputs.")
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """A device or a pipe, such as /dev/null, is written in place."""
     return path.is_char_device() or path.is_fifo()

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from functools import reduce
+from functools import partial, reduce
 from importlib.metadata import version
 from operator import add
 from typing import Any
@@ -119,8 +119,8 @@ class OnCluster(Parts[P]):
         futures = self._submit(task)
         while len(futures) > _FAN_IN:
             runs = [futures[at : at + _FAN_IN] for at in range(0, len(futures), _FAN_IN)]
-            futures = self.client.map(_added, runs, pure=False)
-        total: T = _added(self._gather(futures, halt))
+            futures = self.client.map(partial(reduce, add), runs, pure=False)
+        total: T = reduce(add, self._gather(futures, halt))
         return total
 
     def joined(self, join: Callable[[list[P]], P]) -> "OnCluster[P]":
@@ -146,10 +146,6 @@ class OnCluster(Parts[P]):
                     wait(futures, timeout=0.1)
             halt.check()
             return list(self.client.gather(futures))
-
-
-def _added(sums: Sequence[Any]) -> Any:
-    return reduce(add, sums)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ravine.data.cluster import OnCluster, current_client
-from ravine.data.parts import OnDisk, Parts, T
+from ravine.data.parts import OnDisk, Parts, T, naming
 from ravine.errors import InputError
 from ravine.halt import Halt
 
@@ -19,7 +19,7 @@ def is_dask(data: Any) -> bool:
 
 
 def parts_of(make: Callable[..., T], together: Sequence[Any], halt: Halt) -> Parts[T]:
-    """`make(number, *pieces)` for each partition, on the user's cluster if there is one.
+    """`make(its name, *pieces)` for each partition, on the user's cluster if there is one.
 
     At least one of `together` is a Dask collection. The others are cut as it is, or are None.
     """
@@ -77,4 +77,5 @@ def _cut_like(leader: Any, data: Any) -> list[Any]:
 def _checked(make: Callable[..., T], number: int, *pieces: Any) -> T:
     if len({len(piece) for piece in pieces if piece is not None}) > 1:
         raise InputError(_MISALIGNED)
-    return make(number, *pieces)
+    with naming(origin := f"partition {number}"):
+        return make(origin, *pieces)

@@ -13,7 +13,7 @@ from ravine.errors import InputError
 from ravine.halt import Halt
 from ravine.kernels.sums import TOTALS
 from ravine.kernels.workspace import Block, Problem
-from ravine.objective import Rows, RowsInMemory, Sums, Want
+from ravine.objective.rows import Rows, RowsInMemory, Sums, Want, spread_picks
 
 Arrays = tuple[Array, ...]  # inputs, targets and, if there are any, row weights
 
@@ -38,13 +38,7 @@ def stored_rows(
         return RowsOnDisk(parts.each(task, halt), threads)
     arrays = parts.map(task, halt)
     assert isinstance(arrays, OnCluster)
-    return RowsOnCluster(arrays, np.cumsum([0, *arrays.each(_length, halt)]))
-
-
-def spread_picks(rows: int, count: int, seed: int) -> Ints:
-    """One row from each of `count` equal stretches, so that a sorted table is covered."""
-    offsets = np.random.default_rng(seed).integers(rows, size=count)
-    return np.asarray((np.arange(count) * rows + offsets) // count)
+    return RowsOnCluster(arrays, np.cumsum([0, *arrays.each(lambda _, own: len(own[0]), halt)]))
 
 
 class RowsOnDisk:
@@ -134,10 +128,6 @@ class RowsOnCluster:
 
     def blocks(self, random: np.random.Generator | None) -> Iterator[Block]:
         raise InputError(NOT_ON_A_CLUSTER.format("This trainer"))
-
-
-def _length(_: int, arrays: Arrays) -> int:
-    return len(arrays[0])
 
 
 def _picked(edges: Ints, count: int, seed: int, number: int, arrays: Arrays) -> Arrays:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from ravine.data.collections import is_dask, lengths_of, parts_of, pieces_of
-from ravine.data.parts import naming
 from ravine.data.roles import is_joined_target
 from ravine.data.source import Part, Source
 from ravine.halt import Halt
@@ -48,6 +47,5 @@ def by_partition(method: Method) -> Method:
     return cast(Method, lazily)
 
 
-def _part(make: Callable[..., pd.DataFrame], number: int, X: Any, *others: Any) -> Part:
-    with naming(source := f"partition {number}"):
-        return Part(make(X, *others) if len(X) else pd.DataFrame(), source)
+def _part(make: Callable[..., pd.DataFrame], origin: str, X: Any, *others: Any) -> Part:
+    return Part(make(X, *others) if len(X) else pd.DataFrame(), origin)

@@ -17,7 +17,7 @@ from ravine.data.roles import Roles
 from ravine.data.source import Source
 from ravine.data.split import SplitPlan, is_truth_table, make_folds
 from ravine.encoding.columns import Column
-from ravine.errors import InputError
+from ravine.errors import InputError, require
 from ravine.fitting.cautions import about_the_table
 from ravine.fitting.fit import fit, prepare
 from ravine.fitting.settings import Settings
@@ -27,7 +27,6 @@ from ravine.model.wording import aligned, error_text, figure
 from ravine.notices import Notice, worded
 from ravine.text import count
 from ravine.threads import count_threads
-from ravine.trainers.base import require
 from ravine.watch import Watch
 
 LINEAR, GUESSING = "linear", "guessing"

@@ -9,9 +9,8 @@ from ravine.codes import HIDDEN_ACTIVATIONS, LOSSES
 from ravine.data.dataset import ClassWeights
 from ravine.data.rows import NOT_ON_A_CLUSTER
 from ravine.encoding.schema import Task
-from ravine.errors import InputError, unknown
+from ravine.errors import InputError, require, unknown
 from ravine.trainers import TRAINERS, Adam, Trainer
-from ravine.trainers.base import require
 
 MOST_MEMBERS = 100
 

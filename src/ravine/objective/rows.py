@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from ravine import kernels
-from ravine.arrays import Floats
+from ravine.arrays import Floats, Ints
 from ravine.halt import Halt
 from ravine.threads import Crew, run_all
 
@@ -54,6 +54,12 @@ class Rows(Protocol):
         """All rows, a block at a time, for a sweep. The blocks are shuffled by `random`."""
 
 
+def spread_picks(rows: int, count: int, seed: int) -> Ints:
+    """One row from each of `count` equal stretches, so that a sorted table is covered."""
+    offsets = np.random.default_rng(seed).integers(rows, size=count)
+    return np.asarray((np.arange(count) * rows + offsets) // count)
+
+
 class RowsInMemory:
     """Rows cut into chunks that depend on the problem alone, so threads never change a sum."""
 
@@ -72,9 +78,7 @@ class RowsInMemory:
         yield self._block
 
     def sample(self, count: int, seed: int) -> RowsInMemory:
-        """One row from each of `count` equal stretches, so that a sorted table is covered."""
-        offsets = np.random.default_rng(seed).integers(len(self), size=count)
-        block = self._block.take((np.arange(count) * len(self) + offsets) // count)
+        block = self._block.take(spread_picks(len(self), count, seed))
         if self._sample is None or len(self._sample) != count:
             self._sample = RowsInMemory(block, self._threads)
             self._sample._team = self._team
@@ -83,11 +87,7 @@ class RowsInMemory:
 
     def add_up(self, problem: Problem, weights: Floats, want: Want, halt: Halt) -> Sums:
         if problem is not self._problem and problem != self._problem:
-            self._problem, self._workspaces, self._cuts = (
-                problem,
-                [kernels.workspace.Workspace(problem)],
-                {},
-            )
+            self._problem, self._workspaces, self._cuts = problem, [], {}
         if want not in self._cuts:
             self._cuts[want] = self._cut(problem, weights.shape[-1], want)
         chunks, long = self._cuts[want]
@@ -112,14 +112,12 @@ class RowsInMemory:
         shortest = (1024, 1024, 384)[want]
         most = min(32, rows / shortest + 1, work / 1e6, max(room, 2)) if work > 4e6 else 1
         count = 1 << (int(most).bit_length() - 1)
-        edges = np.minimum(
-            -(-np.arange(count + 1) * rows // (count * kernels.layout.TILE)) * kernels.layout.TILE,
-            rows,
-        )
+        tile = kernels.layout.TILE
+        edges = np.minimum(-(-np.arange(count + 1) * rows // (count * tile)) * tile, rows)
         sums = np.zeros((count, kernels.sums.TOTALS + (size if want else 0)))
-        curvatures = self._workspaces[0].curvatures(count) if want == Want.CURVATURE else None
         missing = min(self._threads, count) - len(self._workspaces)
         self._workspaces += [kernels.workspace.Workspace(problem) for _ in range(missing)]
+        curvatures = self._workspaces[0].curvatures(count) if want == Want.CURVATURE else None
         return kernels.workspace.Chunks(edges, sums, curvatures), work > LONG_CALL
 
 

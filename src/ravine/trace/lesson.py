@@ -14,7 +14,7 @@ from ravine.encoding.columns import UNSEEN, Column, describe_column, name_row, t
 from ravine.encoding.features import Encoder, Transform
 from ravine.encoding.outputs import Decoder, learn_decoder, one_hot
 from ravine.encoding.preparation import FeatureOptions, learn_encoder
-from ravine.errors import InputError
+from ravine.errors import InputError, require
 from ravine.model.member import Member
 from ravine.model.model import Model
 from ravine.network import Network
@@ -22,7 +22,6 @@ from ravine.notices import worded
 from ravine.tables import kind_of
 from ravine.trace.request import Request, parse_weights
 from ravine.trainers import Backprop, Delta
-from ravine.trainers.base import require
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from typing import ClassVar
 import numpy as np
 
 from ravine.arrays import Floats
-from ravine.errors import unknown
+from ravine.errors import require, unknown
 from ravine.objective import Error, Objective, Rule, SweepState
-from ravine.trainers.base import Trainer, check_batches, check_share, require
+from ravine.trainers.base import Trainer, check_batches, check_share
 
 # The share of the full rate, against the share of the epochs done.
 SCHEDULES: dict[str, Callable[[Floats], Floats]] = {

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, ClassVar
 
 from ravine.arrays import Floats
-from ravine.errors import InputError
+from ravine.errors import InputError, require
 from ravine.network import Network
 from ravine.objective import Error, Objective
 
@@ -71,11 +71,6 @@ class Trainer(ABC):
     def findings(self, state: Any) -> dict[str, float]:
         """What the trainer learned besides the weights."""
         return {}
-
-
-def require(holds: bool, setting: str, value: object, what: str) -> None:
-    if not holds:
-        raise InputError(f"{setting} must be {what}, not {value!r}.")
 
 
 def check_batches(rate: float, batch_size: int | None) -> None:

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from ravine.arrays import Floats, Ints
+from ravine.errors import require
 from ravine.network import count_weights, split_layers
 from ravine.objective import Error, Objective
 from ravine.trainers import damped
-from ravine.trainers.base import require
 from ravine.trainers.levenberg_marquardt import LevenbergMarquardt
 
 _FIRST_ESTIMATE, _EVERY, _LARGEST_MOVE = 10, 5, 3.0

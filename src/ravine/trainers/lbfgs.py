@@ -8,8 +8,9 @@ import numpy as np
 
 from ravine import kernels
 from ravine.arrays import Floats
+from ravine.errors import require
 from ravine.objective import Error, Objective, dot
-from ravine.trainers.base import Trainer, require
+from ravine.trainers.base import Trainer
 
 _FALL, _FLATTEN = 1e-4, 0.9  # Wolfe's two constants
 _TRIALS = 40

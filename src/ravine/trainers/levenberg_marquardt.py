@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ravine.arrays import Floats
-from ravine.errors import InputError
+from ravine.errors import InputError, require
 from ravine.limits import MAX_NORMAL_WEIGHTS
 from ravine.network import Network
 from ravine.objective import Error, Objective
-from ravine.trainers.base import Trainer, require
+from ravine.trainers.base import Trainer
 from ravine.trainers.damped import DampedState, Descent
 
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from ravine import kernels
 from ravine.arrays import Floats
+from ravine.errors import require
 from ravine.objective import Error, Objective
-from ravine.trainers.base import Trainer, require
+from ravine.trainers.base import Trainer
 
 
 @dataclass

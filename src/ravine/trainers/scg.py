@@ -11,8 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ravine.arrays import Floats
+from ravine.errors import require
 from ravine.objective import Error, Objective, dot
-from ravine.trainers.base import Trainer, require
+from ravine.trainers.base import Trainer
 
 
 @dataclass

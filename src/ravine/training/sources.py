@@ -1,41 +1,40 @@
 """Checking the arrays that `train` is given, and making rows of them."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ravine.arrays import Array, Ints
 from ravine.data.collections import is_dask, parts_of
-from ravine.data.parts import naming
+from ravine.data.parts import InMemory
 from ravine.data.rows import Arrays, RowsOnCluster, RowsOnDisk, stored_rows
 from ravine.errors import InputError
 from ravine.halt import Halt
-from ravine.kernels.workspace import Block, Problem
+from ravine.kernels.workspace import Problem
 from ravine.objective import Rows, RowsInMemory
+
+_BAD_WEIGHTS = "Row weights must be finite, not negative, and not all zero."
+# If all the rows together lack what `_census` looks for.
+_LACKS = (
+    "X has 0 rows and Y has 0. They need the same, above 0.",
+    "Y holds nothing but gaps.",
+    _BAD_WEIGHTS,
+)
 
 
 def as_rows(problem: Problem, inputs: Any, targets: Any, row_weights: Any, threads: int) -> Rows:
     """Dask collections stay on the user's cluster, or without one go to a scratch file."""
     if isinstance(inputs, RowsInMemory | RowsOnDisk | RowsOnCluster):
         return inputs
-    given = inputs, targets, row_weights
-    if not any(map(is_dask, given)):
-        arrays = _checked(problem, *given)
-        _check_enough(_census(0, arrays))
-        return RowsInMemory(Block(*arrays), threads)
-    parts = parts_of(partial(_checked_part, problem), given, halt := Halt())
-    _check_enough(parts.total(_census, halt))
-    return stored_rows(parts, _as_they_are, threads, halt)
-
-
-def _checked_part(problem: Problem, number: int, *given: Any) -> Arrays:
-    with naming(f"partition {number}"):
-        return _checked(problem, *given)
-
-
-def _as_they_are(_: int, arrays: Arrays) -> Arrays:
-    return arrays
+    given, halt = (inputs, targets, row_weights), Halt()
+    if any(map(is_dask, given)):
+        parts = parts_of(lambda _, *pieces: _checked(problem, *pieces), given, halt)
+    else:
+        parts = InMemory([_checked(problem, *given)])
+    for found, message in zip(parts.total(_census, halt), _LACKS, strict=True):
+        if not found:
+            raise InputError(message)
+    return stored_rows(parts, lambda _, arrays: arrays, threads, halt)
 
 
 def _checked(problem: Problem, inputs: Any, targets: Any, row_weights: Any) -> Arrays:
@@ -62,21 +61,6 @@ def _census(_: int, arrays: Arrays) -> Ints:
     x, y, *weights = arrays
     target = not np.isnan(np.fmax.reduce(y, axis=None, initial=np.nan))
     return np.array([len(x) > 0, target, all(each.any() for each in weights)], int)
-
-
-def _check_enough(census: Ints) -> None:
-    """What must hold of all the rows together."""
-    messages = (
-        "X has 0 rows and Y has 0. They need the same, above 0.",
-        "Y holds nothing but gaps.",
-        _BAD_WEIGHTS,
-    )
-    for found, message in zip(census, messages, strict=True):
-        if not found:
-            raise InputError(message)
-
-
-_BAD_WEIGHTS = "Row weights must be finite, not negative, and not all zero."
 
 
 def _weights(row_weights: Any, rows: int) -> Array:

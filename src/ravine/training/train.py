@@ -11,14 +11,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ravine.codes import HIDDEN_ACTIVATIONS, LOSSES, OUTPUT_ACTIVATIONS
-from ravine.errors import DivergenceError, InputError, unknown
+from ravine.errors import DivergenceError, InputError, require, unknown
 from ravine.halt import Halt
 from ravine.kernels.workspace import Problem
 from ravine.network import Network
 from ravine.objective import Objective
 from ravine.threads import count_threads
 from ravine.trainers import LevenbergMarquardt, Trainer
-from ravine.trainers.base import require
 from ravine.training.loop import Budget, Callback, Course, Epoch, Outcome, run
 from ravine.training.sources import as_rows
 
@@ -105,10 +104,6 @@ def train(
             state=state if np.array_equal(state.weights, outcome.weights) else None,
         )
 
-    def glance(so_far: Callable[[], Outcome]) -> None:
-        if peek:
-            peek(lambda: result(so_far()))
-
     with (Halt() if halt is None else halt).within(time_limit) as limit:
         objective = Objective(problem, rows, l2, limit, may_refine=dtype is None)
         validate = None
@@ -121,8 +116,9 @@ def train(
         course = Course(
             steps, lambda: state.weights, objective.error, validate, trainer.running_error
         )
+        glance = (lambda so_far: peek(lambda: result(so_far()))) if peek else None
         with np.errstate(over="ignore", invalid="ignore"):  # the loop looks for divergence
-            outcome = run(course, budget, limit, callback, glance if peek else None)
+            outcome = run(course, budget, limit, callback, glance)
 
     score = outcome.score
     if score is None and outcome.stop not in ("interrupted", "diverged"):
