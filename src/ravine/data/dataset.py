@@ -103,6 +103,7 @@ def gather(
     halt: Halt | None = None,
 ) -> Dataset:
     """Convert and check all the rows. If they outgrow the sample, hold out `held_share` of them."""
+    halt = Halt() if halt is None else halt
     examples, partitions = usable(to_examples(sample, schema)), None
     tamer = Tamer.of(examples)
     examples, *wild = tamer(examples)
@@ -111,7 +112,7 @@ def gather(
         examples = tally.weighed(examples, _weigh_classes(schema, tally.classes, class_weights))
     else:
         holdout = choose_holdout(sample, examples, len(source), held_share, seed)
-        pieces, tally, moments = read_pieces(source, roles, tamer, holdout, halt or Halt())
+        pieces, tally, moments = read_pieces(source, roles, tamer, holdout, halt)
         examples = tally.weighed(examples, _weigh_classes(schema, tally.classes, class_weights))
         sides = side(pieces, False, tally, examples), side(pieces, True, tally, examples)
         partitions = Partitions(*sides, held_share or None, tally.held_rows, moments)
