@@ -54,7 +54,7 @@ def test_the_tally_matches_its_twin(shape, dtype, gaps):
     assert tally.distances == pytest.approx(apart.min(axis=1).sum())
     assert tally.worst == pytest.approx(apart.min(axis=1).max())
     assert tally.misses == sum(b not in grid.neighbours[a] for a, *rest in order for b in rest[:1])
-    winners, _, lengths = nearest(data, codebook, rows.shares)
+    winners, lengths = nearest(data, codebook, rows.shares)
     assert winners.tolist() == found.winners.tolist()
     np.testing.assert_allclose(lengths, found.distances, rtol=1e-6)
     every = Distances(codebook, unequal=rows.shares).forward(data)

@@ -9,9 +9,8 @@ from sklearn.datasets import make_blobs
 from ravine import InputError, Kohonen
 from ravine.data.source import Source
 from ravine.halt import Halt
-from ravine.maps.kohonen import KohonenLayer
+from ravine.maps.kohonen import force_win
 from ravine.maps.preparation import encode_rows
-from ravine.maps.settings import LayerSettings
 from ravine.tables import as_frame
 
 GOLDEN = json.loads((Path(__file__).parents[1] / "golden" / "kohonen.json").read_text())
@@ -42,13 +41,12 @@ def test_a_single_pass_matches_the_book(name):
 def test_the_forced_win_matches_the_book():
     case = CASES["forced_win"]
     model = from_golden(case, max_epochs=0).model_
-    rows, _ = encode_rows(Source.of(as_frame(INPUTS)), model.columns, model.space, 1, Halt())
-    np.testing.assert_allclose(rows.take(np.arange(len(rows))), GOLDEN["normalised_inputs"])
-    layer = KohonenLayer(model.codebook, rows, model.space, LayerSettings(4), Halt())
-    assert layer.force_win(layer.add_up())
-    np.testing.assert_allclose(layer.codebook, case["weights_after"], rtol=0, atol=1e-12)
-    assert layer.add_up().hits.tolist() == case["after"]["win_counts"]
-    assert layer.add_up().worst == pytest.approx(case["after"]["error"], abs=1e-12)
+    rows, _ = encode_rows(Source.of(as_frame(INPUTS)), model.columns, model.space)
+    np.testing.assert_allclose(rows.take(np.arange(rows.size)), GOLDEN["normalised_inputs"])
+    win = force_win(model.codebook, rows.add_up(model.codebook, None), rows, Halt())
+    np.testing.assert_allclose(win.codebook, case["weights_after"], rtol=0, atol=1e-12)
+    assert rows.add_up(win.codebook, None).hits.tolist() == case["after"]["win_counts"]
+    assert rows.add_up(win.codebook, None).worst == pytest.approx(case["after"]["error"], abs=1e-12)
 
 
 @pytest.mark.parametrize("name", ["run_subtractive", "run_additive"])

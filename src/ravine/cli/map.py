@@ -57,28 +57,20 @@ def map_options(
     ] = None,
     seed: Seed = 0,
 ) -> "MapSettings":
-    from ravine.maps.settings import GridSettings, LayerSettings, MapSettings
+    from ravine.maps.settings import RATE, MapSettings
 
-    for_grid = _given(
-        grid=grid,
-        topology=topology,
-        wrapped=wrapped or None,
-        neighbourhood=neighbourhood,
-        online=online or None,
-    )
-    for_layer = _given(update=update, restarts=restarts)
-    if units is None:
-        if for_layer:
-            raise InputError(f"--{next(iter(for_layer))} is for a Kohonen layer: give --units too.")
-        shape = None if for_grid.pop("grid", None) is None else _shape(str(grid))
-        training: Any = "online" if for_grid.pop("online", False) else "batch"
-        kind = _given(grid=GridSettings(shape, training=training, rate=rate, **for_grid))
-    elif for_grid:
+    for_grid = _given(grid=grid, topology=topology, neighbourhood=neighbourhood)
+    for_grid |= _given(wrapped=wrapped or None, online=online or None)
+    if units is None and (for_layer := _given(update=update, restarts=restarts)):
+        raise InputError(f"--{next(iter(for_layer))} is for a Kohonen layer: give --units too.")
+    if units is not None and for_grid:
         raise InputError(f"--units makes no grid, so it cannot go with --{next(iter(for_grid))}.")
-    else:
-        kind = {"layer": LayerSettings(units, **for_layer, **_given(rate=rate)), "segments": None}
-    rest = _given(metric=metric, segments=segments, epochs=epochs, goal=goal, time_limit=time_limit)
-    return MapSettings(**kind | rest, scale=not unscaled, seed=seed)
+    shape, training = None if grid is None else _shape(grid), "online" if online else "batch"
+    given: dict[str, Any] = {"n_segments": None, "learning_rate": RATE} if units else {}
+    given |= _given(topology=topology, neighbourhood=neighbourhood, training=training, grid=shape)
+    given |= _given(n_units=units, update=update, n_restarts=restarts, learning_rate=rate)
+    given |= _given(metric=metric, n_segments=segments, max_epochs=epochs, time_limit=time_limit)
+    return MapSettings(**given, wrapped=wrapped, scale=not unscaled, goal=goal, random_state=seed)
 
 
 def map_table(

@@ -20,7 +20,7 @@ from ravine.estimators.parted import by_partition, parted_table
 from ravine.maps.grid import Grid
 from ravine.maps.model import MapModel, Placement
 from ravine.maps.profiles import Profile
-from ravine.maps.settings import GridSettings, LayerSettings, MapSettings
+from ravine.maps.settings import MapSettings
 from ravine.maps.stats import ERRORS
 from ravine.primitives import forward
 from ravine.tables import as_frame
@@ -98,7 +98,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
 
     def quantization_error(self, X: Any) -> float:
         """The mean distance from a row to its unit."""
-        return float(self._assigned(X).distance.mean())
+        return self._errors(X)[0]
 
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the quantisation error, so that a search finds the higher the better."""
@@ -123,10 +123,16 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
         table.insert(0, "epoch", table.index + 1)
         return table if self.model_.grid else table.drop(columns="topographic_error")
 
-    def _settings(self, **kind: Any) -> MapSettings:
-        """A subclass gives the `grid` or the `layer`."""
-        shared = {name: getattr(self, own) for own, name in _SHARED.items()}
-        return MapSettings(**kind, **shared, seed=self._seed())
+    def _settings(self) -> MapSettings:
+        given = {
+            name: each for name, each in self.get_params().items() if hasattr(MapSettings, name)
+        }
+        for name in given.keys() & {"grid", "widths"}:  # a list or an array does for a pair
+            if np.ndim(given[name]) == 1:
+                given[name] = tuple(np.asarray(given[name]).tolist())
+        start: Any = self.init if isinstance(self.init, str) else "pca"
+        given["random_state"] = self._seed()
+        return MapSettings(**given, start=start)
 
     def _keep(self, model: MapModel, rows: "MapRows") -> Self:
         for notice in model.notices:
@@ -149,11 +155,14 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
         frame = self._known_frame(X)
         return self.model_.locate(frame)
 
-    def _assigned(self, X: Any) -> Placement:
-        placed = self._locate(X)
-        if not (kept := placed.unit >= 0).any():
+    def _errors(self, X: Any) -> tuple[float, ...]:
+        from ravine.maps.preparation import encode_rows
+
+        source, model = Source.of(self._known_frame(X)), self.model_
+        rows, _ = encode_rows(source, model.columns, model.space, model.settings.dtype)
+        if not rows.usable:
             raise InputError("No row has anything to measure.")
-        return Placement(*(each[kept] for each in placed))
+        return rows.add_up(model.codebook, model.grid).errors
 
 
 @dataclass(eq=False, repr=False)
@@ -183,9 +192,7 @@ class SelfOrganizingMap(_Map):
 
     def topographic_error(self, X: Any) -> float:
         """The share of rows whose two nearest units are not neighbours."""
-        unit, runner_up, *_ = self._assigned(X)
-        touching = (self.grid_.neighbours[unit] == runner_up[:, None]).any(axis=1)
-        return float(np.mean(~touching & (unit != runner_up)))
+        return self._errors(X)[3]
 
     @property
     def u_matrix_(self) -> Floats:
@@ -198,11 +205,6 @@ class SelfOrganizingMap(_Map):
         self.topographic_error_ = model.errors["topographic_error"]
         return super()._adopt(model)
 
-    def _settings(self, **_: Any) -> MapSettings:
-        given = {name: _plain(getattr(self, own)) for own, name in _GRID.items()}
-        start: Any = self.init if isinstance(self.init, str) else "pca"
-        return super()._settings(grid=GridSettings(**given, start=start))
-
 
 @dataclass(eq=False, repr=False)
 class Kohonen(_Map):
@@ -214,35 +216,15 @@ class Kohonen(_Map):
     learning_rate: float = 0.5
     n_restarts: int = 4
 
-    def _settings(self, **_: Any) -> MapSettings:
-        if isinstance(self.init, str):
-            raise InputError(f"A Kohonen layer's init is None or a codebook, not {self.init!r}.")
-        given = {name: getattr(self, own) for own, name in _LAYER.items()}
-        return super()._settings(layer=LayerSettings(**given))
-
-
-# Each parameter's name among the settings.
-_SHARED = {"n_segments": "segments", "max_epochs": "epochs"} | {
-    name: name for name in ("metric", "scale", "goal", "time_limit")
-}
-_GRID = {"grid": "shape", "learning_rate": "rate"} | {
-    name: name for name in ("topology", "wrapped", "neighbourhood", "widths", "training")
-}
-_LAYER = {"n_units": "units", "update": "update", "learning_rate": "rate", "n_restarts": "restarts"}
+    def _settings(self) -> MapSettings:
+        if isinstance(self.init, str) or self.n_units is None:
+            raise InputError("A Kohonen layer needs n_units, and its init is None or a codebook.")
+        return super()._settings()
 
 
 def map_estimator(model: MapModel) -> Estimator:
     """The estimator that would have made this model."""
-    settings = model.settings
-    given = {own: getattr(settings, name) for own, name in _SHARED.items()}
-    given["random_state"] = settings.seed
-    if settings.grid:
-        given |= {own: getattr(settings.grid, name) for own, name in _GRID.items()}
-        return SelfOrganizingMap(**given, init=settings.grid.start)._adopt(model)
-    given |= {own: getattr(settings.layer, name) for own, name in _LAYER.items()}
-    return Kohonen(**given)._adopt(model)
-
-
-def _plain(value: Any) -> Any:
-    """A list or an array does for a pair."""
-    return tuple(np.asarray(value).tolist()) if np.ndim(value) == 1 else value
+    made = SelfOrganizingMap(init=model.settings.start) if model.grid else Kohonen()
+    given = {name: each for name, each in vars(model.settings).items() if hasattr(made, name)}
+    made.set_params(**given)
+    return made._adopt(model)

@@ -27,8 +27,7 @@ def merge_twins(codebook: Floats, stats: UnitStats) -> Floats:
     idle = np.flatnonzero(stats.hits == 0)
     if not (len(exact) and len(idle)):
         return codebook
-    shares = np.full(codebook.shape[1], 1 / codebook.shape[1])
-    twins, _, apart = nearest(codebook[idle], codebook[exact], shares)
+    twins, apart = nearest(codebook[idle], codebook[exact])
     merged = codebook.copy()
     merged[idle[apart < 2 * close]] = codebook[exact[twins[apart < 2 * close]]]
     return merged
@@ -43,11 +42,11 @@ def divide_units(
     settings: MapSettings,
 ) -> tuple[Ints, Floats]:
     """Each unit's segment, and the codebook with any strays moved into their segments."""
-    if settings.segments is None:
+    if settings.n_segments is None:
         return np.zeros(len(codebook), np.int64) if grid else np.arange(len(codebook)), codebook
     from ravine.maps.segments import divide  # SciPy's graphs are slow to import
 
-    asked = None if settings.segments == "auto" else settings.segments
+    asked = None if settings.n_segments == "auto" else settings.n_segments
     kept = (winners := nearest(sample, codebook, space.shares)[0]) >= 0
     segments, strays = divide(codebook, grid, stats.hits, sample[kept], winners[kept], asked)
     moved = codebook
@@ -60,10 +59,12 @@ def divide_units(
     return segments, moved
 
 
-def final_stats(rows: MapRows, space: Space, codebook: Floats, grid: Grid | None) -> UnitStats:
+def final_stats(rows: MapRows, codebook: Floats, grid: Grid | None) -> UnitStats:
     """The sums that a model keeps. Under cosine distance its rows have their lengths again."""
     stats = rows.add_up(codebook, grid)
-    return replace(stats, sums=rows.total(_unprojected, codebook, grid)) if space.cosine else stats
+    if not rows.space.cosine:
+        return stats
+    return replace(stats, sums=rows.total(_unprojected, codebook, grid))
 
 
 def find_fence(rows: MapRows, codebook: Floats, grid: Grid | None) -> tuple[float, int]:
@@ -79,11 +80,11 @@ def find_fence(rows: MapRows, codebook: Floats, grid: Grid | None) -> tuple[floa
 def shortfalls(stats: UnitStats, segments: Ints, settings: MapSettings) -> list[Notice]:
     """Notices of units or segments that were asked for in vain."""
     notices, found = [], int(segments.max()) + 1
-    if settings.layer and (idle := int((stats.hits == 0).sum())):
+    if settings.n_units and (idle := int((stats.hits == 0).sum())):
         reason = ", as the table has too few different rows" if stats.worst < 1e-6 else ""
         notices.append(Notice("idle_units", {"units": idle, "reason": reason}))
-    if isinstance(settings.segments, int) and found < settings.segments:
-        notices.append(Notice("few_segments", {"made": found, "asked": settings.segments}))
+    if isinstance(settings.n_segments, int) and found < settings.n_segments:
+        notices.append(Notice("few_segments", {"made": found, "asked": settings.n_segments}))
     return notices
 
 

@@ -45,7 +45,7 @@ def fit_map(
     settings.check_place(source.in_memory)
     if len(source) < 2:
         raise InputError(f"A map needs at least two rows, and got {count(len(source), 'sample')}.")
-    sample, threads = source.sample(settings.seed), 1 if source.client else threads
+    sample, threads = source.sample(settings.random_state), 1 if source.client else threads
     spare = [find_column(name, sample) for name in ignore]
     if isinstance(label, str):
         spare.append(label := find_column(label, sample))
@@ -60,14 +60,12 @@ def fit_map(
         )
     if start is not None:
         start = _encode_start(start, list(inputs), columns, space, settings.units)
-    # A layer's units are exact means. Unscaled numbers may overflow float32, or lose their digits.
-    single = settings.grid is not None and settings.scale and not space.cosine
-    rows, said = encode_rows(source, columns, space, threads, watch.halt, single, known)
+    rows, said = encode_rows(source, columns, space, settings.dtype, threads, watch.halt, known)
     source.parts.close()
 
-    random = np.random.default_rng(settings.seed)
-    picked = _pick_rows(rows, len(space), settings, random)
-    grid, (codebook, history, stop) = train(rows, space, picked, start, settings, watch, random)
+    random = np.random.default_rng(settings.random_state)
+    picked = _pick_rows(rows, settings.n_units or 0, random)
+    grid, (codebook, history, stop) = train(rows, picked, start, settings, watch, random)
     if len(history):
         codebook = merge_twins(codebook, rows.add_up(codebook, grid))
     stats = rows.add_up(codebook, grid)
@@ -75,7 +73,7 @@ def fit_map(
     if len(history) and stop != "goal":  # a given codebook or a met goal must stand
         codebook = moved
 
-    stats, (fence, far) = final_stats(rows, space, codebook, grid), find_fence(rows, codebook, grid)
+    stats, (fence, far) = final_stats(rows, codebook, grid), find_fence(rows, codebook, grid)
     segments = stats.by_size(segments)
     labels = None
     if known:
@@ -89,7 +87,7 @@ def fit_map(
         segments=segments,
         fence=fence,
         stats=stats,
-        rows=len(rows),
+        rows=rows.size,
         far=far,
         labels=labels,
         history=history,
@@ -121,13 +119,10 @@ def _encode_start(
     return np.ascontiguousarray(codebook)
 
 
-def _pick_rows(
-    rows: MapRows, features: int, settings: MapSettings, random: np.random.Generator
-) -> Floats:
+def _pick_rows(rows: MapRows, fewest: int, random: np.random.Generator) -> Floats:
     """rows x features: a sample of the usable rows, which is the same wherever they lie."""
     if not (usable := rows.usable):
         raise InputError("No row has a direction: every one holds only zeros and gaps.")
-    size = min(_PICKS, _PICKED_FEATURES // features)
-    size = max(size, settings.layer.units) if settings.layer else size
+    size = max(min(_PICKS, _PICKED_FEATURES // len(rows.space)), fewest)
     ranks = np.arange(usable) if usable <= size else random.choice(usable, size, replace=False)
     return rows.take(np.sort(ranks))

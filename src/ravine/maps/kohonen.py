@@ -4,17 +4,18 @@ After J. Heaton, "Introduction to Neural Networks with Java", chapter 6. Unlike 
 their length, the best weights are chosen by RMS distance, and every run ends.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Sequence
 from functools import partial
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from ravine.arrays import Floats
 from ravine.halt import Halt
 from ravine.maps.rows import MapPart, MapRows, Search
-from ravine.maps.settings import LayerSettings
+from ravine.maps.settings import RATE, MapSettings
 from ravine.maps.space import Space, nearest
 from ravine.maps.stats import UnitStats
 
@@ -23,73 +24,90 @@ _DECAY, _LOWEST_RATE = 0.99, 0.01
 _STALL = 1e-5  # the longest step over the rate, as a share of the RMS distance
 
 
-@dataclass
-class KohonenLayer:
-    """Winner-take-all training of units that have no grid."""
+class ForcedWin(NamedTuple):
+    """An idle unit that was set equal to the worst-served row."""
+
+    unit: int
+    row: int  # in its partition
+    distance: float  # from the row to its former winner
+    codebook: Floats  # after it
+
+
+class Pass(NamedTuple):
+    """The outcome of a pass over the rows, and then how it came about, for a trace."""
 
     codebook: Floats
-    rows: MapRows
-    space: Space
-    settings: LayerSettings
-    halt: Halt
-
-    def epochs(self) -> Iterator[UnitStats]:
-        rate, stats = self.settings.rate, self.add_up()
-        yield stats
-        while True:
-            for _ in range(len(self.codebook)):
-                if not self.force_win(stats):
-                    break
-                stats = self.add_up()
-            before, self.codebook = self.codebook, self.consolidate(stats, rate)
-            stats = self.add_up()
-            yield stats
-            step = np.linalg.norm(self.codebook - before, axis=1).max() / rate
-            if step <= _STALL * stats.rms or stats.worst <= self._rounding():
-                return
-            rate *= _DECAY if rate > _LOWEST_RATE else 1
-
-    def add_up(self) -> UnitStats:
-        return self.rows.add_up(self.codebook, None, self.halt)
-
-    def force_win(self, stats: UnitStats) -> bool:
-        """Set the idle unit nearest the worst-served row equal to it, if there are both.
-
-        Once each distinct row has a unit, no row is badly served, and the spare units stay idle.
-        """
-        idle = np.flatnonzero(stats.hits == 0)[::-1]  # the highest wins a tie
-        if not len(idle) or stats.worst <= self._rounding():
-            return False
-        row = max(self.rows.total(_worst_row, self.codebook, None, self.halt), key=itemgetter(0))[1]
-        unit = idle[nearest(row, self.codebook[idle], self.space.shares)[0][0]]
-        moved = self.codebook.copy()
-        moved[unit] = np.where(np.isnan(row[0]), moved[unit], row[0])
-        self.codebook = self.space.settle(moved, self.codebook)
-        return True
-
-    def consolidate(self, stats: UnitStats, rate: float) -> Floats:
-        """The codebook after one pass with frozen weights."""
-        change = self.pulls(stats, rate) / np.maximum(stats.counts, 1)
-        return self.space.settle(self.codebook + change, self.codebook)
-
-    def pulls(self, stats: UnitStats, rate: float) -> Floats:
-        """units x features: the sum of the changes that each unit's rows ask of it."""
-        if self.settings.update == "additive":
-            if self.space.cosine:
-                turns = partial(_turns, self.space, rate)
-                return self.rows.total(turns, self.codebook, None, self.halt)
-            rate /= 1 + rate  # with no length to restore, w + rate u is divided by its total weight
-        return np.asarray(rate * (stats.sums - stats.counts * self.codebook))
-
-    def _rounding(self) -> float:
-        return 1e-12 * float(np.abs(self.codebook).max())
+    stats: UnitStats
+    forced: Sequence[ForcedWin]
+    before: Floats  # the codebook after the forced wins
+    won: UnitStats  # and its sums
+    rate: float
+    change: Floats
 
 
-def _worst_row(part: MapPart, search: Search) -> list[tuple[float, Floats]]:
-    """The distance and the features of the partition's worst-served row, if it has any."""
-    if not search.stats.rows:
-        return []
-    return [(search.stats.worst, part.take(np.nanargmax(search.distances, keepdims=True)))]
+def passes(codebook: Floats, rows: MapRows, settings: MapSettings, halt: Halt) -> Iterator[Pass]:
+    """The layer as it starts, and then after each pass, until it comes to rest."""
+    rate, stats = settings.learning_rate or RATE, rows.add_up(codebook, None, halt)
+    yield Pass(codebook, stats, (), codebook, stats, rate, 0 * codebook)
+    while True:
+        forced: list[ForcedWin] = []
+        while len(forced) < len(codebook) and (win := force_win(codebook, stats, rows, halt)):
+            forced.append(win)
+            codebook, stats = win.codebook, rows.add_up(win.codebook, None, halt)
+        before, won, pulls = codebook, stats, rate * (stats.sums - stats.counts * codebook)
+        if settings.update == "additive" and rows.space.cosine:
+            pulls = rows.total(partial(_turns, rows.space, rate), before, None, halt)
+        elif settings.update == "additive":
+            pulls /= 1 + rate  # with no length to restore, w + rate u is divided by its weight
+        change = pulls / np.maximum(won.counts, 1)
+        codebook = rows.space.settle(before + change, before)
+        stats = rows.add_up(codebook, None, halt)
+        yield Pass(codebook, stats, forced, before, won, rate, change)
+        step = np.linalg.norm(codebook - before, axis=1).max() / rate
+        if step <= _STALL * stats.rms or _is_exact(codebook, stats):
+            return
+        rate *= _DECAY if rate > _LOWEST_RATE else 1
+
+
+def force_win(codebook: Floats, stats: UnitStats, rows: MapRows, halt: Halt) -> ForcedWin | None:
+    """Set the idle unit nearest the worst-served row equal to it, if there are both.
+
+    Once each distinct row has a unit, no row is badly served, and the spare units stay idle.
+    """
+    idle = np.flatnonzero(stats.hits == 0)[::-1]  # the highest wins a tie
+    if not len(idle) or _is_exact(codebook, stats):
+        return None
+    distance, row, x = max(rows.total(_worst_row, codebook, None, halt), key=itemgetter(0))
+    unit, moved = idle[nearest(x, codebook[idle], rows.space.shares)[0][0]], codebook.copy()
+    moved[unit] = np.where(np.isnan(x[0]), moved[unit], x[0])
+    return ForcedWin(int(unit), row, distance, rows.space.settle(moved, codebook))
+
+
+def far_apart(sample: Floats, units: int, random: np.random.Generator, halt: Halt) -> Floats:
+    """Rows chosen by greedy k-means++ (Arthur and Vassilvitskii, 2007). They may repeat."""
+    centred = sample - sample.mean(axis=0)
+    norms = np.square(centred).sum(axis=1)
+    chosen = random.integers(len(sample), size=units)
+    squares = np.square(centred - centred[chosen[0]]).sum(axis=1)
+    for unit in range(1, units):
+        if halt or not squares.any():
+            break
+        tried = random.choice(len(sample), 2 + int(math.log(units)), p=squares / squares.sum())
+        left = (norms[tried, None] + norms - 2 * centred[tried] @ centred.T).clip(0, squares)
+        best = left.sum(axis=1).argmin()
+        chosen[unit], squares = tried[best], left[best]
+    return np.asarray(sample[chosen])
+
+
+def _is_exact(codebook: Floats, stats: UnitStats) -> bool:
+    """Whether every row lies on its unit, but for rounding."""
+    return stats.worst <= 1e-12 * float(np.abs(codebook).max())
+
+
+def _worst_row(part: MapPart, search: Search) -> list[tuple[float, int, Floats]]:
+    """The distance, place and features of the partition's worst-served row, if it has any."""
+    worst = [int(np.nanargmax(search.distances))] if search.stats.rows else []
+    return [(search.stats.worst, row, part.take(np.array([row]))) for row in worst]
 
 
 def _turns(space: Space, rate: float, part: MapPart, search: Search) -> Floats:

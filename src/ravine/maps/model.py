@@ -1,15 +1,4 @@
-"""A fitted Kohonen layer or self-organising map.
-
-A prediction is a function of plain arrays:
-
-    features = space.encode(values)                  (x - offset) / scale, NaN at a gap
-    unit = argmin over units of Σ (feature - codebook[unit])², leaving out the gaps
-    distance = √(that sum / Σ space.shares of the features that are not gaps)
-    segment = segments[unit]
-    outside_training = distance > fence, or the row has an unseen category, or it has no unit
-
-A row of only gaps has no unit.
-"""
+"""A fitted Kohonen layer or self-organising map. Applying it takes only NumPy."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,10 +28,9 @@ class Placement(NamedTuple):
     """Where each row lies on a map. One with no unit has -1, and NaN for its distance."""
 
     unit: Ints
-    runner_up: Ints
     segment: Ints
     distance: Floats
-    outside: Bools
+    outside: Bools  # it is beyond the fence, has an unseen category, or has no unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +62,7 @@ class MapModel:
             and stats.hits.min() >= 0 < stats.rows <= self.rows
             and self.history.shape[1:] == (len(ERRORS),)
             and np.isfinite(self.codebook).all()
-            and (self.grid is None) == (self.settings.grid is None)
+            and (self.grid is None) == (self.settings.n_units is not None)
             and (self.grid is None or self.grid.units == units)
             and np.array_equal(np.unique(self.segments), np.arange(len(set(self.segments))))
             and (labels is None or labels.totals.shape == (units,))
@@ -145,11 +133,11 @@ class MapModel:
     def place(self, values: Floats) -> Placement:
         """Place rows x columns of values."""
         features = self.space.encode(values)
-        unit, runner_up, distance = nearest(features, self.codebook, self.space.shares)
+        unit, distance = nearest(features, self.codebook, self.space.shares)
         categories = [column.kind == "category" for column in self.columns]
         outside = ~(distance <= self.fence) | (values[:, categories] == UNSEEN).any(axis=1)
         segment = np.where(unit < 0, -1, self.segments[unit])
-        return Placement(unit, runner_up, segment, distance, outside)
+        return Placement(unit, segment, distance, outside)
 
     def tabulate(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The columns that `ravine predict` appends. A row with no unit gets empty cells."""

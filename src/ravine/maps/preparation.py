@@ -88,22 +88,23 @@ def encode_rows(
     source: Source,
     columns: Sequence[Column],
     space: Space,
-    threads: int,
-    halt: Halt,
-    single: bool = False,
+    dtype: type = np.float64,
+    threads: int = 1,
+    halt: Halt | None = None,
     label: Label | None = None,
 ) -> tuple[MapRows, list[Notice]]:
     """The source's rows as features, kept where it is, and notices about single rows and cells."""
+    halt = Halt() if halt is None else halt
 
     def encode(_: int, part: Part) -> MapPart:
-        return _encode(part, columns, space, np.float32 if single else np.float64, label, threads)
+        return _encode(part, columns, space, dtype, label, threads)
 
     parts = source.parts.map(encode, halt)
     found = parts.each(lambda _, part: (part.usable.sum(), part.lost, part.wild), halt)
     usable, lost, wild = zip(*found, strict=True)
-    rows = MapRows(parts, len(source), np.cumsum([0, *usable]))
+    rows = MapRows(parts, space, len(source), np.cumsum([0, *usable]))
     notices = wild_notices(reduce(add, wild))
-    if missing := len(rows) - rows.usable:
+    if missing := rows.size - rows.usable:
         named = ", ".join(reduce(add, lost)[:_NAMED]) + " and more" * (missing > _NAMED)
         what = "gaps and zeros" if space.cosine else "gaps"
         notices.append(Notice("no_unit", {"rows": missing, "what": what, "named": named}))

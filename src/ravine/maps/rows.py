@@ -17,6 +17,7 @@ from ravine.kernels import map_search as kernel
 from ravine.kernels.map_online import pull_units
 from ravine.kernels.vectors import aligned_zeros
 from ravine.maps.grid import Grid
+from ravine.maps.space import Space
 from ravine.maps.stats import UnitStats
 from ravine.threads import run_all
 
@@ -112,12 +113,10 @@ class MapRows:
     """All the partitions of a map's rows. Its learners cannot tell where those are."""
 
     parts: Parts[MapPart]
+    space: Space
     size: int  # the number of rows
     edges: Ints  # the usable rows before each partition, and then in all
     _exact: tuple[Floats, UnitStats] | None = field(default=None, init=False)  # saves a pass
-
-    def __len__(self) -> int:
-        return self.size
 
     @property
     def usable(self) -> int:

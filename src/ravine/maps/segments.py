@@ -32,7 +32,7 @@ def divide(
     graph = link_rows(_scatter_gaps(sample, codebook[winners]))
     groups = _cluster(graph, homes, _spanning_tree(codebook[occupied]), count)
     if grid is None:
-        closest = nearest(codebook, codebook[occupied], np.ones(codebook.shape[1]))[0]
+        closest = nearest(codebook, codebook[occupied])[0]
         closest[occupied] = np.arange(len(occupied))
         return (groups[closest], np.zeros(len(codebook), bool))
     # A flat map can tear a cluster, so that even after mending it lies in several pieces.

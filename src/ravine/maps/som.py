@@ -7,17 +7,19 @@ Unlike the paper's, only the last step goes exactly to the mean.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ravine.arrays import Floats
 from ravine.halt import Halt
+from ravine.limits import MAX_WEIGHTS
 from ravine.maps.grid import Grid, Neighbourhood
 from ravine.maps.rows import MapRows
-from ravine.maps.settings import GridSettings
+from ravine.maps.settings import RATE, MapSettings
 from ravine.maps.space import Space
 from ravine.maps.stats import UnitStats
+
+Epochs = Iterator[tuple[Floats, UnitStats]]  # a codebook and its sums: at first, and after each
 
 _WIDE = {"gaussian": 1.25, "bubble": 3.0}  # a neighbourhood that blurs every second unit away
 _LARGE = 2e6  # rows x units from which a search is worth shortening
@@ -25,7 +27,8 @@ _LARGE = 2e6  # rows x units from which a search is worth shortening
 # if they went all the way, they would tie for ever.
 _OVERSHOOT = {"gaussian": 0.5, "bubble": -0.1}
 _STAGES = 8  # times in an online epoch that the rate and the width shrink
-_RATE, _LAST_RATE = 0.5, 0.02  # the first, and the last as a share of it
+_LAST_RATE = 0.02  # of the first
+_MOST_UNITS = 2_500  # unless the grid is given
 
 
 def default_epochs(rows: int) -> int:
@@ -33,12 +36,12 @@ def default_epochs(rows: int) -> int:
     return int(np.clip(400_000 // rows, 10, 40))
 
 
-def widths(grid: Grid, plan: GridSettings) -> tuple[float, float]:
+def widths(grid: Grid, settings: MapSettings) -> tuple[float, float]:
     """The first and last width: by default a quarter of the map, to about one unit."""
-    if plan.widths:
-        return plan.widths
+    if settings.widths:
+        return settings.widths
     side = max(grid.shape)
-    if plan.neighbourhood == "bubble":
+    if settings.neighbourhood == "bubble":
         return max(side / 2.5, 1.0), 1.0 if side > 3 else 0.5
     last = min(0.65, 0.15 * side)
     return max(side / 4, last), last
@@ -54,66 +57,90 @@ def average(
     return np.divide(sums, counts, out=before.copy(), where=counts > 1e-200)
 
 
-@dataclass
-class BatchMap:
-    """Batch training of a self-organising map."""
+def lay_out(
+    sample: Floats, rows: int, space: Space, settings: MapSettings, random: np.random.Generator
+) -> tuple[Grid, Floats]:
+    """The grid and its first codebook, for so many rows, of which `sample` has no gaps.
 
-    codebook: Floats
-    rows: MapRows
-    space: Space
-    grid: Grid
-    plan: GridSettings
-    budget: int  # epochs
-    halt: Halt
+    Unless it is given, the grid has about 5√rows units, and is wider than tall by the ratio of the
+    first two principal components, up to 2.
+    """
+    axes, shape = _principal_axes(sample), settings.grid
+    if shape is None:
+        units = min(5 * math.sqrt(rows), rows, _MOST_UNITS, MAX_WEIGHTS // 10 // len(space))
+        first, second = np.linalg.norm(axes, axis=1)
+        height = max(1, round(math.sqrt(units / (first / second if first < 2 * second else 2))))
+        height += settings.wrapped and height % 2
+        shape = height, max(height, int(units / height))
+    grid = Grid(*shape, settings.topology, settings.wrapped)
+    drawn = space.project(sample[random.integers(len(sample), size=grid.units)])
+    if settings.start == "random":
+        return grid, drawn
+    # A flat codebook with the data's variance, and its long side on the first component.
+    positions = grid.positions - grid.positions.mean(axis=0)
+    if np.ptp(positions[:, 0]) < np.ptp(positions[:, 1]):
+        positions = positions[:, ::-1]
+    positions = positions / np.where(deviations := positions.std(axis=0), deviations, 1)
+    return grid, space.settle(sample.mean(axis=0) + positions @ axes, drawn)
 
-    def epochs(self) -> Iterator[UnitStats]:
-        kind, ends = self.plan.neighbourhood, widths(self.grid, self.plan)
-        for epoch in range(self.budget):
-            width = _between(*ends, epoch / (self.budget - 1) if self.budget > 1 else 1)
-            stats = self._add_up(width)
-            yield stats
-            means = average(self.grid, stats.sums, stats.counts, kind, width, self.codebook)
-            means = self.space.settle(means, self.codebook)
-            beyond = _OVERSHOOT[kind]
-            if epoch < self.budget - 1 and (epoch or beyond < 0):  # a start is no guide to follow
-                means = self.space.settle(means + beyond * (means - self.codebook), means)
-            self.codebook = means
-        yield self.rows.add_up(self.codebook, self.grid, self.halt)
 
-    def _add_up(self, width: float) -> UnitStats:
-        """The rows' sums. While the neighbourhood is wide, a large map searches fewer units."""
-        large = len(self.rows) * self.grid.units >= _LARGE
-        if not (large and width >= _WIDE[self.plan.neighbourhood] and self.grid.halved):
-            return self.rows.add_up(self.codebook, self.grid, self.halt, exact=False)
-        half, units = self.grid.halved
-        stats = self.rows.add_up(self.codebook[units], half, self.halt, exact=False)
-        sums, counts = np.zeros((2, *self.codebook.shape))
+def batch_epochs(
+    codebook: Floats, rows: MapRows, grid: Grid, settings: MapSettings, epochs: int, halt: Halt
+) -> Epochs:
+    """Batch training. While the neighbourhood is wide, a large map searches fewer units."""
+    kind, space, large = settings.neighbourhood, rows.space, rows.size * grid.units >= _LARGE
+    for epoch in range(epochs):
+        width = _between(*widths(grid, settings), epoch / (epochs - 1) if epochs > 1 else 1)
+        coarse = grid.halved if large and width >= _WIDE[kind] else None
+        searched, units = coarse or (grid, slice(None))
+        stats = rows.add_up(codebook[units], searched, halt, exact=False)
+        yield codebook, stats
+        sums, counts = np.zeros((2, *codebook.shape))
         sums[units], counts[units] = stats.sums, stats.counts
-        return replace(stats, sums=sums, counts=counts)
+        means = space.settle(average(grid, sums, counts, kind, width, codebook), codebook)
+        if epoch < epochs - 1 and (epoch or _OVERSHOOT[kind] < 0):  # a start is no guide to follow
+            means = space.settle(means + _OVERSHOOT[kind] * (means - codebook), means)
+        codebook = means
+    yield codebook, rows.add_up(codebook, grid, halt)
 
 
-@dataclass
-class OnlineMap(BatchMap):
+def online_epochs(
+    random: np.random.Generator,
+    codebook: Floats,
+    rows: MapRows,
+    grid: Grid,
+    settings: MapSettings,
+    epochs: int,
+    halt: Halt,
+) -> Epochs:
     """Online training, in which each row pulls the units at once. It needs rows in memory."""
+    [part], last = rows.parts.each(lambda _, part: part, halt), epochs * _STAGES - 1
+    yield codebook, rows.add_up(codebook, grid, halt)
+    for epoch in range(epochs):
+        orders = np.array_split(random.permutation(rows.size), _STAGES)
+        for stage, order in enumerate(orders, epoch * _STAGES):
+            # The last fifth settles at the last width.
+            width = _between(*widths(grid, settings), min(1.25 * stage / last, 1))
+            rate = (settings.learning_rate or RATE) * _between(1, _LAST_RATE, stage / last)
+            reach = rate * grid.reach(settings.neighbourhood, width)
+            moved = part.pull(order, codebook, grid, reach, rows.space.cosine, halt)
+            codebook = rows.space.settle(moved, codebook)
+        yield codebook, rows.add_up(codebook, grid, halt)
 
-    random: np.random.Generator
 
-    def epochs(self) -> Iterator[UnitStats]:
-        stages = self.budget * _STAGES
-        [rows] = self.rows.parts.each(lambda _, part: part, self.halt)
-        yield self.rows.add_up(self.codebook, self.grid, self.halt)
-        for epoch in range(self.budget):
-            parts = np.array_split(self.random.permutation(len(self.rows)), _STAGES)
-            for stage, order in enumerate(parts, epoch * _STAGES):
-                # The last fifth settles at the last width.
-                width = _between(*widths(self.grid, self.plan), min(1.25 * stage / (stages - 1), 1))
-                rate = (self.plan.rate or _RATE) * _between(1, _LAST_RATE, stage / (stages - 1))
-                reach = rate * self.grid.reach(self.plan.neighbourhood, width)
-                moved = rows.pull(
-                    order, self.codebook, self.grid, reach, self.space.cosine, self.halt
-                )
-                self.codebook = self.space.settle(moved, self.codebook)
-            yield self.rows.add_up(self.codebook, self.grid, self.halt)
+def _principal_axes(sample: Floats) -> Floats:
+    """2 x features: the first two principal components, each one standard deviation long."""
+    deviations, axes = sample - sample.mean(axis=0), np.zeros((2, sample.shape[1]))
+    if sample.shape[1] <= 512:
+        variances, vectors = np.linalg.eigh(deviations.T @ deviations / len(sample))
+        found = (vectors * np.sqrt(variances.clip(0))).T[::-1][:2]
+    else:  # the rows x rows form is then the smaller
+        deviations = deviations[:: -(-len(sample) // 512)]
+        vectors = np.linalg.eigh(deviations @ deviations.T)[1]
+        found = vectors.T[::-1][:2] @ deviations / math.sqrt(len(deviations))
+    for axis, vector in zip(axes, found, strict=False):
+        axis[:] = vector * np.sign(vector[np.abs(vector).argmax()])  # LAPACK's sign is arbitrary
+    return axes
 
 
 def _between(first: float, last: float, share: float) -> float:

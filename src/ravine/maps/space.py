@@ -99,30 +99,21 @@ class Space:
         return list(map(slice, [0, *ends], ends))
 
 
-def nearest(features: Floats, codebook: Floats, shares: Floats) -> tuple[Ints, Ints, Floats]:
-    """Each row's winner, its runner-up, and its distance to the winner.
+def nearest(
+    features: Floats, codebook: Floats, shares: Floats | None = None
+) -> tuple[Ints, Floats]:
+    """Each row's winner, and its distance from it. Rows that have gaps need the `shares`.
 
     That is √(Σ (x - w)² / Σ share), both sums over the features that the row has. The lowest unit
-    wins a tie. A row of only gaps gets -1, -1 and NaN.
+    wins a tie. A row of only gaps gets -1 and NaN.
     """
-    units, lengths = np.empty((2, len(features)), np.int64), np.empty(len(features))
-    step = max(16, _BLOCK // len(codebook))
-    for start in range(0, len(features), step):
-        block = slice(start, start + step)
-        rows = features[block]
-        ranks, present = _ranks(rows, codebook), ~np.isnan(rows)
-        units[0, block] = winners = ranks.argmin(axis=1)
-        ranks[np.arange(len(rows)), winners] = np.inf
-        units[1, block] = ranks.argmin(axis=1)
-        squares = np.square(rows - codebook[winners]).sum(axis=1, where=present)
-        lengths[block] = np.sqrt(squares / np.where(present.any(axis=1), present @ shares, np.nan))
-    units[:, np.isnan(lengths)] = -1
-    return units[0], units[1], lengths
-
-
-def _ranks(features: Floats, codebook: Floats) -> Floats:
-    """rows x units: squared distances, less each row's own squared length."""
-    gaps = np.isnan(features)
-    ranks: Floats = np.where(gaps, 0, -2 * features) @ codebook.T
-    ranks += ~gaps @ np.square(codebook).T if gaps.any() else np.square(codebook).sum(axis=1)
-    return ranks
+    winners, present = np.empty(len(features), np.int64), ~np.isnan(features)
+    squares, step = np.square(codebook), max(16, _BLOCK // len(codebook))
+    for block in (slice(start, start + step) for start in range(0, len(features), step)):
+        # Squared distances, less each row's own squared length.
+        ranks = np.where(has := present[block], -2 * features[block], 0) @ codebook.T
+        ranks += squares.sum(axis=1) if has.all() else has @ squares.T
+        winners[block] = ranks.argmin(axis=1)
+    apart = np.square(features - codebook[winners]).sum(axis=1, where=present)
+    share = np.where(some := present.any(axis=1), 1 if shares is None else present @ shares, np.nan)
+    return np.where(some, winners, -1), np.sqrt(apart / share)

@@ -103,7 +103,7 @@ def separation(labels: LabelStats, segments: int, name: str) -> str:
 
 
 def _segments(model: "MapModel") -> list[str]:
-    asked, found = model.settings.segments, model.n_segments
+    asked, found = model.settings.n_segments, model.n_segments
     if found == 1:
         if asked != "auto":
             return []

@@ -44,12 +44,12 @@ class _AllRows(MapRows):
     @cached_property
     def means(self) -> Floats:
         stats = self.model.stats
-        return self.model.space.project(stats.sums / np.where(stats.counts, stats.counts, np.nan))
+        return self.space.project(stats.sums / np.where(stats.counts, stats.counts, np.nan))
 
     def earlier(self, codebook: Floats, sums: Floats) -> UnitStats:
         """The model's sums, each moved to the unit that is now nearest to its mean."""
         old = self.model.stats
-        winners, _, apart = nearest(self.means, codebook, self.model.space.shares)
+        winners, apart = nearest(self.means, codebook, self.space.shares)
         before = np.nansum(np.square(self.means - self.model.codebook), axis=1)
         squares = (old.squares + old.hits * np.nan_to_num(apart**2 - before)).clip(0)
         moved = partial(add_by, winners.clip(0), size=len(codebook))
@@ -60,8 +60,8 @@ class _AllRows(MapRows):
 
     def sample(self) -> Floats:
         """New rows, and in proportion stand-ins for the earlier, scattered round their means."""
-        old, features = self.model.stats, len(self.model.space)
-        random = np.random.default_rng([self.model.settings.seed, self.model.rows])
+        old, features = self.model.stats, len(self.space)
+        random = np.random.default_rng([self.model.settings.random_state, self.model.rows])
         every = old.rows + self.usable
         picks = random.choice(every, min(every, _SAMPLE), replace=False)
         units = np.searchsorted(np.cumsum(old.hits), picks[picks < old.rows], side="right")
@@ -75,20 +75,20 @@ class _AllRows(MapRows):
 @one_blas_thread()
 def update_map(model: MapModel, frame: pd.DataFrame, threads: int) -> tuple[MapModel, MapRows]:
     """The map after learning these rows too, and the rows. Its scales, levels and grid stay."""
-    grid, plan, space, halt = model.grid, model.settings.grid, model.space, Halt()
-    assert grid is not None and plan is not None
+    grid, plan, space, halt = model.grid, model.settings, model.space, Halt()
+    assert grid is not None
     columns, unseen = _meet_columns(model, to_values(model.columns, frame))
-    new, notices = encode_rows(Source.of(frame), columns, space, threads, halt)
-    rows = _AllRows(new.parts, new.size, new.edges, model)
-    epochs = som.default_epochs(len(new))
-    if _beyond(new, model.fence, model.codebook, grid) <= _NOVEL * len(new):
+    new, notices = encode_rows(Source.of(frame), columns, space, threads=threads)
+    rows = _AllRows(new.parts, space, new.size, new.edges, model)
+    epochs = som.default_epochs(new.size)
+    if _beyond(new, model.fence, model.codebook, grid) <= _NOVEL * new.size:
         last = som.widths(grid, plan)[1]
         plan, epochs = replace(plan, widths=(last, last)), _EPOCHS
-    learner = som.BatchMap(model.codebook, rows, space, grid, plan, epochs, halt)
-    codebook, history, stop = learn(learner, Budget(epochs))
+    learner = som.batch_epochs(model.codebook, rows, grid, plan, epochs, halt)
+    codebook, history, stop = learn(model.codebook, learner, Budget(epochs), halt)
     stats = rows.add_up(codebook, grid)
     segments, codebook = divide_units(codebook, grid, space, rows.sample(), stats, model.settings)
-    stats = final_stats(new, space, codebook, grid) + rows.earlier(codebook, model.stats.sums)
+    stats = final_stats(new, codebook, grid) + rows.earlier(codebook, model.stats.sums)
     fence = _blend_fences(model, new, codebook)
     notices += unseen + shortfalls(stats, segments, model.settings)
     updated = replace(
@@ -98,7 +98,7 @@ def update_map(model: MapModel, frame: pd.DataFrame, threads: int) -> tuple[MapM
         segments=stats.by_size(segments),
         fence=fence,
         stats=stats,
-        rows=model.rows + len(new),
+        rows=model.rows + new.size,
         far=model.far + _beyond(new, fence, codebook, grid),
         labels=None,  # they were counted by the units as they stood
         history=np.vstack([model.history, history]),

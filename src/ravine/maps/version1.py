@@ -9,7 +9,7 @@ from ravine.arrays import Floats, Ints
 from ravine.maps.grid import Grid
 from ravine.maps.labels import LabelStats
 from ravine.maps.model import MapModel
-from ravine.maps.settings import GridSettings, LayerSettings, MapSettings
+from ravine.maps.settings import MapSettings
 from ravine.maps.space import Space
 from ravine.maps.stats import ERRORS, UnitStats
 from ravine.model.version1 import ColumnV1, Stored
@@ -76,7 +76,10 @@ class GridSettingsV1(Stored, frozen=True):
     start: str
     widths: tuple[float, float] | None
     rate: float | None
-    becomes = GridSettings
+
+    @staticmethod
+    def becomes(shape: Any, rate: float | None, **rest: Any) -> dict[str, Any]:
+        return {"grid": shape, "learning_rate": rate, **rest}
 
 
 class LayerSettingsV1(Stored, frozen=True):
@@ -84,7 +87,10 @@ class LayerSettingsV1(Stored, frozen=True):
     update: str
     rate: float
     restarts: int
-    becomes = LayerSettings
+
+    @staticmethod
+    def becomes(units: int, update: str, rate: float, restarts: int) -> dict[str, Any]:
+        return {"n_units": units, "update": update, "learning_rate": rate, "n_restarts": restarts}
 
 
 class MapSettingsV1(Stored, frozen=True):
@@ -97,7 +103,11 @@ class MapSettingsV1(Stored, frozen=True):
     goal: float | None
     time_limit: float | None
     seed: int
-    becomes = MapSettings
+
+    @staticmethod
+    def becomes(grid: Any, layer: Any, segments: Any, epochs: Any, seed: int, **rest: Any) -> Any:
+        rest |= {"n_segments": segments, "max_epochs": epochs, "random_state": seed}
+        return MapSettings(**(grid or layer), **rest)
 
 
 class MapModelV1(Stored, frozen=True):

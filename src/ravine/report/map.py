@@ -32,9 +32,9 @@ def _verdict(model: MapModel) -> Verdict:
     rms, found = model.stats.rms, model.n_segments
     headline = f"The rows fall into {found:,} segments."
     if found == 1:
-        sought = model.settings.segments == "auto"
+        sought = model.settings.n_segments == "auto"
         headline = "The rows form no clear clusters." if sought else "The map was not divided."
-    elif model.settings.segments != "auto":
+    elif model.settings.n_segments != "auto":
         headline = f"The rows were divided into {found:,} segments, as asked."
     bars, details = [], []
     if (centred := _distance_to_mean(model)) > 0:
@@ -69,7 +69,7 @@ def _cautions(model: MapModel) -> list[str]:
         cautions.append(f"Training was cut short, as {STOPS[model.stop]}.")
     if (model.errors["topographic_error"] or 0) > 0.15:
         cautions.append("The map is folded in places: like rows can lie far apart on it.")
-    if model.n_segments > 1 and settings.segments != "auto":
+    if model.n_segments > 1 and settings.n_segments != "auto":
         cautions.append("The number of segments was given, so they need not be real clusters.")
     if model.far:
         far = f"{count(model.far, 'row')} {'lies' if model.far == 1 else 'lie'}"

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
 from ravine.encoding.columns import name_row
+from ravine.maps.kohonen import ForcedWin, Pass
 from ravine.maps.model import MapModel
 from ravine.maps.stats import UnitStats
 from ravine.text import count
-from ravine.trace.passes import ForcedWin, Pass, Recording, facts, take_passes
+from ravine.trace.passes import Recording, facts, take_passes
 from ravine.trace.preparing import scaled
 from ravine.trace.request import Request
 from ravine.trace.story import (
@@ -33,48 +35,38 @@ from ravine.trace.story import (
 
 def kohonen_story(frame: pd.DataFrame, saved: MapModel | None, request: Request) -> Story:
     course = take_passes(frame, saved, request)
-    model, space, passes = course.model, course.space, course.passes
-    names = model.feature_names()
-    sizes = len(space), len(model.codebook)
+    model, space, passes = course.model, course.model.space, course.passes
+    sizes, names = (len(space), len(model.codebook)), model.feature_names()
     inputs = [Node(f"x{n + 1}", names[n]) for n in range(shown(sizes[0]))]
     units = [Node(f"u{n}") for n in range(shown(sizes[1]))]
-    source = (
-        "the model's"
-        if saved
-        else "yours"
-        if request.weights
-        else f"rows drawn from seed {request.seed}"
-    )
+    fresh = "yours" if request.weights else f"rows drawn from seed {request.seed}"
+    source = "the model's" if saved else fresh
     numbers = "The table's numbers are used as they are written."
     if space.cosine or (space.scale != 1).any():
         how = "brought to length 1" if space.cosine else "in standard deviations from the mean"
         numbers = f"Rows and weights are {how}."
     setting = [
         f"A step is a pass over all {count(len(frame), 'row')} with frozen weights, and then the "
-        f"{course.settings.update} update at a rate of {course.settings.rate:g}.",
+        f"{model.settings.update} update at a rate of {passes[0].rate:g}.",
         f"The weights are {source}. {numbers}",
     ]
     if not saved:  # training has not begun, so idle units are no news
         setting += [str(notice) for notice in model.notices if notice.kind != "idle_units"]
     if len(course.rows) < len(frame):
         setting.append(f"The search is written out for {len(course.rows)} of the rows (--row).")
-    rest = " The layer has come to rest." * (len(passes) < request.steps)
-    return Story(
-        title=f"Kohonen learning on a layer of {count(sizes[1], 'unit')}",
-        setting=[*setting, *cut_notice(sizes)],
-        layers=[inputs, units],
-        sizes=sizes,
-        frames=lambda: (
-            frame
-            for n, (each, after) in enumerate(zip(passes, course.results, strict=True), 1)
-            for frame in _PassTeller(course, inputs, units, each, f"Step {n}").tell(after)
-        ),
-        outcome=[
-            f"After {count(len(passes), 'step')}, the RMS distance from a row to its winner is "
-            f"{number(course.results[-1].rms)}.{rest}"
-        ],
-        facts=lambda: facts(course, names),
+    outcome = (
+        f"After {count(len(passes) - 1, 'step')}, the RMS distance from a row to its winner is "
+        f"{number(passes[-1].stats.rms)}."
     )
+    outcome += " The layer has come to rest." * (len(passes) <= request.steps)
+
+    def frames() -> Iterator[Frame]:
+        for n, (last, step) in enumerate(pairwise(passes), 1):
+            yield from _PassTeller(course, inputs, units, step, f"Step {n}").tell(last)
+
+    title = f"Kohonen learning on a layer of {count(sizes[1], 'unit')}"
+    setting += cut_notice(sizes)
+    return Story(title, setting, [inputs, units], sizes, frames, [outcome], lambda: facts(course))
 
 
 @dataclass(frozen=True)
@@ -87,58 +79,45 @@ class _PassTeller:
     step: Pass
     chapter: str
 
-    def tell(self, after: UnitStats) -> Iterator[Frame]:
+    def tell(self, last: Pass) -> Iterator[Frame]:
         step = self.step
-        for place, far in enumerate(self.course.distances(step.first)):
-            yield self._search(place, far)
-        yield self._wins("Wins", step.first_hits, step.first)
+        for place, far in enumerate(self.course.distances(last.codebook)):
+            yield self._search(place, last.codebook, far)
+        yield self._wins("Wins", last.stats.hits, last.codebook)
         yield from map(self._forced, step.forced)
         if step.forced:
-            yield self._wins("Wins after that", step.stats.hits, step.before)
-        yield self._changes()
-        yield self._new_weights()
-        yield self._error(after)
+            yield self._wins("Wins after that", step.won.hits, step.before)
+        yield from (self._changes(), self._new_weights(), self._error(step.stats))
 
-    def _search(self, place: int, far: Floats) -> Frame:
-        course, space, codebook = self.course, self.course.space, self.step.first
+    def _search(self, place: int, codebook: Floats, far: Floats) -> Frame:
+        course, space, lines = self.course, self.course.model.space, []
         row, values = course.rows[place], course.values[place : place + 1]
-        x, lines = space.encode(values)[0], []
-        length = space.lengths(space.step.forward(values))[0]
+        x, length = space.encode(values)[0], space.lengths(space.step.forward(values))[0]
+        scene = Scene([cropped(codebook)], layer=1, flow="forward")
         for n, (symbol, name) in enumerate(self.inputs):
             value = values[0, space.column[n]]
             value = value if space.level[n] < 0 else float(value == space.level[n])
-            working = (
-                f"{value:.12g} / {length:.7g}"
-                if space.cosine
-                else scaled(value, space.offset[n], space.scale[n])
-            )
+            working = scaled(value, space.offset[n], space.scale[n])
+            working = f"{value:.12g} / {length:.7g}" if space.cosine else working
             lines.append(
                 Line(symbol, "" if np.isnan(x[n]) else working, number(x[n]), symbol, name)
             )
-        scene = Scene(
-            [cropped(codebook)],
-            {s: brief(x[n]) for n, (s, _) in enumerate(self.inputs)},
-            {},
-            1,
-            "forward",
-        )
+            scene.values[symbol] = brief(x[n])
         if np.isnan(far[0]):
             lines.append(Line("winner", "", "none", remark="the row has nothing to measure"))
         else:
             for n, (unit, _) in enumerate(self.units):
                 lines += self._distance(unit, x, codebook[n], far[n])
                 scene.values[unit] = brief(far[n])
-            lines.append(
-                Line("winner", "", winner := f"u{far.argmin()}", winner, f"at {number(far.min())}")
-            )
-            scene.notes[winner] = "winner"
+            scene.notes[winner := f"u{far.argmin()}"] = "winner"
+            lines.append(Line("winner", "", winner, winner, f"at {number(far.min())}"))
         title = f"The winner of row {row + 1} ({name_row(course.index, row)})"
         formula = "a = (Σ x × w + 1) / 2,  " * space.cosine + "d = √(Σ (x - w)²)"
         why = f"The nearest{' and most active' * space.cosine} unit wins. No weight moves yet."
         return Frame(self.chapter, title, formula, why, lines, scene)
 
     def _distance(self, unit: str, x: Floats, w: Floats, far: float) -> list[Line]:
-        space, has = self.course.space, ~np.isnan(x)
+        space, has = self.course.model.space, ~np.isnan(x)
         x, w, lines, remark = x[has], w[has], [], ""
         squares = total((x - w) ** 2, lambda n: f"({number(x[n])} - {factor(w[n])})²")
         if not has.all():
@@ -167,14 +146,12 @@ class _PassTeller:
         return Frame(self.chapter, title, "w ← x", why, lines, scene)
 
     def _changes(self) -> Frame:
-        step, stats, additive = (
-            self.step,
-            self.step.stats,
-            self.course.settings.update == "additive",
-        )
+        step, stats, settings = self.step, self.step.won, self.course.model.settings
+        additive = settings.update == "additive"
         form = "{rate}" + " / (1 + {rate})" * additive + " × ({sum} - {n} × {w}) / {n}"
-        form = "{pull} / {n}" if additive and self.course.space.cosine else form
-        figures = {"sum": stats.sums, "n": stats.counts, "w": step.before, "pull": step.pulls}
+        form = "{pull} / {n}" if additive and self.course.model.space.cosine else form
+        pulls = step.change * stats.counts
+        figures = {"sum": stats.sums, "n": stats.counts, "w": step.before, "pull": pulls}
 
         def working(at: tuple[int, int]) -> str:
             filled = {name: factor(each[at]) for name, each in figures.items()}
@@ -188,7 +165,7 @@ class _PassTeller:
         return Frame(self.chapter, "Weight changes", formula, why, lines, scene)
 
     def _new_weights(self) -> Frame:
-        step, cosine, change = self.step, self.course.space.cosine, self.step.change
+        step, cosine, change = self.step, self.course.model.space.cosine, self.step.change
         lengths = np.linalg.norm(step.before + change, axis=1)
 
         def working(at: tuple[int, int]) -> str:
@@ -196,8 +173,8 @@ class _PassTeller:
             return f"({moved}) / {number(lengths[at[0]])}" if cosine else moved
 
         formula = "w ← (w + Δw) / length" if cosine else "w ← w + Δw"
-        lines, why = self._weight_lines("w", step.after, working), "The next pass meets these."
-        scene = Scene([cropped(step.after)], flow="weights")
+        lines, why = self._weight_lines("w", step.codebook, working), "The next pass meets these."
+        scene = Scene([cropped(step.codebook)], flow="weights")
         return Frame(self.chapter, "New weights", formula, why, lines, scene)
 
     def _error(self, stats: UnitStats) -> Frame:
@@ -208,7 +185,7 @@ class _PassTeller:
             Line("worst", "", number(stats.worst)),
         ]
         why = "With no ideal output, a row's error is its distance to its winner, after the change."
-        formula, scene = "S = Σ d²,  RMS = √(S / rows)", Scene([cropped(self.step.after)])
+        formula, scene = "S = Σ d²,  RMS = √(S / rows)", Scene([cropped(self.step.codebook)])
         return Frame(self.chapter, "Global and RMS error", formula, why, lines, scene)
 
     def _weight_lines(
