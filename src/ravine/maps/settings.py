@@ -7,10 +7,9 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from ravine.errors import InputError, unknown
+from ravine.errors import InputError, require, unknown
 from ravine.limits import MAX_SEGMENTS, MAX_UNITS
 from ravine.maps.grid import Grid, Neighbourhood, Topology
-from ravine.trainers.base import require
 
 RATE = 0.5  # the first, unless one is given
 
@@ -41,7 +40,7 @@ class MapSettings:
     def __post_init__(self) -> None:
         for name in "update", "topology", "neighbourhood", "training", "start", "metric":
             if (value := getattr(self, name)) not in (
-                known := get_args(self.__annotations__[name])
+                known := get_args(MapSettings.__annotations__[name])
             ):
                 raise unknown(name, value, known)
         _whole("units", self.n_units, 1, MAX_UNITS)
