@@ -71,7 +71,9 @@ def _table(table: "ParsedTable") -> tuple[dict[str, Any], list[str]]:
             values = (
                 f"{cell_text(cells.min())} to {cell_text(cells.max())}" if cells.count() else ""
             )
-        unusable = why_unusable(source, cells, only=frame.shape[1] <= 2)
+        unusable = why_unusable(
+            source, cells, frame.columns[:-1] if frame.shape[1] == 2 else frame.columns
+        )
         columns.append({"name": name, "kind": kind, "gaps": gaps, "left_out": unusable or None})
         remark = f" (no input: {unusable})" if unusable else ""
         lines.append(f"{name:{width}}  {kind:8}  {gaps:7,}  {values}{remark}")

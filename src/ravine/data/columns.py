@@ -1,10 +1,9 @@
 """Which columns can teach a model anything."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
+from ravine.data.indexes import is_row_index
 from ravine.data.source import Source
 from ravine.encoding.columns import Column
 from ravine.errors import InputError
@@ -12,11 +11,10 @@ from ravine.limits import MAX_CATEGORIES, MAX_COLUMNS
 from ravine.notices import Notice, worded
 from ravine.tables import kind_of
 
-_ID_WORDS = {"id", "uid", "key", "index", "idx", "row", "rowid", "no", "nr", "number", "serial"}
-_COUNT_WORDS = {"sample", "record", "case", "row", "serial", "line", "item", "order", "customer"}
 
-
-def choose_columns(source: Source, sample: pd.DataFrame) -> tuple[tuple[Column, ...], list[Notice]]:
+def choose_columns(
+    source: Source, sample: pd.DataFrame, classes: bool = False
+) -> tuple[tuple[Column, ...], list[Notice]]:
     """The usable columns of `sample`, and a notice for each reason for leaving others out.
 
     What the sample lacks, such as a rare category, the source's other rows may have.
@@ -27,7 +25,7 @@ def choose_columns(source: Source, sample: pd.DataFrame) -> tuple[tuple[Column, 
         )
     columns, left_out = [], dict[str, list[str]]()
     for name, cells in sample.items():
-        if reason := why_unusable(source, cells, only=sample.shape[1] == 1):
+        if reason := why_unusable(source, cells, sample.columns, classes):
             left_out.setdefault(reason, []).append(name)
         else:
             columns.append(_describe(source, cells))
@@ -40,8 +38,8 @@ def choose_columns(source: Source, sample: pd.DataFrame) -> tuple[tuple[Column, 
     return tuple(columns), notices
 
 
-def why_unusable(source: Source, cells: pd.Series, only: bool) -> str:
-    """The reason for leaving out a column, or "". `cells` are those of the source's sample."""
+def why_unusable(source: Source, cells: pd.Series, names: pd.Index, classes: bool = False) -> str:
+    """The reason for leaving out a column, or "". `cells` are of the sample, among `names`."""
     if _is_plainly_measured(cells):
         return ""
     name, kind, filled = str(cells.name), kind_of(cells), cells.count()
@@ -55,8 +53,7 @@ def why_unusable(source: Source, cells: pd.Series, only: bool) -> str:
         return "empty"
     if not survey.varies and survey.filled == len(source):
         return "the same in every row"
-    numbering = kind == "number" and not only and _named_as_identifier(name)
-    if numbering and cells.nunique() >= 0.9 * len(cells) and (cells.dropna() % 1 == 0).all():
+    if kind == "number" and is_row_index(cells, names, classes):
         return "a row identifier"
     return ""
 
@@ -78,15 +75,3 @@ def _is_plainly_measured(cells: pd.Series) -> bool:
     """Whether its first cells hold different fractions, which spares a pass over all of them."""
     head = cells.to_numpy()[:16].tolist() if cells.dtype in (np.float32, np.float64) else []
     return len({cell for cell in head if cell % 1 > 0}) > 1
-
-
-def _named_as_identifier(name: str) -> bool:
-    """True of "PassengerId" and "Sample Number"; not of "paid" or "Reynolds number"."""
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
-    if name.strip() == "#" or words[:1] == ["unnamed"]:
-        return True
-    if len(words) > 1:
-        return "id" in (words[0], words[-1]) or (
-            words[-1] in _ID_WORDS and words[0] in _COUNT_WORDS
-        )
-    return bool(words) and words[0] in _ID_WORDS

@@ -1,6 +1,6 @@
 """From a source and the roles of its columns to the rows that a fit works on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -20,13 +20,11 @@ from ravine.data.taming import Tamer
 from ravine.data.targets import describe_targets, infer_task
 from ravine.data.wild import wild_notices
 from ravine.encoding.schema import Schema, Task
-from ravine.errors import InputError, unknown
+from ravine.errors import InputError
 from ravine.halt import Halt
 from ravine.limits import MAX_CLASSES
 from ravine.notices import Notice
 from ravine.tables import match_name
-
-ClassWeights = Mapping[str, float] | str | None  # by label, or "balanced"
 
 _FEW_CLASSES = 20  # different numbers in a target that might be classes
 
@@ -39,6 +37,11 @@ class Dataset:
     notices: tuple[Notice, ...] = ()
     partitions: Partitions | None = None
     steering: dict[str, Any] = field(default_factory=dict)  # names of the weight, group and order
+    tally: Tally | None = None  # of all the rows
+
+    @property
+    def class_sizes(self) -> Floats:
+        return (self.tally or Tally.of(self.examples)).classes
 
     @property
     def rows(self) -> int:
@@ -60,7 +63,7 @@ class Dataset:
     def sample(self) -> "Dataset":
         """The sample's training rows, as a table of their own."""
         examples, notices = group_copies(self.examples.take(self.examples.own_rows))
-        return Dataset(examples, (*self.notices, *notices), steering=self.steering)
+        return Dataset(examples, (*self.notices, *notices), None, self.steering, self.tally)
 
 
 def draw_sample(source: Source, roles: Roles, task: Task | None, seed: int) -> pd.DataFrame:
@@ -86,7 +89,7 @@ def learn_schema(
         raise InputError("One row has a target, and nothing can be learned from 1 sample.")
     if len(sample) == len(source):  # rows without a target teach nothing, so they have no say
         source = Source.of(inputs := inputs if labelled.all() else inputs[labelled])
-    columns, notices = choose_columns(source, inputs)
+    columns, notices = choose_columns(source, inputs, classes=bool(targets[0].levels))
     return Schema(columns, targets, tuple(inputs.columns), label_type), notices
 
 
@@ -95,7 +98,6 @@ def gather(
     roles: Roles,
     sample: Labelled,
     schema: Schema,
-    class_weights: ClassWeights = None,
     *,
     validation: Labelled | None = None,
     held_share: float = 0.0,
@@ -109,11 +111,11 @@ def gather(
     examples, *wild = tamer(examples)
     if len(sample) == len(source):
         tally = Tally.of(examples, 0, *wild)
-        examples = tally.weighed(examples, _weigh_classes(schema, tally.classes, class_weights))
+        examples = tally.weighed(examples)
     else:
         holdout = choose_holdout(sample, examples, len(source), held_share, seed)
         pieces, tally, moments = read_pieces(source, roles, tamer, holdout, halt)
-        examples = tally.weighed(examples, _weigh_classes(schema, tally.classes, class_weights))
+        examples = tally.weighed(examples)
         sides = side(pieces, False, tally, examples), side(pieces, True, tally, examples)
         partitions = Partitions(*sides, held_share or None, tally.held_rows, moments)
         held = holdout.keys(sample, examples, np.asarray(examples.index)) >= holdout.cut
@@ -130,28 +132,10 @@ def gather(
         notices += copies
     named = {"weight": sample.weights, "group": sample.groups, "order": sample.order}
     steering = {role: each.name for role, each in named.items() if each is not None and each.name}
-    return Dataset(examples, tuple(notices), partitions, steering)
+    return Dataset(examples, tuple(notices), partitions, steering, tally)
 
 
 def usable(examples: Examples) -> Examples:
     if not len(examples):
         raise InputError("No row has a target, with a weight above zero.")
     return examples
-
-
-def _weigh_classes(schema: Schema, sizes: Floats, asked: ClassWeights) -> Floats | None:
-    """A weight for each class, scaled so that the rows weigh as much in all as they did."""
-    if asked is None:
-        return None
-    classes = schema.targets[0].levels
-    if not isinstance(asked, Mapping):
-        if asked != "balanced":
-            raise InputError(f"Class weights are 'balanced' or given by label, not {asked!r}.")
-        weights = 1 / np.where(sizes, sizes, 1)
-    else:
-        for label in asked.keys() - set(classes):
-            raise unknown("class", label, classes)
-        weights = pd.to_numeric(np.array([asked.get(label, 1) for label in classes]), "coerce")
-        if not (np.isfinite(weights).all() and weights.min() > 0):
-            raise InputError("Class weights must be above 0.")
-    return np.asarray(weights * sizes.sum() / (weights @ sizes))

@@ -29,7 +29,6 @@ class Examples:
     observed: Floats  # the same as they were given, wild ones too; errors are measured on these
     index: Any  # each row's label in the user's table
     weights: Floats | None = None  # the user's
-    class_weights: Floats | None = None  # for each class
     groups: Ints | None = None
     order: Floats | None = None
     given: int = 0  # the last so many rows are held out by every fold
@@ -59,20 +58,8 @@ class Examples:
     def codes(self) -> Ints:
         return self.truth[:, 0].astype(int)
 
-    @cached_property
-    def emphasis(self) -> Floats | None:
-        """What each row counts for in training, where class weights apply too."""
-        if self.class_weights is None:
-            return self.weights
-        by_class: Floats = self.class_weights[self.codes]
-        return by_class if self.weights is None else by_class * self.weights
-
     def weights_at(self, rows: Ints) -> Floats:
-        """What the rows count for in an error that is reported."""
         return np.ones(len(rows)) if self.weights is None else self.weights[rows]
-
-    def emphasis_at(self, rows: Ints) -> Floats:
-        return np.ones(len(rows)) if self.emphasis is None else self.emphasis[rows]
 
     def take(self, rows: Ints | Bools | slice) -> "Examples":
         arrays = {name: getattr(self, name) for name in _BY_ROW}

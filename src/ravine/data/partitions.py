@@ -46,10 +46,10 @@ class Tally:
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(**{name: own + getattr(other, name) for name, own in vars(self).items()})
 
-    def weighed(self, rows: Examples, class_weights: Floats | None = None) -> Examples:
+    def weighed(self, rows: Examples) -> Examples:
         """Some of the rows, with weights whose mean over all of them is 1."""
         weights = None if rows.weights is None else rows.weights / (self.weight / self.rows)
-        return replace(rows, weights=weights, class_weights=class_weights)
+        return replace(rows, weights=weights)
 
 
 class Piece(NamedTuple):
@@ -81,7 +81,7 @@ def read_pieces(
 
 
 def side(pieces: Parts[Piece | None], held: bool, tally: Tally, like: Examples) -> Parts[Examples]:
-    """Each partition's training rows or held-out rows, weighed as `like` is."""
+    """Each partition's training rows or held-out rows."""
     return View(pieces, partial(_side, held, tally, like.take(np.arange(0))))
 
 
@@ -103,4 +103,4 @@ def _sums(_: int, piece: Piece | None) -> tuple[Tally, Moments] | None:
 def _side(held: bool, tally: Tally, empty: Examples, piece: Piece | None) -> Examples:
     if piece is None:
         return empty
-    return tally.weighed(piece.rows.take(piece.held == held), empty.class_weights)
+    return tally.weighed(piece.rows.take(piece.held == held))

@@ -28,6 +28,7 @@ class SplitPlan:
     order: str | None = None
     given: bool = False  # the held-out rows were a table of their own, and all others were learned
     class_weights: dict[str, float] | str | None = None  # by label, or "balanced"
+    weighed: tuple[int, float] = (0, 0.0)  # the rows that were ever learned, and their total weight
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from ravine.arrays import Floats
 from ravine.data.examples import Examples
 from ravine.data.wild import WildCell, blank_wild, with_fences
 from ravine.encoding.columns import Column
@@ -22,7 +25,12 @@ class Tamer:
             sample.schema.columns, with_fences(sample.schema.columns, sample.values), strict=True
         )
         columns = tuple(_widened(*pair) for pair in pairs)
-        targets = with_fences(sample.schema.targets, sample.truth)
+        targets = tuple(
+            replace(target, fences=None) if _is_explained(target, truth, sample) else target
+            for target, truth in zip(
+                with_fences(sample.schema.targets, sample.truth), sample.truth.T, strict=True
+            )
+        )
         return cls(replace(sample.schema, columns=columns), targets)
 
     def __call__(self, rows: Examples) -> tuple[Examples, list[WildCell], list[WildCell]]:
@@ -30,6 +38,18 @@ class Tamer:
         inputs, truth = blank_wild(self.schema.columns, rows.values, rows.index), rows.truth.copy()
         targets = blank_wild(self.targets, truth, rows.index)
         return replace(rows, schema=self.schema, truth=truth), inputs, targets
+
+
+def _is_explained(target: Column, truth: Floats, sample: Examples) -> bool:
+    """Whether one input sets several wild targets apart from all others, as no slip would."""
+    low, high = target.fences or (-np.inf, np.inf)
+    if (wild := (truth < low) | (truth > high)).sum() < 2:
+        return False
+    own, others = sample.values[wild], sample.values[~wild]
+    beyond = (own > np.fmax.reduce(others)).all(axis=0) | (own < np.fmin.reduce(others)).all(axis=0)
+    # A rare category: all the wild rows have it, and they are most of those that do.
+    shared = (own == own[0]).all(axis=0) & ((others == own[0]).sum(axis=0) <= len(own))
+    return bool((beyond | shared).any())
 
 
 def _widened(old: Column, new: Column) -> Column:

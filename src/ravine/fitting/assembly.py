@@ -18,6 +18,7 @@ from ravine.fitting.noise import learn_intervals
 from ravine.fitting.plan import Plan
 from ravine.fitting.race import Standings, choose
 from ravine.fitting.scoring import measured_on_partitions, training_measures
+from ravine.fitting.tilt import class_tilt, tilted
 from ravine.fitting.trial import Trial
 from ravine.halt import Halt, Halted
 from ravine.model.domain import Domain
@@ -59,7 +60,8 @@ def assemble(
     shares, own = choose(plan, standings), examples.own_rows
     scorers = [trial for trial in standings.contenders if trial.task.candidate in shares]
     finals = _finals(plan, standings, scorers, shares)
-    model = Model(members=_shared_out(finals, shares), **vars(examples.schema))
+    tilt = class_tilt(plan.data, plan.settings.class_weights)
+    model = tilted(Model(members=_shared_out(finals, shares), **vars(examples.schema)), tilt)
 
     rows, predicted = own[:0], np.empty((0, len(model.names)))
     notices = [*plan.data.notices, *(() if hurried else cautions.about_the_table(examples))]
@@ -67,10 +69,12 @@ def assemble(
     if scorers:
         held = pool(examples, scorers)
         blended = held.blended(np.array([shares[each] for each in held.candidates]))
-        rows, predicted = held.rows, as_predictions(examples, blended)
+        rows, predicted = held.rows, as_predictions(examples, blended + tilt)
         guessed = _held_guesses(examples, scorers)[rows]
         validation, guess = measure(examples, rows, predicted), measure(examples, rows, guessed)
-        notices += cautions.about_the_error(examples, rows, predicted, guessed)
+        notices += cautions.about_the_error(
+            examples, rows, as_predictions(examples, blended), guessed
+        )
         if not examples.classes:
             intervals = learn_intervals(examples, rows, predicted, seed, local=not hurried)
     else:
@@ -84,7 +88,7 @@ def assemble(
         training=training_measures(model, examples, trained, hurried),
         validation=validation,
         guess=guess,
-        candidates=(*_candidates(plan, standings, shares), *plan.piloted),
+        candidates=(*_candidates(plan, standings, shares, tilt), *plan.piloted),
         history=_history(leader),
         split=_split(plan),
         importance=() if hurried else _importance(plan, scorers, shares),
@@ -138,6 +142,7 @@ def _split(plan: Plan) -> SplitPlan:
         fingerprint=data.fingerprint,
         given=data.has_own_validation,
         class_weights=weights,
+        weighed=(data.tally.rows, data.tally.weight) if data.tally else (0, 0.0),
         **data.steering,
     )
 
@@ -163,13 +168,13 @@ def _held_guesses(examples: Examples, scorers: list[Trial]) -> Floats:
     return guessed
 
 
-def _candidates(plan: Plan, standings: Standings, shares: Shares) -> list[Candidate]:
+def _candidates(plan: Plan, standings: Standings, shares: Shares, tilt: Floats) -> list[Candidate]:
     on_folds, found = [t for t in standings.trials if t.task.number is not None], []
     for number, recipe in enumerate(plan.recipes):
         own, error = [trial for trial in on_folds if trial.task.candidate == number], None
         if own:
             held = pool(plan.examples, own)
-            predicted = as_predictions(plan.examples, held.scores[0])
+            predicted = as_predictions(plan.examples, held.scores[0] + tilt)
             error = measure(plan.examples, held.rows, predicted).error
         share = shares.get(number, 0) / sum(shares.values())
         # On partitions, its error is the sample's, and cannot stand beside the model's.

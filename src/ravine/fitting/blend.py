@@ -9,6 +9,7 @@ from scipy.special import log_softmax
 
 from ravine.arrays import Floats, Ints
 from ravine.data.examples import Examples, thinned
+from ravine.data.moments import Moments
 from ravine.data.split import TINY
 from ravine.encoding.outputs import probabilities
 from ravine.fitting.trial import Trial
@@ -84,12 +85,12 @@ def _losses(examples: Examples, rows: Ints, scores: Floats) -> Floats:
     unit = 1 if examples.classes else _spread(examples)
     predicted = as_predictions(examples, scores) / unit
     losses = row_losses(examples.truth[rows] / unit, predicted, bool(examples.classes))
-    return losses * examples.emphasis_at(rows)
+    return losses * examples.weights_at(rows)
 
 
 def _spread(examples: Examples) -> Floats:
     """So that several targets count alike, whatever their units."""
-    spread = np.nanstd(examples.truth, axis=0)
+    spread = Moments.of(examples.truth).spread
     return np.where(spread > 0, spread, 1)
 
 
@@ -98,10 +99,10 @@ def _best_shares(examples: Examples, held: HeldOut, chosen: Ints) -> Floats:
         return np.ones(1)
     some = thinned(np.arange(len(held.rows)), max(2000, 200_000 // examples.outputs))
     rows, scores = held.rows[some], held.scores[np.ix_(chosen, some)]
-    emphasis = examples.emphasis_at(rows)
+    weights = examples.weights_at(rows)
     if examples.classes:
-        return _least_log_loss(scores, examples.codes[rows], emphasis)
-    residuals = (scores - examples.truth[rows]) / _spread(examples) * np.sqrt(emphasis)[:, None]
+        return _least_log_loss(scores, examples.codes[rows], weights)
+    residuals = (scores - examples.truth[rows]) / _spread(examples) * np.sqrt(weights)[:, None]
     return _least_squares(np.nan_to_num(residuals).reshape(len(chosen), -1))
 
 
@@ -113,7 +114,7 @@ def _least_squares(residuals: Floats) -> Floats:
     return np.asarray(shares / shares.sum())
 
 
-def _least_log_loss(logits: Floats, codes: Ints, emphasis: Floats) -> Floats:
+def _least_log_loss(logits: Floats, codes: Ints, weights: Floats) -> Floats:
     if logits.shape[2] == 1:
         logits = np.concatenate([np.zeros_like(logits), logits], axis=2)
     count, rows, classes = logits.shape
@@ -124,9 +125,9 @@ def _least_log_loss(logits: Floats, codes: Ints, emphasis: Floats) -> Floats:
 
     def loss(shares: Floats) -> tuple[float, Floats]:
         logs = log_softmax((shares @ flat).reshape(rows, classes), axis=1)
-        slopes = flat @ ((np.exp(logs) - ideal) * emphasis[:, None]).ravel()
+        slopes = flat @ ((np.exp(logs) - ideal) * weights[:, None]).ravel()
         excess = np.log(shares.sum())  # a weak belief that the networks are calibrated already
-        value = excess**2 - emphasis @ (ideal * logs).sum(axis=1)
+        value = excess**2 - weights @ (ideal * logs).sum(axis=1)
         return value / rows, (slopes + 2 * excess / shares.sum()) / rows
 
     start, bounds = np.full(count, 1 / count), [(1e-3, 10)] * count

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ravine.arrays import Floats, Ints
 from ravine.data.examples import Examples, thinned
+from ravine.data.moments import Moments
 from ravine.data.split import is_truth_table
 from ravine.model.measures import row_losses
 from ravine.notices import Notice
@@ -39,6 +40,9 @@ def about_the_error(
     if len(rows) < _FEW_ROWS:
         notices.append(Notice("few_held_out", {"rows": len(rows)}))
     truth, classes = examples.truth[rows], bool(examples.classes)
+    if not classes:  # in units whose squares neither vanish nor overflow
+        unit = Moments.of(examples.truth).spread.max() or 1
+        truth, guess, predicted = truth / unit, guess / unit, predicted / unit
     gains = row_losses(truth, guess, classes) - row_losses(truth, predicted, classes)
     gains *= examples.weights_at(rows)
     # The gain must be beyond chance, since the best of several candidates is lucky. A large gain
@@ -46,9 +50,6 @@ def about_the_error(
     clear = gains.mean() > min(
         2 * gains.std() / np.sqrt(len(rows)), 0.3 * row_losses(truth, guess, classes).mean()
     )
-    if classes and examples.class_weights is not None:  # its probabilities are tilted on purpose
-        hits = pd.Series(predicted.argmax(axis=1) == truth[:, 0]).groupby(truth[:, 0]).mean()
-        clear |= hits.mean() > 1.2 / len(hits)
     if not clear:
         what = "the commonest class" if classes else "the mean"
         notices.append(Notice("no_gain", {"guess": what}))

@@ -47,7 +47,7 @@ class Featurizer:
             lots = lots_of(np.asarray(rows.index)[known])
             features[known, feature] = sums.means_without_lot[lots, codes[known].astype(int)]
         arrays = features, ideal_outputs(rows, self.member.decoder)
-        return arrays if rows.emphasis is None else (*arrays, rows.emphasis)
+        return arrays if rows.weights is None else (*arrays, rows.weights)
 
     def with_all_means(self) -> Member:
         """The member with lookups from all the training rows, of which a sample holds few."""

@@ -20,6 +20,7 @@ from ravine.fitting.race import Standings, race
 from ravine.fitting.resuming import resumed_plan, resumed_settings
 from ravine.fitting.runner import Runner
 from ravine.fitting.settings import Settings
+from ravine.fitting.tilt import class_tilt, untilted
 from ravine.halt import Halted
 from ravine.model.model import Model
 from ravine.network import Network
@@ -52,7 +53,7 @@ def fit(
     with one_blas_thread(), spread_over(source.client):
         data = prepare(source, roles, settings, earlier, watch, validation)
         if earlier:
-            return run_plan(resumed_plan(data, settings, earlier), watch)
+            return run_plan(resumed_plan(data, settings, untilted(earlier, data)), watch)
         if data.partitions and (settings.is_auto or settings.time_limit):
             return _pilot_and_finish(data, settings, watch)
         if data.partitions and not data.examples.given:
@@ -91,12 +92,12 @@ def prepare(
         roles,
         sample,
         schema,
-        class_weights=settings.class_weights,
         validation=validation(schema) if validation else None,
         held_share=0.0 if validation else _HELD_SHARE if share is None else share,
         seed=settings.seed,
         halt=watch.halt if watch else None,
     )
+    class_tilt(data, settings.class_weights)  # a wrong label is refused before any training
     return data.noting(before=notices)
 
 
@@ -137,7 +138,8 @@ def _pilot_and_finish(data: Dataset, settings: Settings, watch: Watch) -> Fit:
     if watch.halt:
         return pilot
     left = limit and max(limit - (time.monotonic() - started), 1e-3)
-    return run_plan(finishing_plan(data, replace(settings, time_limit=left), pilot.model), watch)
+    plan = finishing_plan(data, replace(settings, time_limit=left), untilted(pilot.model, data))
+    return run_plan(plan, watch)
 
 
 def _tell(text: str) -> None:

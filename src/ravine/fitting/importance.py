@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ravine.arrays import Floats, Ints
+from ravine.data.moments import Moments
 from ravine.encoding.outputs import probabilities
 from ravine.model.measures import row_losses
 from ravine.model.member import Member
@@ -17,16 +18,17 @@ def importance(groups: Sequence[Group], seed: int) -> Floats:
     """For each column, the rise in the RMS error, or for classes in the log loss."""
     classes, random = groups[0][0][0].decoder is None, np.random.default_rng(seed)
     totals = np.zeros(groups[0][1].shape[1] + 1)  # the last is with no column shuffled
+    unit = 1 if classes else Moments.of(groups[0][2]).spread.max() or 1  # so no square vanishes
     for members, values, truth in groups:
         shuffle = random.permutation(len(values))
         scorers = [(member.share, _scorer(member, values, shuffle)) for member in members]
         for column in range(len(totals)):
             scores = np.sum([share * scorer(column) for share, scorer in scorers], axis=0)
             totals[column] += row_losses(
-                truth, probabilities(scores) if classes else scores, classes
+                truth / unit, probabilities(scores) if classes else scores / unit, classes
             ).sum()
     errors = totals / sum(len(values) for _, values, _ in groups)
-    errors = errors if classes else np.sqrt(errors)
+    errors = errors if classes else unit * np.sqrt(errors)
     return np.asarray(errors[:-1] - errors[-1])
 
 

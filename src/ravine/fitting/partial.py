@@ -20,6 +20,7 @@ from ravine.fitting.plan import Plan, continued_plan
 from ravine.fitting.recipes import named_recipe, obeying
 from ravine.fitting.resuming import record_of, resumed_settings, unlearnable
 from ravine.fitting.settings import Settings
+from ravine.fitting.tilt import untilted
 from ravine.model.model import Model
 from ravine.model.summary import History
 from ravine.trainers import Adam
@@ -37,11 +38,14 @@ def fit_batch(
         raise InputError("One batch cannot tell how to balance the classes. Give their weights.")
     schema = earlier.schema if earlier else _schema(table, classes)
     settings.check_task(schema.task)
-    data = gather(Source.of(table.inputs), Roles(), table, schema, settings.class_weights)
+    data = gather(Source.of(table.inputs), Roles(), table, schema)
+    data, weighed = _weighed_as_before(data, earlier)
+    earlier = earlier and untilted(earlier, data)
     plan = _plan(data, replace(settings, time_limit=None), earlier, gentle)
     domain = widen(earlier.domain, data.examples) if earlier and earlier.domain else None
     model = assemble(plan, train_plan(plan, Watch())[0], domain=domain).model
     summary = record_of(model)
+    summary = replace(summary, split=replace(summary.split, weighed=weighed))
     if earlier:
         summary = replace(summary, history=_joined(record_of(earlier).history, summary.history))
     notices = (*model.notices, *unlearnable(data.examples, model))
@@ -57,6 +61,17 @@ def _schema(table: Labelled, classes: pd.Series | None) -> Schema:
         target, label_type = describe_classes(classes.rename(table.targets.columns[0]))
         targets = (target,)
     return Schema(columns, targets, tuple(table.inputs.columns), label_type)
+
+
+def _weighed_as_before(data: Dataset, earlier: Model | None) -> tuple[Dataset, tuple[int, float]]:
+    """With weights relative to the mean of all rows so far, or a batch's own would cancel out."""
+    rows, weight = record_of(earlier).split.weighed if earlier else (0, 0.0)
+    assert data.tally is not None
+    own, seen = data.tally.weight / data.tally.rows, (rows + data.rows, weight + data.tally.weight)
+    if (factor := own * seen[0] / seen[1]) != 1:
+        weights = factor * data.examples.weights_at(data.examples.own_rows)
+        data = replace(data, examples=replace(data.examples, weights=weights))
+    return data, seen
 
 
 def _plan(data: Dataset, settings: Settings, earlier: Model | None, gentle: bool) -> Plan:

@@ -1,18 +1,20 @@
 """What the user asked of a fit. None always means that ravine chooses."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
 from ravine.codes import HIDDEN_ACTIVATIONS, LOSSES
-from ravine.data.dataset import ClassWeights
 from ravine.data.rows import NOT_ON_A_CLUSTER
 from ravine.encoding.schema import Task
 from ravine.errors import InputError, require, unknown
 from ravine.trainers import TRAINERS, Adam, Trainer
 
 MOST_MEMBERS = 100
+
+ClassWeights = Mapping[str, float] | str | None  # by label, or "balanced"
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,8 @@ class ErrorSums:
     """The sums behind `Measures`. Those of different rows add with +."""
 
     truth: Moments
-    sums: Floats  # 2 x targets of squared and absolute errors; for classes, misses and log loss
+    norms: Floats  # for each target, the root of the summed squared errors, which cannot underflow
+    sums: Floats  # for each target, the absolute errors; for classes, the misses and the log loss
     confusion: Ints  # 0 x 0 for regression
 
     @classmethod
@@ -55,14 +56,15 @@ class ErrorSums:
         """
         weights = np.ones(len(truth)) if weights is None else weights
         if not classes:
-            residuals = np.nan_to_num(predicted - truth)
-            sums = np.array([weights @ residuals**2, weights @ np.abs(residuals)])
-            return cls(Moments.of(truth, weights), sums, np.zeros((0, 0), int))
+            sizes = np.abs(np.nan_to_num(predicted - truth))
+            unit = np.where(largest := sizes.max(axis=0, initial=0), largest, 1)
+            norms = unit * np.sqrt(weights @ (sizes / unit) ** 2)
+            return cls(Moments.of(truth, weights), norms, weights @ sizes, np.zeros((0, 0), int))
         codes, chosen, count = truth[:, 0].astype(int), predicted.argmax(axis=1), predicted.shape[1]
         losses = row_losses(truth, predicted, True)
-        sums = np.array([[weights @ (codes != chosen)], [weights @ losses]])
+        sums = np.array([weights @ (codes != chosen), weights @ losses])
         pairs = np.bincount((codes * count + chosen)[codes >= 0], minlength=count**2)
-        return cls(Moments.of(truth, weights), sums, pairs.reshape(count, count))
+        return cls(Moments.of(truth, weights), np.zeros(0), sums, pairs.reshape(count, count))
 
     @classmethod
     def at(cls, examples: Examples, rows: Ints, predicted: Floats) -> "ErrorSums":
@@ -72,22 +74,25 @@ class ErrorSums:
 
     def __add__(self, other: "ErrorSums") -> "ErrorSums":
         return ErrorSums(
-            self.truth + other.truth, self.sums + other.sums, self.confusion + other.confusion
+            self.truth + other.truth,
+            np.hypot(self.norms, other.norms),
+            self.sums + other.sums,
+            self.confusion + other.confusion,
         )
 
     @property
     def measures(self) -> Measures:
-        truth, (squares, absolute) = self.truth, self.sums
+        truth = self.truth
         if self.confusion.size:
-            error, log_loss = (self.sums[:, 0] / truth.weight).tolist()
+            error, log_loss = (self.sums / truth.weight).tolist()
             return Measures(truth.rows, error, log_loss=log_loss, confusion=self.confusion)
         with np.errstate(divide="ignore", invalid="ignore"):
-            r2 = np.where(truth.low == truth.high, np.nan, 1 - squares / truth.scatter)
-            figures = np.sqrt(squares / truth.weight), absolute / truth.weight, r2
+            roots = self.norms / np.sqrt(truth.weight)
+            figures = roots, self.sums / truth.weight, 1 - (roots / truth.spread) ** 2
         known = (tuple(float(x) if np.isfinite(x) else None for x in each) for each in figures)
-        rms, mae, explained = known
-        error = float(np.sqrt(squares.sum() / truth.weight.sum()))
-        return Measures(truth.rows, error, rms, mae, explained)
+        rms, mae, r2 = known
+        error = float(np.hypot.reduce(self.norms) / np.sqrt(truth.weight.sum()))
+        return Measures(truth.rows, error, rms, mae, r2)
 
 
 def measure(examples: Examples, rows: Ints, predicted: Floats) -> Measures:

@@ -148,7 +148,7 @@ def _cautions(assessment: Assessment) -> list[str]:
     if model.summary:
         cautions += _about_training(model.summary, bool(model.classes), complete)
     cautions += _weak_classes(assessment) if model.classes else []
-    if examples.class_weights is not None:
+    if model.summary and model.summary.split.class_weights:
         cautions.append("Class weights tilt its probabilities on purpose, so they are not chances.")
     if complete:
         return cautions

@@ -1,0 +1,64 @@
+"""Whether a column numbers the rows.
+
+A name only raises the suspicion: NO may be nitric oxide, and "Pipe ID" an inner diameter. The
+values must bear it out.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ravine.arrays import Floats
+from ravine.tables import made_up
+
+_ID_WORDS = {"id", "uid", "key", "idx", "rowid", "rownames", "serial"}
+_NUMBER_WORDS = {"index", "no", "nr", "num", "number"}
+_ROW_WORDS = {"case", "customer", "item", "line", "obs", "observation", "order", "record", "row"}
+_ROW_WORDS |= {"s", "sample", "serial", "sl", "sr"}
+_SORTED_ROWS = 20  # fewer measurements may well be sorted and all different
+_EXPECTED_TIES = 10  # so many that a measurement cannot have none
+_LONG = 10_000  # a number that an identifier's name must reach to be believed by itself
+
+
+def is_row_index(cells: pd.Series, names: pd.Index, classes: bool) -> bool:
+    """`names` are those of all the inputs, and `classes` says whether the target holds some."""
+    name = str(cells.name)
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+    first = name == names[0] and made_up([name])
+    nameless = words[:1] == ["unnamed"] or name == "level_0" or (first and not made_up(list(names)))
+    sure, perhaps = _names_an_identifier(name, words)
+    if len(names) == 1 or not (first or nameless or perhaps):
+        return False
+    numbers = cells.dropna().to_numpy(float)
+    if (numbers % 1).any() or len(numbers) < 2:
+        return False
+    distinct = len(np.unique(numbers)) >= 0.9 * len(cells)
+    if nameless:
+        return distinct or _runs_one_way(numbers)
+    if first:  # with no names at all, 1, 2, 3 may be a time, on which classes seldom depend
+        return classes and len(numbers) >= _SORTED_ROWS and bool((np.diff(numbers) == 1).all())
+    return _never_repeats(numbers) or (sure and distinct and np.median(numbers) >= _LONG)
+
+
+def _names_an_identifier(name: str, words: list[str]) -> tuple[bool, bool]:
+    """Whether it surely does, as "PassengerId"; and whether it may, as "No". Not so "paid"."""
+    if not words or re.search(r"[(\[].+[)\]]", name):  # it has a unit
+        return False, name.strip() == "#"
+    counts_rows = words[0] in _ROW_WORDS and words[-1] in _NUMBER_WORDS | _ID_WORDS
+    sure = counts_rows or "id" in (words[0], words[-1]) or {*words} <= _ID_WORDS
+    return sure, sure or {*words} <= _NUMBER_WORDS | _ROW_WORDS - {"s"}
+
+
+def _runs_one_way(numbers: Floats) -> bool:
+    """As an index does, even if it starts again where tables were joined."""
+    steps = np.sign(np.diff(numbers))
+    return bool(steps.all() and abs(steps.mean()) >= 0.9)
+
+
+def _never_repeats(numbers: Floats) -> bool:
+    """Whether they differ, or run one way, beyond what chance would do for a measurement."""
+    if len(numbers) >= _SORTED_ROWS and _runs_one_way(numbers):
+        return True
+    gaps = np.diff(np.sort(numbers))
+    return bool(gaps.all() and (gaps.mean() < 2 or len(gaps) / gaps.mean() / 2 >= _EXPECTED_TIES))
