@@ -53,6 +53,20 @@ def test_a_signal_saves_the_best_model_so_far(options, number, status):
     assert not Path("m.checkpoint.ravine").exists()
 
 
+def test_sigterm_during_predict_leaves_no_draft():
+    ravine.Regressor((), trainer="lm").fit(X, Y).save("m.ravine")
+    process = subprocess.Popen(
+        [sys.executable, "-m", "ravine", "predict", "m.ravine", "-", "-o", "out.csv"],
+        stdin=subprocess.PIPE,
+    )
+    while not list(Path().glob(".*out.csv")):  # it then waits for its input
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.terminate()
+    assert process.wait() == 143 and not list(Path().glob("*out.csv"))
+    process.stdin.close()
+
+
 def test_a_fit_resumes_after_a_hard_kill():
     process = start_until_checkpoint(f"{ENDLESS} --trainer rprop --goal 0")
     process.kill(), process.communicate()

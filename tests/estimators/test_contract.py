@@ -18,9 +18,10 @@ import ravine
 from ravine.trainers import Adam
 
 UNMET = {
-    "check_sample_weight_equivalence_on_dense_data": (
+    f"check_sample_weight_equivalence_on_{form}_data": (
         "Repeating a row changes the random splits. Weighted gradients are tested exactly instead."
     )
+    for form in ("dense", "sparse")
 }
 
 

@@ -128,7 +128,7 @@ def large_offset():
 def marked_gaps():
     frame, y, new = table()
     model = ravine.Regressor(**QUICK).fit(frame[["load", "region"]], y).model_
-    columns = tuple(replace(column, gaps=("-200", "n.d.")) for column in model.columns)
+    columns = tuple(column.with_gaps(["-200", "n.d."]) for column in model.columns)
     model, new = replace(model, columns=columns), new.fillna({"load": -200, "region": "n.d."})
     assert np.isnan(model.values(new)[0]).all()
     return model, new

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import ravine
+from ravine.tables import Notation
 
 SAVED = Path(__file__).parent / "version-1"
 EXPECTED = json.loads((SAVED / "expected.json").read_text())
@@ -62,4 +63,5 @@ def test_they_resume(name, target):
 def test_what_resuming_needs_is_kept():
     adam, cut = (ravine.load(SAVED / f"{name}.ravine").model_ for name in ("adam", "cut-short"))
     assert all(member.state for member in adam.members) and adam.columns[1].gaps == ("-200",)
+    assert adam.targets[0].notation == Notation(gaps=("-200",))  # and nothing else is remembered
     assert cut.summary.untried and cut.notices

@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,50 @@ def test_a_folder_or_a_pattern_is_read_as_one_file_would_be(run, split, ending):
     assert pd.read_parquet("out.parquet").predicted_load.to_numpy() == pytest.approx(
         model.predict(table)
     )
+
+
+def folder_of(*texts):
+    Path("data").mkdir()
+    for number, text in enumerate(texts):
+        Path(f"data/{number}.csv").write_text(text)
+
+
+@pytest.mark.parametrize("place", ["", "--stream", "--scheduler {}"])
+def test_the_files_of_a_folder_get_one_reading(run, place, cluster):
+    def rows(loads, day, grades):
+        pairs = zip(loads, cycle(grades))
+        lines = (
+            f'"{load}",{day},{grade},{1000 + 100 * n}\n' for n, (load, grade) in enumerate(pairs)
+        )
+        return "load,day,grade,y\n" + "".join(lines)
+
+    folder_of(
+        rows([f"1.{n}00" for n in range(10)], "03/01/2026", ["1", "2"]),
+        rows([f"1.{n}00,0" for n in range(10)], "02/13/2026", ["more", "More", "more", "1"]),
+    )
+    line = (
+        f"fit data -t y --trainer lm --hidden none --json {place.format(cluster.scheduler_address)}"
+    )
+    assert run(line)["training_error"] < 0.1
+    load, day, grade = ravine.load("model.ravine").model_.columns
+    assert (load.notation.decimal, day.notation.day_first) == (",", False)
+    assert grade.levels == ("1", "2", "more")
+    assert "\n1100,2026-03-01,2," in run("predict model.ravine data").stdout
+
+
+@pytest.mark.parametrize("place", ["", "--stream", "--scheduler {}"])
+def test_files_in_different_units_are_refused(run, place, cluster):
+    folder_of("mass,y\n10 kg,20\n20 kg,40\n", "mass,y\n22 lb,20\n44 lb,40\n")
+    told = run(f"fit data -t y {place.format(cluster.scheduler_address)}", 2).stderr
+    assert "1.csv: Column 'mass' has '22 lb' on line 2, but '10 kg' on line 2 of data/0.csv" in told
+
+
+def test_partitions_of_text_in_different_units_are_refused():
+    import dask.dataframe as dd
+
+    X = dd.from_pandas(pd.DataFrame({"mass": ["1 kg", "2 kg", "3 lb", "4 lb"]}), npartitions=2)
+    with pytest.raises(ravine.InputError, match="unit is 'lb', not 'kg'"):
+        ravine.Regressor().fit(X, [1.0, 2.0, 3.0, 4.0])
 
 
 def test_folders_named_by_a_column_give_that_column(run):
@@ -125,7 +170,7 @@ def test_a_time_limit_and_an_interruption_keep_the_best_so_far(run, split, monke
     ("change", "message"),
     [
         (lambda part: part.drop(columns="heat"), "has a column 'heat', and data/2.csv has none"),
-        (lambda part: part.assign(heat="warm"), "a number in data/0.csv, and as a category in"),
+        (lambda part: part.assign(heat="warm"), "data/2.csv: Column 'heat' has 'warm' on line 2"),
         (lambda part: part.assign(heat=[1e200, *part.heat[1:]]), "data/2.csv: Column 'heat' holds"),
     ],
 )

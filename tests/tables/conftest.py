@@ -1,7 +1,7 @@
 import pytest
 
 from ravine import InputError
-from ravine.tables import ReadOptions, read
+from ravine.tables import Known, ReadOptions, read
 
 
 @pytest.fixture
@@ -18,8 +18,9 @@ def save(tmp_path):
 def load(save):
     """Read text or bytes as a file."""
 
-    def load(content, kinds=None, levels=None, **options):
-        return read(save(content), ReadOptions(**options), kinds, levels)
+    def load(content, kinds=None, levels=None, notations=None, **options):
+        known = kinds and Known(kinds, levels or {}, notations or {})
+        return read(save(content), ReadOptions(**options), known)
 
     return load
 
@@ -46,5 +47,5 @@ def refusal(load):
 
 
 def _values(column):
-    shown = column.astype(str) if column.dtype.kind == "M" else column
+    shown = column.astype(str) if column.dtype.kind in "mM" else column
     return shown.astype(object).where(column.notna(), None).tolist()

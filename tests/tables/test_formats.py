@@ -5,7 +5,7 @@ import io
 import logging
 import sys
 import zipfile
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
 from random import Random
@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import ravine
-from ravine.tables import read, read_chunks
+from ravine.tables import read, read_chunks, reading_of
 from ravine.tables.formats import parquet
 
 ARFF = """% Weather
@@ -190,6 +190,40 @@ def test_arff(cells):
 )
 def test_damaged_arff(old, new, part, refusal):
     assert part in refusal(ARFF.replace(old, new))
+
+
+def test_arff_date_formats_tabs_and_weights(cells, load):
+    text = (
+        "@relation r\n@attribute day date \"yy-MM-dd'T'HH\"\n@attribute 'a b'\t{x,'y z'}\n"
+        "@attribute n numeric\n@data\n15-01-02T06\t'y z'\t1\n65-03-04T00,\tx\t, 2, {5} % heavy\n"
+        "{0 ?, 2\t3}, {0.5}\n"
+    )
+    assert cells(text) == {
+        "day": ["2015-01-02 06:00:00", "1965-03-04 00:00:00", None],
+        "a b": ["y z", "x", "x"],
+        "n": [1, 2, 3],
+        "instance_weight": [1, 5, 0.5],
+    }
+    assert reading_of(load(text).frame["instance_weight"]).role == "weight"
+
+
+def test_sparks_last_day_and_a_stored_time_of_day(cells, tmp_path):
+    table = pa.table({"end": pa.array([datetime(9999, 12, 31)]), "at": [time(13, 45)]})
+    pq.write_table(
+        table,
+        path := tmp_path / "spark.parquet",
+        use_deprecated_int96_timestamps=True,
+        store_schema=False,
+    )
+    assert cells(path.read_bytes()) == {"end": ["9999-12-31"], "at": ["0 days 13:45:00"]}
+
+
+def test_an_index_that_parquet_declares_is_no_column(tmp_path):
+    frame, path = pd.DataFrame({"x": [1.5, 2.5]}, index=[7, 3]), tmp_path / "t.parquet"
+    for name in None, "__null_dask_index__", "visit":
+        frame.rename_axis(name).to_parquet(path)
+        assert list(ravine.read_table(path)) == ["x"]
+    assert ravine.read_table(path).index.tolist() == [7, 3]
 
 
 def test_fann_outputs_are_the_targets(load, cells):

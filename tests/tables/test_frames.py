@@ -6,6 +6,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -31,6 +32,7 @@ def values(column):
         pd.DataFrame(COLUMNS).astype({"t": "category"}),
         pl.DataFrame(COLUMNS),
         pl.LazyFrame(COLUMNS),
+        pa.record_batch(COLUMNS),
         ROWS,
         np.array(ROWS, object),
         np.array([[b"1.5", b"oak", b"2026-02-03"], [b"", b"", b""]]),
@@ -84,6 +86,7 @@ def test_text_is_not_typed_at_prediction():
         ([True, False], "category", [], ["True", "False"]),
         ([1, "a", None], "category", [], ["1", "a", None]),
         ([" OAK", "elm"], "category", ["oak"], ["oak", "elm"]),
+        (pd.to_timedelta(["6h"]), "category", ["6:00"], ["6:00"]),
         (["1,5", "NA"], "number", [], [1.5, None]),
         ([Decimal("1.1"), None], "number", [], [1.1, None]),
         (pd.array([1, None], "Int8"), "number", [], [1, None]),
@@ -107,7 +110,7 @@ def test_as_kind(cells, kind, levels, expected):
         ({"x": [1, 2], "y": [3]}, "length"),
         (np.zeros((2, 2, 2)), "shape"),
         ("table.csv", "read_table"),
-        (sparse.eye(2), "toarray"),
+        (sparse.coo_array((10**6, 10**4)), "limit"),
         (np.array([[1j]]), "Complex"),
         (pd.DataFrame({"x": [[1], [2]]}), "'x' holds a list"),
         (np.zeros((1, MAX_COLUMNS + 1)), "limit"),

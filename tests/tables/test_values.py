@@ -2,8 +2,10 @@
 
 import math
 
+import numpy as np
 import pytest
 
+from ravine.tables import find_codes
 from ravine.tables.formats import delimited
 
 
@@ -35,6 +37,13 @@ def table(*values, delimiter="\t"):
         (["TRUE", "false", "WAHR"], [True, False, True]),
         (["Oak", " oak ", "OAK", "oak"], ["oak"] * 4),
         (["AA", "Aa", "aa", "mW", "MW"], ["AA", "Aa", "aa", "mW", "MW"]),
+        (["no", "No", "NO", "Yes", "YES", "ok", "OK"], ["no"] * 3 + ["Yes"] * 2 + ["ok"] * 2),
+        (["M", "f", "m", "F"], ["M", "f", "M", "f"]),
+        (["m", "M", "mM", "Co", "CO"], ["m", "M", "mM", "Co", "CO"]),
+        (["1:10", "1:50", "1:100"], ["1:10", "1:50", "1:100"]),
+        (["13/02/65", "14/03/68", "20/05/85"], ["1965-02-13", "1968-03-14", "1985-05-20"]),
+        (["13/02/98", "29/02/00", "20/05/05"], ["1998-02-13", "2000-02-29", "2005-05-20"]),
+        (["13-Feb-31", "13-Feb-44", "13-Feb-58"], ["1931-02-13", "1944-02-13", "1958-02-13"]),
         (["None", "NA", "some", "N/A"], ["None", "NA", "some", None]),
         (["1", "2", "more", "2", "more", "1"], ["1", "2", "more", "2", "more", "1"]),
         (["13/02/2026", "1/3/2026", ""], ["2026-02-13", "2026-03-01", None]),
@@ -108,6 +117,58 @@ def test_an_option_that_the_cells_contradict_is_refused(refusal):
     assert "'1.5' on line 2" in refusal(table("1.5"), decimal=",")
     assert "'13/02/2026' on line 2" in refusal(table("13/02/2026"), day_first=False)
     assert "'a' on line 2" in refusal(table("a"), numbers="x")
+
+
+@pytest.mark.parametrize(
+    ("written", "seconds"),
+    [
+        (["13:45", "6:00", "06:00:00", "", "NA"], [49500, 21600, 21600, None, None]),
+        (["12:05 AM", "12:05 pm", "1:00:30\u202fPM"], [300, 43500, 46830]),
+        (["27:15:00", "0:00:01.5", "-0:30"], [98100, 1.5, -1800]),
+        (
+            ["1 days 03:00:00", "-1 days +23:00:00", "1 day, 0:00:05", "2 days"],
+            [97200, -3600, 86405, 172800],
+        ),
+    ],
+)
+def test_times_of_day_and_durations(written, seconds, load):
+    found = load(table(*written)).frame["x"].dt.total_seconds()
+    assert found.astype(object).where(found.notna(), None).tolist() == seconds
+
+
+@pytest.mark.parametrize(
+    ("written", "part"),
+    [
+        ([*["10:30"] * 30, "10:75"], "'10:75' on line 32, which is not a time"),
+        (["59:30", "1:02:03"], "minutes and seconds"),
+        (["2026-02-03 10:00", "2026-02-03 10:00Z"], "time zones differ"),
+    ],
+)
+def test_times_in_doubt_are_refused(written, part, refusal):
+    assert part in refusal(table(*written))
+
+
+def test_none_stays_a_category_though_the_numbers_use_it_for_a_gap(cells):
+    assert cells("dose,effect\n1,None\nNone,Mild\n") == {
+        "dose": [1, None],
+        "effect": ["None", "Mild"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("more", "codes"),
+    [
+        ([-9999], ["-9999"]),
+        ([-200, -200, 9999, 9999], ["-200", "9999"]),
+        ([-999, -999, -9999, -9999], ["-9999", "-999"]),
+        ([99, 99], []),  # as near to the others as a price may be
+        ([-1, -1], []),
+        ([123456, 123456], []),
+    ],
+)
+def test_codes_for_a_gap(more, codes):
+    values = np.r_[np.arange(60.0), more]
+    assert find_codes(values, ()) == codes and not find_codes(values, codes)
 
 
 def test_other_columns_settle_a_style(cells):

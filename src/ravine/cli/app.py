@@ -3,6 +3,7 @@
 import functools
 import inspect
 import os
+import signal
 import sys
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -67,6 +68,8 @@ def _register(name: str, command: Callable[..., None]) -> None:
 
 
 def _status_of(call: Callable[[], None]) -> int:
+    # Python's default for SIGTERM skips every `finally`, and so would leave a file's draft behind.
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         call()
     except KeyboardInterrupt:
@@ -79,6 +82,8 @@ def _status_of(call: Callable[[], None]) -> int:
     except (TrainingError, MemoryError) as error:
         console.tell(f"Error: {'Out of memory. ' * isinstance(error, MemoryError)}{error}")
         return 1
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
     return 0
 
 

@@ -12,11 +12,9 @@ from ravine.cli.scale import Scale, paths_of
 from ravine.cli.training import (
     TRAINER_NAMES,
     read_labelled,
-    reading_as,
     role_options,
     sparing,
     training_options,
-    with_gaps_of,
     with_targets,
 )
 from ravine.errors import DivergenceError, InputError
@@ -60,18 +58,17 @@ def fit(
     tables = [file for each in filter(None, [data, validation]) for file in paths_of(each, reading)]
     check_outputs([path, report], tables)
     check_outputs([report], filter(None, [resume]))
-    settings, earlier, known = Settings(trainer=trainer, **training), None, {}
+    settings, earlier, known = Settings(trainer=trainer, **training), None, None
     if scale.scheduler is not None:
         settings.check_cluster()
     if resume:
         earlier = _earlier(resume)
-        roles, reading = resumed_roles(roles, earlier), with_gaps_of(earlier, reading)
-        known = reading_as(earlier.columns + earlier.targets)
-    destination = Destination(path, output is not None, reading.gaps)
+        roles, known = resumed_roles(roles, earlier), earlier.schema.known
+    destination = Destination(path, output is not None)
     given = partial(_read_validation, validation, reading, roles) if validation else None
 
     with (
-        scale.opened(data, sparing(reading, roles), roles.targets, **known) as source,
+        scale.opened(data, sparing(reading, roles), roles.targets, known) as source,
         interruptible() as interruption,
     ):
         roles = with_targets(roles, source)
@@ -109,6 +106,6 @@ def _read_validation(
 
     reading = replace(reading, skip_lines=(), keep_lines=())  # those were the other file's
     targets = Roles(tuple(target.name for target in schema.targets))
-    given = read_labelled(data, reading, targets, schema.columns + schema.targets)[0]
+    given = read_labelled(data, reading, targets, schema.known)[0]
     columns = {folded(name): cells for name, cells in given.inputs.items()}
     return replace(given, weights=columns.get(folded(roles.weight)) if roles.weight else None)

@@ -94,7 +94,7 @@ def map_table(
     from ravine.maps.fit import fit_map
     from ravine.threads import count_threads
 
-    destination = Destination(output or Path("map.ravine"), output is not None, reading.gaps)
+    destination = Destination(output or Path("map.ravine"), output is not None)
     check_outputs([destination.path, report], paths_of(data, reading))
     crew, reading = count_threads(threads), replace(reading, untyped=tuple(ignore or ()))
     settings.check_place(in_memory=not scale.streams(data, reading))  # before any row is read

@@ -12,7 +12,6 @@ from ravine.cli import console
 from ravine.cli.options import AsJson, Files, ModelFile, group, option
 from ravine.cli.reading import read_options
 from ravine.cli.scale import paths_of, read_each
-from ravine.cli.training import reading_as, with_gaps_of
 from ravine.errors import InputError
 from ravine.files import check_outputs
 
@@ -52,7 +51,9 @@ def predict(
         write(frames, output)
     elif as_json:
         texts = (
-            each.to_json(None, orient="records", date_format="iso", double_precision=15)
+            _with_clock_text(each).to_json(
+                None, orient="records", date_format="iso", double_precision=15
+            )
             for each in frames
         )
         listed = {"predictions": [row for text in texts for row in json.loads(text)]}
@@ -72,6 +73,14 @@ def predict(
         console.say_json({**tally, **listed})
 
 
+def _with_clock_text(frame: "pd.DataFrame") -> "pd.DataFrame":
+    """With 13:45:00 where pandas would write P0DT13H45M0S."""
+    from ravine.tables import cell_text
+
+    clocks = frame.select_dtypes("timedelta").map(cell_text, na_action="ignore")
+    return frame.assign(**clocks)
+
+
 def _predicted(
     model: "AnyModel",
     data: str,
@@ -83,12 +92,14 @@ def _predicted(
     import pandas as pd
 
     from ravine.data.parts import naming
+    from ravine.encoding.columns import known_columns
     from ravine.model.model import Model
+    from ravine.tables import reading_of
 
     if interval is not None and not isinstance(model, Model):
         raise InputError("Intervals are for regression, and this model is a map.")
-    reading = with_gaps_of(model, reading)
-    for source, frame in read_each(data, reading, **reading_as(model.columns)):
+    others = *model.offered, *(each.name for each in getattr(model, "targets", ()))
+    for source, frame in read_each(data, reading, known_columns(model.columns, others)):
         with naming(source):
             added = (
                 model.tabulate(frame, interval)
@@ -96,6 +107,9 @@ def _predicted(
                 else model.tabulate(frame)
             )
         tally.update(rows=len(frame), outside_training=int(added["outside_training"].sum()))
+        for name in (column.name for column in model.columns if column.kind == "date"):
+            if reading_of(frame[name]).notation.zoned:
+                frame[name] = frame[name].dt.tz_localize("UTC")
         # Such as the predictions of another model: they stay, under another name.
         for name in frame.columns.intersection(added.columns):
             spare = f"input_{name}"
@@ -121,8 +135,8 @@ def score(
     model = load_model(model_file)
     if not isinstance(model, Model):
         raise InputError(f"{model_file} holds a map, which has no target. Use ravine predict.")
-    errors, total, reading = None, 0, with_gaps_of(model, reading)
-    for source, frame in read_each(data, reading, **reading_as(model.columns + model.targets)):
+    errors, total = None, 0
+    for source, frame in read_each(data, reading, model.schema.known):
         with naming(source):
             found = model.errors(frame)
         errors, total = errors + found if errors else found, total + len(frame)

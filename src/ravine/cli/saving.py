@@ -4,7 +4,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -47,12 +47,11 @@ class Destination:
 
     path: Path
     named: bool  # by the user, who then means to replace what is there
-    gaps: tuple[str, ...] = ()  # the markers that the table was read with, which the model keeps
     _checkpointed: bool = False
 
     def checkpoint(self, model: "AnyModel") -> None:
         if self.path.is_file() or not self.path.exists():
-            self._marked(model).save(checkpoint_of(self.path))
+            model.save(checkpoint_of(self.path))
             self._checkpointed = True
 
     def save(self, model: "AnyModel", interrupted: bool = False) -> None:
@@ -65,7 +64,7 @@ class Destination:
             with replacing(previous) as draft:
                 shutil.copyfile(self.path, draft)
             console.tell(f"The earlier {self.path} is now {previous}.")
-        self._marked(model).save(self.path)
+        model.save(self.path)
         checkpoint_of(self.path).unlink(missing_ok=True)
         console.tell(f"Saved {self.path}.")
 
@@ -89,6 +88,3 @@ class Destination:
     def discard_checkpoint(self) -> None:
         if self._checkpointed:
             checkpoint_of(self.path).unlink(missing_ok=True)
-
-    def _marked(self, model: "AnyModel") -> "AnyModel":
-        return replace(model, columns=tuple(replace(c, gaps=self.gaps) for c in model.columns))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ravine.data.source import Source
-    from ravine.tables import ParsedTable, ReadOptions
+    from ravine.tables import Known, ParsedTable, ReadOptions
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,11 @@ class Scale:
 
     @contextmanager
     def opened(
-        self, data: str, reading: "ReadOptions", counted: Sequence[str] = (), **known: Any
+        self,
+        data: str,
+        reading: "ReadOptions",
+        counted: Sequence[str] = (),
+        known: "Known | None" = None,
     ) -> Iterator["Source"]:
         """The table in memory, on the disk or on the cluster, as its size and the options say."""
         from ravine.data.cluster import connected
@@ -38,7 +42,7 @@ class Scale:
         if self.scheduler is not None and data == "-":
             raise InputError("The workers cannot read standard input. Name a file or a folder.")
         with connected(self.scheduler) as client:
-            yield open_source(data, reading, self.streams(data, reading), client, counted, **known)
+            yield open_source(data, reading, self.streams(data, reading), client, counted, known)
 
     def streams(self, data: str, reading: "ReadOptions") -> bool:
         return self.scheduler is not None or self.beyond_memory(data, reading)
@@ -61,15 +65,15 @@ def open_source(
     streamed: bool = False,
     client: Any = None,
     counted: Sequence[str] = (),
-    **known: Any,
+    known: "Known | None" = None,
 ) -> "Source":
     """Read the table, and tell the reader's notices. In memory, rows are named by their lines."""
     from ravine.data.source import Source
 
     if streamed:
-        source = read_parted(data, reading, client, counted, **known)
+        source = read_parted(data, reading, client, counted, known)
     else:
-        table = read_whole(data, reading, **known)
+        table = read_whole(data, reading, known)
         frame = table.frame.set_axis(table.lines).rename_axis("line")
         source = Source.of(frame, table.notices, table.targets)
     console.tell(*source.head.notices)
@@ -81,7 +85,7 @@ def read_parted(
     reading: "ReadOptions",
     client: Any = None,
     counted: Sequence[str] = (),
-    **known: Any,
+    known: "Known | None" = None,
 ) -> "Source":
     from ravine.data.files import find_files
     from ravine.data.source import Source, read_parts
@@ -90,48 +94,43 @@ def read_parted(
     files = find_files(data, reading)
     parts = read_parts(files, reading, known, client)
     asked = {*map(folded, counted)}
-    respell = not reading.exact_categories
-    table = Source.scan(parts, reading.untyped, lambda n: folded(n) in asked, respell)
+    table = Source.scan(parts, reading.untyped, lambda n: folded(n) in asked)
     if client and len(files) == 1 and len(table) > table.sample_size:
         console.tell("One file is one partition, for one worker. Split it to use the others.")
     return table
 
 
-def read_whole(data: str, reading: "ReadOptions", **known: Any) -> "ParsedTable":
+def read_whole(data: str, reading: "ReadOptions", known: "Known | None" = None) -> "ParsedTable":
     """A file, or the files of a folder or a pattern, whose rows are numbered straight through."""
     from ravine.data.files import find_files
     from ravine.tables import ParsedTable, read
 
     if not find_files(data, reading)[0].name:
-        return read(data, reading, **known)
-    table = read_parted(data, reading, **known)
+        return read(data, reading, known)
+    table = read_parted(data, reading, known=known)
     frame = table.sample(0, rows=len(table))
     return ParsedTable(frame, table.head.notices, table.head.targets, frame.index.to_numpy())
 
 
 def read_each(
-    data: str, reading: "ReadOptions", **known: Any
+    data: str, reading: "ReadOptions", known: "Known"
 ) -> Iterator[tuple[str, "pd.DataFrame"]]:
     """Chunks with the same columns, each with the name of its file if there may be several."""
-    from ravine.data.files import check_same_columns, find_files
+    from ravine.data.files import as_one_table, check_same_columns, find_files
 
     first, names, told = "", list[str](), set[str]()
-    for file in find_files(data, reading):
-        for chunk in file.tables(reading, **known):
+    for file in as_one_table(find_files(data, reading), reading, known):
+        for chunk in file.tables(reading, known):
             frame = chunk.frame
             if not names:
                 first, names = file.name, list(frame)
-            if file.name:  # a later file may have fractions or gaps where this one has none
+            if file.name:  # a later file may store fractions where this one stores whole numbers
                 check_same_columns(first, names, file.name, list(frame))
                 whole = [
-                    name
-                    for name in known["kinds"]
-                    if name in frame and frame[name].dtype.kind == "i"
+                    name for name in known.kinds if name in frame and frame[name].dtype.kind == "i"
                 ]
                 frame = frame[names].astype(dict.fromkeys(whole, float))
             fresh = [notice for notice in chunk.notices if notice not in told]
             console.tell(*(f"{file.name}: {each}" if file.name else each for each in fresh))
             told.update(fresh)
             yield file.name, frame.set_axis(chunk.lines).rename_axis("line")
-    if not names:
-        raise InputError("The table has no rows.")

@@ -9,7 +9,7 @@ from ravine.cli.options import AsJson, Data, Ignore, Report, Seed, Targets, grou
 from ravine.cli.reading import read_options
 from ravine.cli.saving import save_report
 from ravine.cli.scale import read_whole
-from ravine.cli.training import parse_layers, read_labelled, reading_as, role_options
+from ravine.cli.training import parse_layers, read_labelled, role_options
 from ravine.errors import InputError
 from ravine.files import check_outputs
 
@@ -117,21 +117,24 @@ def _of_network(
         table, notices = read_labelled(data, reading, roles)
         return network_story(new_lesson(table, request), request), notices
     roles = replace(roles, targets=roles.targets or tuple(each.name for each in saved.targets))
-    table, notices = read_labelled(data, reading, roles, saved.columns + saved.targets)
+    table, notices = read_labelled(data, reading, roles, saved.schema.known)
     return network_story(saved_lesson(table, saved, request), request), notices
 
 
 def _of_layer(
     data: str, reading: "ReadOptions", roles: "Roles", saved: "MapModel | None", request: "Request"
 ) -> "tuple[Story, tuple[str, ...]]":
-    from ravine.encoding.columns import find_column
+    from ravine.encoding.columns import find_column, known_columns
     from ravine.trace.kohonen import kohonen_story
 
     if roles.targets:
         raise InputError("A Kohonen layer has no target. Leave that column out with --ignore.")
     ignore = tuple(roles.ignore or ())
+    known = known_columns(saved.columns, saved.offered) if saved else None
     table = read_whole(
-        data, replace(reading, untyped=ignore), **reading_as(saved.columns) if saved else {}
+        data,
+        replace(reading, untyped=ignore),
+        known,
     )
     console.tell(*table.notices)
     frame = table.frame.set_axis(table.lines).rename_axis("line")

@@ -10,9 +10,7 @@ from ravine.errors import InputError
 if TYPE_CHECKING:
     from ravine.data.roles import Labelled, Roles
     from ravine.data.source import Source
-    from ravine.encoding.columns import Column
-    from ravine.loading import AnyModel
-    from ravine.tables import ReadOptions
+    from ravine.tables import Known, ReadOptions
 
 TRAINER_NAMES = "auto (the default), or one such as lm, bayes, adam or backprop"
 
@@ -112,25 +110,11 @@ def _class_weights(given: list[str]) -> str | dict[str, float]:
         raise InputError("--class-weight takes balanced, or LABEL=WEIGHT for a class.") from None
 
 
-def reading_as(columns: "tuple[Column, ...]") -> dict[str, Any]:
-    """The reader's arguments that keep these columns from being retyped."""
-    levels = {column.name: column.levels for column in columns if column.levels}
-    return (
-        {"kinds": {each.name: each.kind for each in columns}, "levels": levels} if columns else {}
-    )
-
-
-def with_gaps_of(model: "AnyModel | None", reading: "ReadOptions") -> "ReadOptions":
-    """What marked a gap in a model's own table, such as -200, does so in every later one."""
-    known = model.columns[0].gaps if model else ()
-    return replace(reading, gaps=tuple(dict.fromkeys((*known, *reading.gaps))))
-
-
 def read_labelled(
-    data: str, reading: "ReadOptions", roles: "Roles", known: "tuple[Column, ...]" = ()
+    data: str, reading: "ReadOptions", roles: "Roles", known: "Known | None" = None
 ) -> "tuple[Labelled, tuple[str, ...]]":
     """A table in memory, and the reader's notices. `known` columns keep their kinds."""
-    source = open_source(data, sparing(reading, roles), **reading_as(known))
+    source = open_source(data, sparing(reading, roles), known=known)
     return with_targets(roles, source).apply(source.head.frame), source.head.notices
 
 
@@ -144,11 +128,14 @@ def sparing(reading: "ReadOptions", roles: "Roles") -> "ReadOptions":
 
 
 def with_targets(roles: "Roles", source: "Source") -> "Roles":
-    """With the file's own targets, if the user named none."""
+    """With the file's own targets and row weights, if the user named none."""
+    from ravine.tables import readings_of
     from ravine.text import listing
 
     if not (targets := roles.targets or source.head.targets):
         raise InputError(
             f"Name the column to predict with --target. The table has {listing(source.names, 20)}."
         )
-    return replace(roles, targets=targets)
+    declared = [n for n, each in readings_of(source.head.frame).items() if each.role == "weight"]
+    weights = (name for name in declared if name not in roles.ignore)
+    return replace(roles, targets=targets, weight=roles.weight or next(weights, None))

@@ -5,11 +5,11 @@ import pandas as pd
 
 from ravine.data.indexes import is_row_index
 from ravine.data.source import Source
-from ravine.encoding.columns import Column
+from ravine.encoding.columns import Column, with_gap_codes
 from ravine.errors import InputError
 from ravine.limits import MAX_CATEGORIES, MAX_COLUMNS
 from ravine.notices import Notice, worded
-from ravine.tables import kind_of
+from ravine.tables import kind_of, reading_of
 
 
 def choose_columns(
@@ -23,23 +23,30 @@ def choose_columns(
         raise InputError(
             f"The table has {sample.shape[1]:,} columns. The limit is {MAX_COLUMNS:,}."
         )
-    columns, left_out = [], dict[str, list[str]]()
+    columns, left_out, coded = [], dict[str, list[str]](), dict[str, list[str]]()
     for name, cells in sample.items():
         if reason := why_unusable(source, cells, sample.columns, classes):
             left_out.setdefault(reason, []).append(name)
         else:
-            columns.append(_describe(source, cells))
+            column, codes = with_gap_codes(_describe(source, cells), cells)
+            columns.append(column)
+            for code in codes:
+                coded.setdefault(code, []).append(name)
     notices = [
         Notice("left_out_columns", {"names": tuple(names), "reason": reason})
         for reason, names in left_out.items()
     ]
     if not columns:
         raise InputError(" ".join(["The table has no usable input column.", *worded(notices)]))
+    for code, names in coded.items():
+        notices.append(Notice("gap_code", {"code": code, "names": tuple(names)}))
     return tuple(columns), notices
 
 
 def why_unusable(source: Source, cells: pd.Series, names: pd.Index, classes: bool = False) -> str:
     """The reason for leaving out a column, or "". `cells` are of the sample, among `names`."""
+    if role := reading_of(cells).role:
+        return f"the file's row {role}"
     if _is_plainly_measured(cells):
         return ""
     name, kind, filled = str(cells.name), kind_of(cells), cells.count()
@@ -59,16 +66,16 @@ def why_unusable(source: Source, cells: pd.Series, names: pd.Index, classes: boo
 
 
 def _describe(source: Source, cells: pd.Series) -> Column:
-    name = str(cells.name)
+    name, notation = str(cells.name), reading_of(cells).notation
     kind = "number" if _is_plainly_measured(cells) else source.survey(name).kind
     if kind != "category":
-        return Column(name, kind)
+        return Column(name, kind, (), notation)
     if (levels := source.levels(name, MAX_CATEGORIES)) is None:
         raise InputError(
             f"Column {name!r} has more than {MAX_CATEGORIES:,} categories, which is the limit. "
             f"Leave it out with --ignore."
         )
-    return Column(name, kind, levels)
+    return Column(name, kind, levels, notation)
 
 
 def _is_plainly_measured(cells: pd.Series) -> bool:

@@ -2,18 +2,32 @@
 
 import glob
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 import pandas as pd
 
-from ravine.data.parts import naming
+from ravine.data.cluster import OnCluster
+from ravine.data.parts import T, naming
 from ravine.errors import InputError
-from ravine.tables import NoRowsError, ParsedTable, ReadOptions, read, read_chunks
+from ravine.halt import Halt
+from ravine.tables import (
+    FirstPass,
+    Known,
+    NoRowsError,
+    ParsedTable,
+    ReadOptions,
+    SecondPass,
+    decide,
+    read,
+    read_chunks,
+    scan,
+)
 
 MOST_CELLS_IN_MEMORY = 50_000_000
 _ENDINGS = {".parquet", ".parq", ".pq", ".csv", ".tsv"}
@@ -26,20 +40,23 @@ class File:
     path: str
     name: str = ""  # for messages; "" if the user named just this file
     constants: Mapping[str, Any] = field(default_factory=dict)  # columns that its folders give
+    decided: SecondPass | None = None  # how to read it, if it is one of several
 
     def tables(
-        self, options: ReadOptions, whole: bool = False, **known: Any
+        self, options: ReadOptions, known: Known | None, whole: bool = False
     ) -> Iterator[ParsedTable]:
-        """Its rows in chunks, or in one. A file with no rows gives none, if there are others."""
-        options = self._without_constants(options)
+        """Its rows in chunks, or in one."""
+        how = self.path, self._without_constants(options), known, self.decided
         with naming(self.name):
-            try:
-                for table in (_in_one if whole else read_chunks)(self.path, options, **known):
-                    absent = {k: v for k, v in self.constants.items() if k not in table.frame}
-                    yield replace(table, frame=table.frame.assign(**absent)) if absent else table
-            except NoRowsError:
-                if not self.name:
-                    raise
+            for table in [read(*how)] if whole else read_chunks(*how):
+                absent = {k: v for k, v in self.constants.items() if k not in table.frame}
+                yield replace(table, frame=table.frame.assign(**absent)) if absent else table
+
+    def scan(self, options: ReadOptions, known: Known | None) -> tuple[str, FirstPass | None]:
+        """Its name and what it holds, which is None if it has no rows."""
+        with naming(self.name), suppress(NoRowsError):
+            return self.name, scan(self.path, self._without_constants(options), known)
+        return self.name, None
 
     @property
     def cells(self) -> float:
@@ -90,6 +107,21 @@ def find_files(data: str, options: ReadOptions) -> list[File]:
     ]
 
 
+def as_one_table(
+    files: Sequence[File], options: ReadOptions, known: Known | None, client: Any = None
+) -> list[File]:
+    """The files that have rows, set to read each column in the one way that suits them all."""
+    if not files[0].name:
+        return list(files)
+    work = partial(File.scan, options=options, known=known)
+    scans: Iterator[tuple[str, FirstPass | None]] = map(work, files)
+    if client:
+        scans = OnCluster(client, client.map(work, files, pure=False)).each(_itself, Halt())
+    if not (decided := decide((name, first) for name, first in scans if first)):
+        raise InputError("The table has no rows.")
+    return [replace(file, decided=decided[file.name]) for file in files if file.name in decided]
+
+
 def is_large(files: list[File]) -> bool:
     return sum(file.cells for file in files) > MOST_CELLS_IN_MEMORY
 
@@ -106,8 +138,8 @@ def check_same_columns(first: str, names: list[str], other: str, others: list[st
             )
 
 
-def _in_one(path: str, options: ReadOptions, **known: Any) -> list[ParsedTable]:
-    return [read(path, options, **known)]
+def _itself(_: int, part: T) -> T:
+    return part
 
 
 def _endings(path: Path) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ravine.errors import InputError
-from ravine.tables import match_name
+from ravine.tables import match_name, readings_of, record, renamed
 
 # Between a role and a name, it marks a column that was given beside the table, such as y.
 _BESIDE = "\x1f"
@@ -33,12 +33,13 @@ class Labelled:
 
     def joined(self) -> pd.DataFrame:
         """One frame, which `Roles.of_joined` takes apart again even if y is named like an input."""
-        beside = [
-            pd.DataFrame(part).add_prefix(role + _BESIDE)
-            for role, part in vars(self).items()
-            if part is not None and role != "inputs"
-        ]
-        return pd.concat([self.inputs, *beside], axis="columns")
+        frames = [self.inputs]
+        for role, part in vars(self).items():
+            if part is not None and role != "inputs":
+                frame = part.to_frame() if isinstance(part, pd.Series) else part
+                frames.append(renamed(frame, [f"{role}{_BESIDE}{name}" for name in frame]))
+        readings = {name: each for frame in frames for name, each in readings_of(frame).items()}
+        return record(pd.concat(frames, axis="columns"), readings)
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Roles:
                 raise InputError(f"Column {name!r} is a target, so it cannot be named again.")
         return Labelled(
             frame.drop(columns=list({*targets, *ignore, *steering[:2]} - {None})),
-            frame[targets].rename(columns=lambda name: name.removeprefix("targets" + _BESIDE)),
+            renamed(frame[targets], [name.removeprefix("targets" + _BESIDE) for name in targets]),
             *(frame[n].rename(None if _BESIDE in n else n) if n else None for n in steering),
         )
 

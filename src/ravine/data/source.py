@@ -1,6 +1,5 @@
 """One table, wherever its rows lie: a survey of all of them, a sample, and work on each part."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,13 +10,13 @@ import pandas as pd
 
 from ravine.arrays import Floats, Ints
 from ravine.data.cluster import OnCluster
-from ravine.data.files import File, check_same_columns
+from ravine.data.files import File, as_one_table, check_same_columns
 from ravine.data.parts import InMemory, OnDisk, Parts, T, naming
 from ravine.data.survey import Survey
 from ravine.errors import InputError
 from ravine.halt import Halt
 from ravine.limits import MAX_CLASSES
-from ravine.tables import ReadOptions, as_kind, commonest_spellings, folded
+from ravine.tables import Known, ReadOptions, as_kind, folded, readings_of, record
 
 SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_ROWS = 50_000, 5_000_000, 1000
 _OF_EACH_CLASS = 20  # rows that a sample holds, if the table has so many
@@ -43,7 +42,6 @@ class Source:
     parts: Parts[Part]
     edges: Ints  # the rows before each partition, and then all of them
     head: Part  # the reader's notices and the columns; in memory, the rows too
-    respell: bool = False  # 'Oak' in one partition and 'oak' in another are one category
     _surveys: dict[str, Survey] = field(default_factory=dict)
 
     @classmethod
@@ -60,7 +58,6 @@ class Source:
         parts: Parts[Part],
         spare: Collection[str] = (),
         counted: Callable[[str], bool] = lambda name: False,
-        respell: bool = False,
     ) -> "Source":
         """Survey all columns but the `spare` in one pass. Count the values of `counted` ones."""
         sizes, notices, surveys, first = [0], dict[str, str](), dict[str, Survey](), None
@@ -76,7 +73,7 @@ class Source:
         told = [f"{origin}: {text}" if origin else text for text, origin in notices.items()][::-1]
         if len(told) > _MOST_NOTICES:
             told[_MOST_NOTICES:] = [f"There are {len(told) - _MOST_NOTICES:,} more such notices."]
-        return cls(parts, np.cumsum(sizes), first._replace(notices=tuple(told)), respell, surveys)
+        return cls(parts, np.cumsum(sizes), first._replace(notices=tuple(told)), surveys)
 
     def __len__(self) -> int:
         return int(self.edges[-1])
@@ -108,7 +105,7 @@ class Source:
         """The categories of all the rows, or None if there are more than `most`."""
         if (counts := self.survey(name, most).counts) is None:
             return None
-        return tuple(sorted(commonest_spellings(counts) if self.respell else counts))
+        return tuple(sorted(counts))
 
     def sample(
         self, seed: int, classes: str | None = None, rows: int | None = None
@@ -123,13 +120,8 @@ class Source:
         for name in np.compress((kinds != kinds[0]).any(axis=0), self.names).tolist():
             for piece in pieces if name in self._surveys else ():  # as when one file has only gaps
                 piece[name] = as_kind(piece[name], self._surveys[name].kind)
-        frame = pd.concat(pieces)[self.names]
-        for name, each in self._surveys.items():
-            if self.respell and each.kind == "category" and frame[name].dtype != bool:
-                counts = each.counts or Counter(frame[name].value_counts().to_dict())
-                if len(levels := commonest_spellings(counts)) < len(counts):
-                    frame[name] = as_kind(frame[name], "category", levels)
-        return frame
+        readings = {name: each.reading for name, each in self._surveys.items()}
+        return record(pd.concat(pieces)[self.names], readings)
 
     def map(self, work: Callable[[Ints, pd.DataFrame], T], halt: Halt) -> Parts[T | None]:
         """`work(the rows' numbers, the rows)` for each partition, or None for an empty one."""
@@ -140,9 +132,10 @@ class Source:
 
 
 def read_parts(
-    files: Sequence[File], options: ReadOptions, known: dict[str, Any], client: Any
+    files: Sequence[File], options: ReadOptions, known: Known | None, client: Any
 ) -> Parts[Part]:
     """On a cluster each file is a partition, which a worker reads. `known` is for the reader."""
+    files = as_one_table(files, options, known, client)
     if client is None:
         return OnDisk((part for f in files for part in _parts(f, options, known, False)), Halt())
     return OnCluster(client, client.map(partial(_one_part, options, known), files, pure=False))
@@ -157,15 +150,15 @@ def scatter(numbers: Ints, seed: int, purpose: int) -> Floats:
     return np.asarray((z >> np.uint64(11)) / 2.0**53)
 
 
-def _parts(file: File, options: ReadOptions, known: dict[str, Any], whole: bool) -> Iterator[Part]:
-    for table in file.tables(options, whole, **known):
+def _parts(file: File, options: ReadOptions, known: Known | None, whole: bool) -> Iterator[Part]:
+    for table in file.tables(options, known, whole):
         # A copy holds the columns of one type in one array, which makes every later pass quicker.
         frame = table.frame.copy().set_axis(table.lines).rename_axis("line")
         yield Part(frame, file.name, table.notices, table.targets)
 
 
-def _one_part(options: ReadOptions, known: dict[str, Any], file: File) -> Part:
-    return next(_parts(file, options, known, True), Part(pd.DataFrame(), file.name))
+def _one_part(options: ReadOptions, known: Known | None, file: File) -> Part:
+    return next(_parts(file, options, known, True))
 
 
 def _numbered(
@@ -197,7 +190,13 @@ def _scan(
             for name, cells in part.frame.items()
             if folded(name) not in spare
         ]
-    return len(part.frame), part._replace(frame=pd.DataFrame(columns=part.frame.columns)), surveys
+    return (
+        len(part.frame),
+        part._replace(
+            frame=record(pd.DataFrame(columns=part.frame.columns), readings_of(part.frame))
+        ),
+        surveys,
+    )
 
 
 def _survey(name: str, most: int, _: int, part: Part) -> Survey:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ravine.errors import InputError
-from ravine.tables import Kind, as_kind, kind_of
+from ravine.tables import Kind, Notation, Reading, as_kind, kind_of, reading_of
 
 
 @dataclass(frozen=True)
@@ -21,21 +21,22 @@ class Survey:
     filled: int  # cells that are no gap
     counts: Counter[Any] | None  # of its values; None if it has too many, or they are not asked
     most: int  # different values that are counted
+    reading: Reading  # how it was written
     extremes: tuple[Any, ...] = ()  # of numbers and dates
 
     @classmethod
     def of(cls, cells: pd.Series, origin: str, most: int, counted: bool = False) -> "Survey":
         """Categories are always counted, and with `counted` so are numbers."""
         name, kind, counts = str(cells.name), kind_of(cells), None
-        cells = as_kind(cells, kind)
+        reading, cells = reading_of(cells), as_kind(cells, kind)
         if (counted or kind == "category") and len(found := cells.value_counts()) <= most:
             counts = Counter(found.to_dict())
         if kind == "category":
-            return cls(name, kind, origin, int(cells.count()), counts, most)
+            return cls(name, kind, origin, int(cells.count()), counts, most, reading)
         array = cells.to_numpy()
         filled = int(np.count_nonzero(array == array))
         extremes = (np.fmin.reduce(array), np.fmax.reduce(array)) if filled else ()
-        return cls(name, kind, origin, filled, counts, most, extremes)
+        return cls(name, kind, origin, filled, counts, most, reading, extremes)
 
     def __add__(self, other: "Survey") -> "Survey":
         if not (self.filled and other.filled):
@@ -50,10 +51,22 @@ class Survey:
         ends = self.extremes + other.extremes
         return replace(
             self,
+            reading=replace(self.reading, notation=self._common_notation(other)),
             filled=self.filled + other.filled,
             counts=counts if counts and len(counts) <= self.most else None,
             extremes=ends and (min(ends), max(ends)),
         )
+
+    def _common_notation(self, other: "Survey") -> Notation:
+        """Partitions of text are each read alone, so they may have been read in two ways."""
+        own, theirs = vars(self.reading.notation), vars(other.reading.notation)
+        for key in ("decimal", "unit", "day_first", "zoned"):
+            if len({own[key], theirs[key]} - {None, ""}) > 1:
+                raise InputError(
+                    f"Column {self.name!r} is not written in {other.origin} as in {self.origin}: "
+                    f"{key} is {theirs[key]!r}, not {own[key]!r}. Convert it first."
+                )
+        return Notation(**theirs | {key: each for key, each in own.items() if each is not None})
 
     @property
     def varies(self) -> bool:

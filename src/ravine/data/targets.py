@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ravine.encoding.columns import Column, describe_column
+from ravine.encoding.columns import Column, describe_column, name_row, with_gap_codes
 from ravine.encoding.schema import LabelType, Task
 from ravine.errors import InputError
 from ravine.limits import MAX_CLASSES
-from ravine.tables import cell_text, kind_of
+from ravine.tables import cell_text, kind_of, reading_of
 
 
 def infer_task(targets: pd.DataFrame) -> Task:
@@ -39,7 +39,7 @@ def describe_targets(targets: pd.DataFrame, task: Task) -> tuple[tuple[Column, .
         ):
             raise InputError("Several targets must all be numbers. Fit classes one at a time.")
     if task == "regression":
-        return tuple(Column(name, "number") for name in targets.columns), "text"
+        return tuple(_describe_amounts(cells) for _, cells in targets.items()), "text"
     column, label_type = describe_classes(targets.iloc[:, 0])
     if len(targets) >= 20 and len(column.levels) > 0.75 * targets.iloc[:, 0].count():
         raise InputError(
@@ -47,6 +47,19 @@ def describe_targets(targets: pd.DataFrame, task: Task) -> tuple[tuple[Column, .
             f"to learn."
         )
     return (column,), label_type
+
+
+def _describe_amounts(cells: pd.Series) -> Column:
+    """A code such as -9999 is refused: learning it and dropping its rows could each be wrong."""
+    column = Column(str(cells.name), "number", (), reading_of(cells).notation)
+    for code in with_gap_codes(column, cells)[1]:
+        raise InputError(
+            f"The target {column.name!r} holds {code} in "
+            f"{name_row(cells.index, int((cells == float(code)).argmax()))}, far from its other "
+            f"values, like a code for a gap. Use --gap={code} if it is one, or --not-gap={code} "
+            f"(in Python, read_table's gaps or not_gaps)."
+        )
+    return column
 
 
 def describe_classes(cells: pd.Series) -> tuple[Column, LabelType]:
@@ -68,4 +81,4 @@ def describe_classes(cells: pd.Series) -> tuple[Column, LabelType]:
             f"The target {name!r} has one class only, {''.join(levels)!r}, so there is nothing "
             f"to learn."
         )
-    return Column(name, "category", levels), label_type
+    return Column(name, "category", levels, reading_of(cells).notation), label_type

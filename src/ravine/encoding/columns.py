@@ -3,8 +3,9 @@
 A category becomes the position of its level, or `UNSEEN`. A date becomes days since 1970-01-01.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from typing import Any, Literal
 
 import numpy as np
@@ -13,7 +14,19 @@ import pandas as pd
 from ravine.arrays import Floats
 from ravine.errors import InputError
 from ravine.limits import MAX_CATEGORIES
-from ravine.tables import as_kind, gap_codes, kind_of, match_name
+from ravine.tables import (
+    CLOCK,
+    Known,
+    Notation,
+    as_kind,
+    cell_text,
+    find_codes,
+    gap_codes,
+    kind_of,
+    match_name,
+    reading_of,
+)
+from ravine.text import listing
 
 UNSEEN = -1
 _LARGEST = 1e100  # squares and sums of anything smaller stay finite
@@ -25,13 +38,27 @@ class Column:
     name: str
     kind: Literal["number", "category", "date"]
     levels: tuple[str, ...] = ()
-    gaps: tuple[str, ...] = ()  # the user's own markers of a gap in the training table
+    notation: Notation = field(default_factory=Notation)  # how the training table wrote its cells
     fences: tuple[float, float] | None = None  # a number beyond these is wild, and counts as a gap
+
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        """What marked a gap in the training table, beyond the usual markers."""
+        return self.notation.gaps
+
+    @property
+    def is_clock(self) -> bool:
+        """Whether it holds times of day or durations. Their values are seconds."""
+        return self.notation.unit == CLOCK
 
     @property
     def gap_codes(self) -> list[float]:
         """The numbers among those markers, such as -200."""
         return gap_codes(self.gaps) if self.gaps and self.kind == "number" else []
+
+    def with_gaps(self, more: Iterable[str]) -> "Column":
+        gaps = tuple(dict.fromkeys((*self.gaps, *more)))
+        return replace(self, notation=replace(self.notation, gaps=gaps))
 
     def show(self, value: float) -> str:
         """A value as the user would write it."""
@@ -40,32 +67,53 @@ class Column:
         if self.kind == "category":
             return self.levels[int(value)] if value != UNSEEN else "(unseen)"
         if self.kind == "date":
-            return str(_EPOCH + np.timedelta64(round(value * 86400), "s")).removesuffix("T00:00:00")
-        return f"{value:.6g}"
+            moment = str(_EPOCH + np.timedelta64(round(value * 86400), "s"))
+            return f"{moment}Z" if self.notation.zoned else moment.removesuffix("T00:00:00")
+        return cell_text(timedelta(seconds=round(value, 3))) if self.is_clock else f"{value:.6g}"
 
 
 def describe_column(cells: pd.Series) -> Column:
-    name, kind = str(cells.name), kind_of(cells)
+    name, kind, notation = str(cells.name), kind_of(cells), reading_of(cells).notation
     if kind != "category":
-        return Column(name, kind)
+        return Column(name, kind, (), notation)
     levels = as_kind(cells, kind).dropna().unique()
     if len(levels) > MAX_CATEGORIES:
         raise InputError(
             f"Column {name!r} has {len(levels):,} categories. The limit is {MAX_CATEGORIES:,}. "
             f"Leave it out with --ignore."
         )
-    return Column(name, kind, tuple(sorted(levels)))
+    return Column(name, kind, tuple(sorted(levels)), notation)
+
+
+def with_gap_codes(column: Column, cells: pd.Series) -> tuple[Column, list[str]]:
+    """The column with the codes for a gap that its cells hold, such as -9999, and those codes."""
+    if column.kind != "number" or cells.dtype.kind not in "iuf":
+        return column, []
+    plain = cells if isinstance(cells.dtype, np.dtype) else as_kind(cells, "number")
+    codes = find_codes(plain.to_numpy(), column.notation.not_gaps)
+    return column.with_gaps(codes), codes
+
+
+def known_columns(columns: Sequence[Column], others: Iterable[str] = ()) -> Known:
+    """What the reader needs to take a table as a model knows it. `others` are its other names."""
+    return Known(
+        {column.name: column.kind for column in columns},
+        {column.name: column.levels for column in columns if column.levels},
+        {column.name: column.notation for column in columns},
+        tuple(others),
+    )
 
 
 def to_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
-    """rows x columns, matched by name. A column is never retyped."""
+    """rows x columns, matched by their exact names. A column is never retyped."""
     values = np.empty((len(frame), len(columns)))
     for index, column in enumerate(columns):
-        cells = frame[find_column(column.name, frame)]
-        if column.gaps:
-            cells = cells.mask(cells.isin(column.gaps))
-        if column.kind != "number" or cells.dtype not in (np.float64, np.float32):
-            cells = as_kind(cells, column.kind, column.levels)
+        if column.name not in frame.columns:
+            names = listing(list(frame.columns), 12)
+            raise InputError(f"There is no column {column.name!r}. The table has {names}.")
+        cells = frame[column.name]
+        if column.kind != "number" or cells.attrs or cells.dtype != np.float32:  # spares a copy
+            cells = as_kind(cells, column.kind, column.levels, column.notation)
         if column.kind == "category":
             codes = pd.Index(column.levels, dtype=object).get_indexer(cells)
             if column.levels == ("False", "True"):  # they may come back as 0 and 1

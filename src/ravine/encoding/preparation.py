@@ -12,7 +12,8 @@ from ravine.encoding.lookups import MANY_LEVELS, LevelSums, LookupTargets, means
 
 _SAMPLE = 20_000  # rows enough for medians and quantiles
 _MOST_LEVELS = 64  # of one column that get a feature each
-_YEAR = 365.2425
+_YEAR = 365.2425  # days
+_DAY = 86_400  # seconds
 
 Features = list[Floats]  # blocks of features x (column, shape, offset, scale, gain)
 
@@ -46,6 +47,8 @@ def learn_encoder(
             features.append(_ramps(place, sample[:, place], options))
         if columns[place].kind == "date":
             features += _waves(place, values[:, place])
+        if columns[place].is_clock:
+            features += _daily_waves(place, values[:, place])
     table, varying = list[float](), np.sort(features[0][:, 0].astype(int))
     for place in np.flatnonzero(is_category).tolist():
         codes, count = values[:, place], len(columns[place].levels)
@@ -141,6 +144,15 @@ def _waves(place: int, days: Floats) -> Features:
             if span >= 1.2 * cycle and cycle / harmonic > 2 * pace
         ]
     )
+    return [_block(place, Transform.CYCLE, shift * periods, periods) for shift in (0, -0.25)]
+
+
+def _daily_waves(place: int, seconds: Floats) -> Features:
+    """The cycle of a time of day, by which 23:59 lies next to 00:01. A duration has none."""
+    times = np.unique(seconds[~np.isnan(seconds)])
+    if times[0] < 0 or times[-1] > _DAY or times[-1] - times[0] < _DAY / 2:
+        return []
+    periods = _DAY / np.arange(1, 4)[: (len(times) - 1) // 2]  # each needs two more times
     return [_block(place, Transform.CYCLE, shift * periods, periods) for shift in (0, -0.25)]
 
 

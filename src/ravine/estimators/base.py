@@ -60,10 +60,17 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """A table for the fitted model. Columns go by name if both have names, else by place."""
         check_is_fitted(self)
         X = X.compute() if is_dask(X) else X
-        offered = self.model_.offered
-        frame = as_frame(_two_dimensional(X), offered if _has_names(X) else ())
-        if _has_names(X) and not (made_up(offered) and set(offered).isdisjoint(frame.columns)):
-            return frame
+        offered, targets = self.model_.offered, getattr(self.model_, "targets", ())
+        if isinstance(X, pd.Series) and X.name not in offered and X.index.isin(offered).any():
+            X = X.to_frame().T  # one row
+        if isinstance(X, pd.DataFrame) and made_up(offered):
+            X = _in_numbered_order(X)
+        if _has_names(X) or not set(offered).isdisjoint(map(str, getattr(X, "columns", ()))):
+            # With its target's name too, so that a target "D" never stands in for an input "d".
+            frame = as_frame(X, {*offered, *(target.name for target in targets)})
+            if not (made_up(offered) and set(offered).isdisjoint(frame.columns)):
+                return frame
+        frame = as_frame(_two_dimensional(X), ())
         if frame.shape[1] != len(offered):
             raise InputError(
                 f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
@@ -81,7 +88,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
 
@@ -91,6 +98,13 @@ def _has_names(X: Any) -> bool:
     if isinstance(X, list | tuple):
         return bool(X) and isinstance(X[0], dict)
     return hasattr(X, "columns") or isinstance(X, dict) or bool(getattr(X, "name", None))
+
+
+def _in_numbered_order(X: pd.DataFrame) -> pd.DataFrame:
+    """Columns called 2, 1, 0 are those of an array, which must get their places back."""
+    labels = [str(label) for label in X.columns]
+    numbers = [str(place) for place in range(len(labels))]
+    return X.set_axis(labels, axis="columns")[numbers] if set(labels) == set(numbers) else X
 
 
 def _two_dimensional(X: Any) -> Any:

@@ -24,7 +24,7 @@ from ravine.fitting.fit import fit
 from ravine.fitting.partial import fit_batch
 from ravine.fitting.settings import Settings
 from ravine.model.model import Model
-from ravine.tables import as_frame, cell_text
+from ravine.tables import as_frame, cell_text, renamed
 from ravine.trainers import TRAINERS, Trainer
 
 
@@ -165,7 +165,7 @@ class Supervised(Estimator):
     def _labelled_like(self, X: Any, y: Any, schema: Schema) -> Labelled:
         X, y = (each.compute() if is_dask(each) else each for each in (X, y))
         inputs, targets = list(schema.offered), [target.name for target in schema.targets]
-        return Labelled(_named(as_frame(X, inputs), inputs), _named(self._targets(y), targets))
+        return Labelled(_named(X, inputs), _named(self._targets(y), targets))
 
     def _targets(self, y: Any) -> pd.DataFrame:
         """Targets keep their names, or are called y, or y1, y2 and so on."""
@@ -175,7 +175,7 @@ class Supervised(Estimator):
         if named:
             return frame
         names = ["y"] if frame.shape[1] == 1 else [f"y{n + 1}" for n in range(frame.shape[1])]
-        return frame.set_axis(names, axis="columns")
+        return renamed(frame, names)
 
     def _settings(self) -> Settings:
         trainer, options = self.trainer, {}
@@ -223,8 +223,9 @@ def _column(cells: Any) -> pd.Series | None:
     return frame.iloc[:, 0].rename(None)
 
 
-def _named(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Columns that have none of the names take them in order."""
+def _named(table: Any, names: list[str]) -> pd.DataFrame:
+    """Columns go by their names, however typed. If they have none of them, they go in order."""
+    frame = as_frame(table, names)
     if set(names).isdisjoint(frame.columns) and frame.shape[1] == len(names):
-        return frame.set_axis(names, axis="columns")
+        return renamed(frame, names)
     return frame

@@ -72,7 +72,9 @@ def prepare(
     """The rows of a fit, read as an earlier model read them, if there is one."""
     sample = roles.apply(draw_sample(source, roles, settings.task, settings.seed))
     schema, notices = (
-        (earlier.schema, []) if earlier else learn_schema(source, sample, settings.task)
+        (earlier.schema.with_gaps_of(sample.inputs), [])
+        if earlier
+        else learn_schema(source, sample, settings.task)
     )
     settings.check_task(schema.task)
     if settings.task is None:

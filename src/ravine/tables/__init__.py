@@ -4,33 +4,51 @@ A file passes through `formats` (its cells), `layout` (which rows are data) and 
 each column holds), which judge single cells by `cells`. The rest of ravine imports only from here.
 """
 
-from ravine.tables.cells.categories import TRUTHS, commonest_spellings
-from ravine.tables.cells.gaps import MARKERS
-from ravine.tables.columns.convert import cell_text, gap_codes
+from ravine.tables.cells.categories import TRUTHS
+from ravine.tables.cells.gaps import MARKERS, find_codes, gap_codes
+from ravine.tables.columns.convert import cell_text
+from ravine.tables.first_pass import FirstPass, NoRowsError
 from ravine.tables.frames import as_frame, as_kind, kind_of
 from ravine.tables.names import check_width, default_names, folded, made_up, match_name
+from ravine.tables.notation import (
+    CLOCK,
+    Known,
+    Notation,
+    Reading,
+    reading_of,
+    readings_of,
+    record,
+    renamed,
+)
 from ravine.tables.options import Kind, ReadOptions
-from ravine.tables.passes import NoRowsError
-from ravine.tables.reader import ParsedTable, read, read_chunks, read_table
+from ravine.tables.reader import ParsedTable, read, read_chunks, read_table, scan
+from ravine.tables.second_pass import SecondPass, decide
 from ravine.tables.sheet import BLANKS
 from ravine.tables.wording import listed, quoted
 from ravine.tables.writer import check_ending, write
 
 __all__ = [
     "BLANKS",
+    "CLOCK",
     "MARKERS",
     "TRUTHS",
+    "FirstPass",
     "Kind",
+    "Known",
     "NoRowsError",
+    "Notation",
     "ParsedTable",
     "ReadOptions",
+    "Reading",
+    "SecondPass",
     "as_frame",
     "as_kind",
     "cell_text",
     "check_ending",
     "check_width",
-    "commonest_spellings",
+    "decide",
     "default_names",
+    "find_codes",
     "folded",
     "gap_codes",
     "kind_of",
@@ -41,5 +59,10 @@ __all__ = [
     "read",
     "read_chunks",
     "read_table",
+    "reading_of",
+    "readings_of",
+    "record",
+    "renamed",
+    "scan",
     "write",
 ]

@@ -1,25 +1,39 @@
 """Tables and columns that are already in memory."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pandas.api.types import infer_dtype
+from pandas.api.types import infer_dtype, is_list_like
 
 from ravine.errors import InputError
+from ravine.tables.cells import dates
 from ravine.tables.cells.categories import Speller
 from ravine.tables.columns.convert import Values, cell_text, joined
 from ravine.tables.columns.kinds import find_kind
 from ravine.tables.columns.rules import Judge, Wanted
+from ravine.tables.columns.styles import numbers_in, times_in, units_agree
 from ravine.tables.columns.survey import ColumnSurvey
 from ravine.tables.names import as_known, check_width, default_names, distinct
+from ravine.tables.notation import (
+    CLOCK,
+    Notation,
+    Reading,
+    reading_of,
+    readings_of,
+    record,
+    renamed,
+)
 from ravine.tables.options import Kind, ReadOptions
 from ravine.tables.sheet import TEXT, RawSheet, plain
 from ravine.tables.wording import quoted
 
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+_MOST_SPARSE_CELLS = 500_000_000  # 4 GB as float64
 
 
 class CellTypeError(InputError, TypeError):
@@ -33,18 +47,22 @@ def as_frame(data: Any, known: Collection[str] | None = None) -> pd.DataFrame:
     the model's column names as `known`: then text is left for `as_kind`, and nothing is retyped.
     """
     frame, stores_types = _to_pandas(data)
+    if levels := [n for n in frame.index.names if n in (known or ()) and n not in frame.columns]:
+        frame = frame.reset_index(levels)
     check_width(frame.shape[1])
-    if list(frame.columns) == list(range(frame.shape[1])):
-        names = default_names(frame.shape[1], known or ())
+    labels = [str(label) for label in frame.columns]
+    if list(frame.columns) == list(range(len(labels))) and set(labels).isdisjoint(known or ()):
+        names = default_names(len(labels), known or ())
     else:
-        names = as_known(distinct([str(name) for name in frame.columns], []), known or ())
-    frame = frame.set_axis(names, axis="columns").reset_index(drop=True)
+        names = as_known(distinct(labels, []), known or ())
+    frame = renamed(frame, names).reset_index(drop=True)
+    readings = dict(readings_of(frame))
     for name, dtype in zip(names, frame.dtypes, strict=True):
         if dtype.kind == "c":
             raise InputError(f"Complex data not supported: column {quoted(name)} holds some.")
         if known is None and dtype.kind in "OSU" and not isinstance(dtype, pd.CategoricalDtype):
-            frame[name] = _typed(_unboxed(frame[name]), stores_types)
-    return frame
+            frame[name] = _typed(_unboxed(frame[name]), stores_types, readings)
+    return record(frame, readings)
 
 
 def kind_of(column: pd.Series) -> Kind:
@@ -56,27 +74,86 @@ def kind_of(column: pd.Series) -> Kind:
     return "number" if dtype.kind in "iufm" or decimal else "category"
 
 
-def as_kind(column: pd.Series, kind: Kind, levels: Sequence[str] = ()) -> pd.Series:
-    """A column as float64, as text with missing gaps, or as datetime64, however it is stored."""
+def as_kind(
+    column: pd.Series, kind: Kind, levels: Sequence[str] = (), notation: Notation | None = None
+) -> pd.Series:
+    """A column as float64, as text with missing gaps, or as datetime64, however it is stored.
+
+    A model's `notation` settles what is ambiguous, and what contradicts it is refused.
+    """
+    if notation and kind == kind_of(column) != "category":
+        column = _reconciled(column, kind, notation)
     if kind == "number" and isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return column if column.dtype == np.float64 else column.astype(np.float64)
     cells = _to_arrow(_unboxed(column))
     if kind == "category" and cells.type == TEXT and not len(levels):
         values = Speller((), (), exact=True).column(cells.fill_null(""))
     else:
-        name = str(column.name)
-        wanted = Wanted({name: kind}, {name: list(levels)}, in_memory=True)
-        values = _convert(_survey(name, cells), cells, wanted)
+        if notation and kind == kind_of(column) == "date":  # its zone has been checked
+            notation = replace(notation, zoned=None)
+        values = _as_known(str(column.name), cells, kind, levels, notation)
     result = pd.Series(joined([values]), column.index, name=column.name, copy=False)
     return result.astype(np.float64) if kind == "number" else result
+
+
+def _reconciled(column: pd.Series, kind: Kind, known: Notation) -> pd.Series:
+    """Numbers or dates that were read with no model at hand, as the model would have read them."""
+    reading, name = reading_of(column), quoted(str(column.name))
+    found = reading.notation
+    if not units_agree(found.unit, known.unit) and found.unit != CLOCK:
+        raise InputError(
+            f"Column {name} has {numbers_in(found.unit)}, but the model was trained on "
+            f"{numbers_in(known.unit)}. Write them as those were."
+        )
+    if kind == "date" and known.zoned == (not found.zoned) and column.count():
+        trained, advice = times_in(not found.zoned)
+        raise InputError(f"The model was trained on {trained}, unlike column {name}. {advice}")
+    pairs = (found.decimal, known.decimal), (found.day_first, known.day_first)
+    if reading.guessed and any(None not in pair and pair[0] != pair[1] for pair in pairs):
+        return _read_again(column, kind, reading, known)
+    if (
+        kind == "date"
+        and found.last_year
+        and known.last_year
+        and found.last_year != known.last_year
+    ):
+        moved = dates.in_century(column.to_numpy(dates.DATETIME), known.last_year)
+        return pd.Series(moved, column.index, name=column.name)
+    return column
+
+
+def _read_again(column: pd.Series, kind: Kind, reading: Reading, known: Notation) -> pd.Series:
+    """Put right what the reader guessed, by way of the texts that it kept."""
+    name, texts = str(column.name), pa.array(reading.cells, TEXT)
+    with suppress(InputError):
+        old, new = (
+            _as_known(name, texts, kind, (), notation, reading.delimiter)
+            for notation in (replace(reading.notation, grouped=True), known)
+        )
+        meant = pd.DataFrame({"old": old, "new": new}).dropna().drop_duplicates().set_index("old")
+        if meant.index.is_unique and column.dropna().isin(meant.index).all():
+            return column.map(meant["new"])
+    option = f"decimal={known.decimal!r}" if kind == "number" else f"day_first={known.day_first}"
+    raise InputError(
+        f"Column {quoted(name)} could be read in two ways, and was not read as the model's table "
+        f"was. Read it with {option}, or with the opposite if this table differs."
+    )
 
 
 def _to_pandas(data: Any) -> tuple[pd.DataFrame, bool]:
     """The frame, and whether each of its columns was free to have a type of its own."""
     if isinstance(data, pd.DataFrame | pd.Series):
-        return pd.DataFrame(data), True
+        frame = data.to_frame() if isinstance(data, pd.Series) else data
+        return frame, True
     if hasattr(data, "toarray"):
-        raise InputError("A sparse matrix cannot be used. Convert it with toarray().")
+        if np.prod(data.shape, dtype=float) > _MOST_SPARSE_CELLS:
+            raise InputError(
+                f"A sparse matrix is made dense, and the limit for that is "
+                f"{_MOST_SPARSE_CELLS:,} cells. Give the categories, not one-hot columns."
+            )
+        data = data.toarray()
+    if isinstance(data, pa.RecordBatch | pa.RecordBatchReader):
+        data = pa.table(data)
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "collect"):
         import narwhals
 
@@ -84,6 +161,8 @@ def _to_pandas(data: Any) -> tuple[pd.DataFrame, bool]:
         whole = native.collect() if isinstance(native, narwhals.LazyFrame) else native
         return pd.DataFrame(whole.to_pandas()), True
     if isinstance(data, Mapping):
+        if data and not any(map(is_list_like, data.values())):
+            return pd.DataFrame([data]), True
         try:
             return pd.DataFrame(data), True
         except ValueError as error:
@@ -112,13 +191,14 @@ def _unboxed(column: pd.Series) -> pd.Series:
     if column.dtype != object:
         return column
     held = infer_dtype(column, skipna=True)
-    if held == "bytes":
+    if held in ("bytes", "interval"):
         return column.map(cell_text)
     if held in _NUMERIC:
         whole = held == "integer" and column.notna().all() and column.abs().max() < 2**63
         return column.astype(np.int64) if whole else column.mask(column.isna()).astype(np.float64)
     if held in ("date", "datetime", "datetime64"):
-        return pd.to_datetime(column, utc=True).dt.tz_localize(None)
+        zoned = any(getattr(cell, "tzinfo", None) for cell in column)
+        return pd.to_datetime(column, utc=zoned)
     return column.infer_objects()
 
 
@@ -136,26 +216,46 @@ def _to_arrow(column: pd.Series) -> pa.Array:
     return plain(pa.array(column, from_pandas=True))
 
 
-def _typed(column: pd.Series, stores_types: bool) -> Any:
-    """A column of text as the numbers or dates that it spells, if it does."""
+def _typed(column: pd.Series, stores_types: bool, readings: dict[str, Reading]) -> Any:
+    """A column of text as the numbers or dates that it spells, if it does, noted in `readings`."""
     if kind_of(column) != "category" or column.dtype == bool:
         return column
     cells = _to_arrow(column)
-    survey = _survey(str(column.name), cells)
     if cells.type != TEXT:
         return column
+    survey = _survey(str(column.name), cells)
     if find_kind(survey, stores_types) == "category":
         return joined([cells])
-    return joined([_convert(survey, cells, Wanted(in_memory=True))])
+    values, readings[survey.name] = _convert(survey, cells, Wanted(in_memory=True))
+    return joined([values])
 
 
-def _survey(name: str, cells: pa.Array) -> ColumnSurvey:
-    survey = ColumnSurvey(name, ReadOptions())
+def _as_known(
+    name: str,
+    cells: pa.Array,
+    kind: Kind,
+    levels: Sequence[str],
+    notation: Notation | None,
+    delimiter: str | None = None,
+) -> Values:
+    """The cells' values, with times of day as seconds."""
+    notations = {name: notation} if notation else {}
+    wanted = Wanted({name: kind}, {name: list(levels)}, notations, in_memory=True)
+    values, _ = _convert(_survey(name, cells, notation), cells, wanted, delimiter)
+    timed = isinstance(values, np.ndarray) and values.dtype.kind == "m"
+    return values / np.timedelta64(1, "s") if timed else values
+
+
+def _survey(name: str, cells: pa.Array, notation: Notation | None = None) -> ColumnSurvey:
+    survey = ColumnSurvey(name, ReadOptions(), notation)
     survey.add(cells, np.arange(1, len(cells) + 1))
     return survey
 
 
-def _convert(survey: ColumnSurvey, cells: pa.Array, wanted: Wanted) -> Values:
-    sheet = RawSheet([survey.name], list, place="row")
-    rule = Judge([survey], sheet, ReadOptions(), wanted).rule(survey)
-    return rule(cells, np.arange(1, len(cells) + 1))
+def _convert(
+    survey: ColumnSurvey, cells: pa.Array, wanted: Wanted, delimiter: str | None = None
+) -> tuple[Values, Reading]:
+    sheet = RawSheet([survey.name], list, place="row", delimiter=delimiter)
+    judge = Judge([survey], sheet, ReadOptions(), wanted)
+    rule = judge.rule(survey, stored=cells.type != TEXT)
+    return rule(cells, np.arange(1, len(cells) + 1)), judge.readings[survey.name]

@@ -1,7 +1,7 @@
 """Reading a table from a file, whole or in chunks."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from ravine.files import FilePath
 from ravine.tables.cells.gaps import point_out_codes
 from ravine.tables.columns.convert import joined
+from ravine.tables.first_pass import FirstPass
 from ravine.tables.formats.detect import open_sheet
 from ravine.tables.formats.streams import opened
-from ravine.tables.options import Kind, ReadOptions
-from ravine.tables.passes import Part, SheetReader
+from ravine.tables.notation import Known, readings_of, record
+from ravine.tables.options import ReadOptions
+from ravine.tables.second_pass import Converted, SecondPass, decide
 
 _DEFAULTS = ReadOptions()
 
@@ -31,25 +33,26 @@ class ParsedTable:
 def read(
     source: FilePath,
     options: ReadOptions = _DEFAULTS,
-    kinds: Mapping[str, Kind] | None = None,
-    levels: Mapping[str, Sequence[str]] | None = None,
+    known: Known | None = None,
+    decided: SecondPass | None = None,
 ) -> ParsedTable:
     """Read a file, or standard input if `source` is "-".
 
-    `kinds` and `levels` are a model's columns and their known categories. Those columns get the
-    model's names and kinds, and all the others stay as they are written.
+    For one of several files, `decided` is what `decide` made of the `scan` of each.
     """
     with opened(source) as stream:
-        sheet = open_sheet(stream, options, kinds or ())
-        reader = SheetReader(sheet, options, kinds, levels or {}, keep=True)
-        return _assemble(list(reader.parts()), reader.notices, sheet.targets)
+        sheet, first = open_sheet(stream, options, known.kinds if known else ()), None
+        if decided is None:
+            first = FirstPass(sheet, options, known, keep=True)
+            decided = decide([("", first)])[""]
+        return _assemble(list(decided.convert(sheet, first)), decided, sheet.targets, tell=True)
 
 
 def read_chunks(
     source: FilePath,
     options: ReadOptions = _DEFAULTS,
-    kinds: Mapping[str, Kind] | None = None,
-    levels: Mapping[str, Sequence[str]] | None = None,
+    known: Known | None = None,
+    decided: SecondPass | None = None,
 ) -> Iterator[ParsedTable]:
     """The rows that `read` gives, in bounded memory, at the cost of a second pass.
 
@@ -57,28 +60,38 @@ def read_chunks(
     rows are searched for gap codes.
     """
     with opened(source) as stream:
-        sheet = open_sheet(stream, options, kinds or ())
-        reader = SheetReader(sheet, options, kinds, levels or {}, keep=False)
-        for place, part in enumerate(reader.parts()):
-            yield _assemble([part], None if place else reader.notices, sheet.targets)
+        sheet = open_sheet(stream, options, known.kinds if known else ())
+        decided = decided or decide([("", FirstPass(sheet, options, known))])[""]
+        for place, part in enumerate(decided.convert(sheet)):
+            yield _assemble([part], decided, sheet.targets, tell=not place)
+
+
+def scan(source: FilePath, options: ReadOptions, known: Known | None) -> FirstPass:
+    """The first pass through one of a table's several files."""
+    with opened(source) as stream:
+        return FirstPass(open_sheet(stream, options, known.kinds if known else ()), options, known)
 
 
 def read_table(path: FilePath, **options: Any) -> pd.DataFrame:
     """Read a table as the command line does. `options` are the fields of `ReadOptions`.
 
-    Each decision is logged to the "ravine" logger at level INFO.
+    Each decision is logged to the "ravine" logger at level INFO. How the columns were written is
+    kept in the frame's `attrs`, where an estimator finds it.
     """
     table = read(path, ReadOptions(**options))
     for notice in table.notices:
         logging.getLogger("ravine").info("%s", notice)
-    return table.frame
+    index = [name for name, each in readings_of(table.frame).items() if each.role == "index"]
+    return table.frame.set_index(index) if index else table.frame
 
 
 def _assemble(
-    parts: Sequence[Part], notices: list[str] | None, targets: tuple[str, ...]
+    parts: Sequence[Converted], decided: SecondPass, targets: tuple[str, ...], tell: bool
 ) -> ParsedTable:
     """Join `parts`, emptying them column by column so that the table is never in memory twice."""
     columns = {name: joined([values.pop(name) for _, values in parts]) for name in [*parts[0][1]]}
-    told = () if notices is None else (*notices, *point_out_codes(columns))
+    not_gaps = {gap for each in decided.readings.values() for gap in each.notation.not_gaps}
+    notices = (*decided.notices, *point_out_codes(columns, not_gaps)) if tell else ()
     lines = np.concatenate([lines for lines, _ in parts])
-    return ParsedTable(pd.DataFrame(columns, copy=False), told, targets, lines)
+    frame = record(pd.DataFrame(columns, copy=False), decided.readings)
+    return ParsedTable(frame, notices, targets, lines)

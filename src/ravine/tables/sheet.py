@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -66,6 +66,7 @@ class RawSheet:
     kinds: Mapping[str, Kind] = field(default_factory=dict)  # as the file declares them
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     targets: tuple[str, ...] = ()
+    roles: Mapping[str, Literal["index", "weight"]] = field(default_factory=dict)
 
 
 def plain(cells: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal
 import msgspec
 
 from ravine.encoding.columns import Column
+from ravine.tables import Notation
 
 
 class Stored(msgspec.Struct, frozen=True):
@@ -29,4 +30,7 @@ class ColumnV1(Stored, frozen=True):
     kind: Literal["number", "category", "date"]
     levels: tuple[str, ...] = ()
     gaps: tuple[str, ...] = ()
-    becomes = Column
+
+    @staticmethod
+    def becomes(gaps: tuple[str, ...], **rest: Any) -> Column:
+        return Column(notation=Notation(gaps=gaps), **rest)

@@ -97,5 +97,8 @@ class ModelV1(Stored, frozen=True):
     intervals: IntervalsV1 | None
 
     @staticmethod
-    def becomes(notices: tuple[str, ...], **rest: Any) -> Model:
-        return Model(notices=notices_of(notices), **rest)
+    def becomes(notices: tuple[str, ...], targets: tuple[Any, ...], **rest: Any) -> Model:
+        # Only the inputs stored the markers of a gap, which held for the whole table.
+        markers = [gap for column in rest["columns"][:1] for gap in column.gaps]
+        targets = tuple(target.with_gaps(markers) for target in targets)
+        return Model(notices=notices_of(notices), targets=targets, **rest)

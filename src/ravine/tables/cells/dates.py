@@ -1,6 +1,8 @@
 """Dates as people write them, with or without a time of day."""
 
 import re
+from collections.abc import Collection
+from datetime import date
 from functools import lru_cache
 
 import numpy as np
@@ -13,6 +15,9 @@ from ravine.tables.cells.shapes import Shaped
 
 DATETIME = np.dtype("datetime64[us]")
 SERIAL = "serial"  # days since 1899-12-30, as a spreadsheet counts
+
+_AHEAD = 10  # years beyond today that a two-digit year may lie
+_BREAK = 25  # years with no date, which are enough to show where a column's century ends
 
 _MONTHS = "january february march april may june july august september october november december"
 _PIECES = {
@@ -78,6 +83,36 @@ def values(column: Shaped, day_first: bool, expected: bool = False) -> NDArray[n
             found = f"%m{found[2]}%d{found[5:]}"
         result[chosen] = _parse(cells, found)
     return result
+
+
+def last_year(years: Collection[int]) -> int:
+    """The end of the hundred years in which a column's two-digit `years` are read.
+
+    It falls in a break between them, so that 64 and 72 stay together, and as late as it may.
+    """
+
+    def width_of_break(end: int) -> int:
+        after = [(year - end - 1) % 100 for year in years]
+        return min(min(after) + 100 - max(after), _BREAK)
+
+    latest = date.today().year + _AHEAD
+    return max(range(latest, latest - 50, -1), key=width_of_break)
+
+
+def years_of(moments: NDArray[np.datetime64]) -> NDArray[np.int64]:
+    return moments.astype("datetime64[Y]").astype(np.int64) + 1970
+
+
+def in_century(moments: NDArray[np.datetime64], last: int) -> NDArray[np.datetime64]:
+    """The moments, moved by whole centuries into the hundred years that end with `last`."""
+    months = moments.astype("datetime64[M]")
+    centuries = np.where(np.isnat(moments), 0, (last - years_of(moments)) // 100)
+    moved: NDArray[np.datetime64] = months + 1200 * centuries + (moments - months)
+    return moved
+
+
+def has_short_year(column: Shaped) -> NDArray[np.bool_]:
+    return column.where("%y" in (pattern(shape) or "") for shape in column.shapes)
 
 
 def _parse(cells: pa.Array, found: str) -> NDArray[np.datetime64]:

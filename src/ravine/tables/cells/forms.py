@@ -4,7 +4,7 @@ import re
 from enum import IntEnum, auto
 from functools import lru_cache
 
-from ravine.tables.cells import dates, gaps, numbers
+from ravine.tables.cells import clocks, dates, gaps, numbers
 from ravine.tables.cells.categories import TRUTHS
 
 
@@ -19,6 +19,7 @@ class Form(IntEnum):  # hashes far faster than a plain Enum
     UNSURE_POINT = auto()  # 1.234
     UNSURE_COMMA = auto()  # 1,234
     DATE = auto()
+    CLOCK = auto()  # 13:45
     TRUTH = auto()
     TEXT = auto()
 
@@ -45,6 +46,8 @@ def form_of(text: str) -> Form:
         if re.fullmatch(r"0[0-9]+", text):
             return Form.PADDED
         return Form.WHOLE if spelt.bare and not spelt.power else Form.UNMARKED
+    if clocks.is_clock(text):
+        return Form.CLOCK
     return Form.DATE if dates.pattern(text) else Form.TEXT
 
 

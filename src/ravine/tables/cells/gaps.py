@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ravine.tables.cells import numbers
 from ravine.tables.wording import some_columns
 
 _SPREADSHEET_ERRORS = "#N/A #NA #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #NV #WERT!"
@@ -14,39 +16,62 @@ _IN_ANY_COLUMN = rf"? N/A n/a NaN nan NAN -nan NaT <NA> NULL null \N {_SPREADSHE
 # Among text these may be a region, a grade or an answer.
 _AMONG_NUMBERS = "NA na N.A. n.a. N/a Null None missing Missing - -- --- – — . .."
 _CODE = re.compile(r"-[19]|-[1-9]00+|-?(9{2,}[89]?|7{3,}|8{3,})(\.9+)?|-?3276[78]|65535")
+_NINES = [sign * (10**n - 1) for sign in (1, -1) for n in (3, 4, 5)]  # may share a column
 
 SURE = frozenset(_IN_ANY_COLUMN.split())
 MARKERS = SURE.union(_AMONG_NUMBERS.split())
+ANSWERS = frozenset({"None"})  # among text this is a category, however the numbers use it
 
 
-def point_out_codes(columns: Mapping[str, object]) -> list[str]:
-    """Notices of repeated extreme values, such as -200 or 9999, that may stand for gaps."""
+def gap_codes(markers: Collection[str]) -> list[float]:
+    """The numbers among gap markers, so that --gap=-200 also means -200.0 and -200,0."""
+    return [numbers.value(marker) for marker in markers if numbers.spelling(marker)]
+
+
+def find_codes(values: NDArray[Any], not_gaps: Collection[str], sure: bool = True) -> list[str]:
+    """The extremes of a column that are codes for a gap, such as -200 or 9999.
+
+    Without `sure`, also those that lie near enough to the other values to be measurements.
+    """
+    found = []
+    while len(values):  # one code may hide another, as -9999 does -999
+        ends = {float(np.fmin.reduce(values)), float(np.fmax.reduce(values))}
+        spelt = {
+            end for end in ends.difference(gap_codes(not_gaps)) if _CODE.fullmatch(f"{end:.15g}")
+        }
+        if not (codes := [end for end in sorted(spelt) if _is_code(end, values, sure)]):
+            break
+        found += [f"{code:.15g}" for code in codes]
+        values = values[~np.isin(values, codes)]
+    return found
+
+
+def point_out_codes(columns: Mapping[str, object], not_gaps: Collection[str]) -> list[str]:
+    """A notice for each extreme value that may stand for a gap."""
     found = defaultdict(list)
     for name, values in columns.items():
         if isinstance(values, np.ndarray) and values.dtype.kind in "if":
-            for extreme in {float(np.fmin.reduce(values)), float(np.fmax.reduce(values))}:
-                if _is_code(extreme, values):
-                    found[f"{extreme:.15g}"].append(name)
+            for code in find_codes(values, not_gaps, sure=False):
+                found[code].append(name)
     return [
-        f"{code} is repeated at the extreme of {some_columns(names)}, like a code for a gap. "
-        f"It was read as a number; if it is a code, use --gap={code}."
+        f"{code} stands apart in {some_columns(names)}, like a code for a gap "
+        f"(--gap={code}, --not-gap={code})."
         for code, names in found.items()
     ]
 
 
-def _is_code(extreme: float, values: NDArray[np.float64]) -> bool:
-    if not _CODE.fullmatch(f"{extreme:.15g}"):
-        return False
+def _is_code(extreme: float, values: NDArray[Any], sure: bool) -> bool:
     is_code = values == extreme
-    if np.count_nonzero(is_code) < 2:
-        return False
-    others = values[~is_code & np.isfinite(values)]
+    others = values[~is_code & np.isfinite(values) & ~np.isin(values, _NINES)]
     if len(np.unique(others[:: len(others) // 10_000 + 1])) < 3:
         return False
     low, lower_quartile, upper_quartile, high = np.percentile(others, [0, 25, 75, 100])
-    if extreme == -1:  # next to 0, so it stands out only among amounts that are never negative
-        return bool(low >= 0 and high >= 10)
     distance = max(low - extreme, extreme - high)
-    if extreme < 0 <= low:
+    if np.count_nonzero(is_code) < 2:
+        return bool(abs(extreme) >= 999 and distance > 10 * (high - low))
+    if extreme == -1 and not sure:  # next to 0, it stands out only among amounts
+        return bool(low >= 0 and high >= 10)
+    if extreme < -1 and low >= 0:
         return True
-    return bool(distance > max(upper_quartile - lower_quartile, (high - low) / 4))
+    near = max(upper_quartile - lower_quartile, (high - low) / 4)
+    return bool(distance > (high - low if sure else near))

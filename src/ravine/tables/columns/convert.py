@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,9 +12,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ravine.errors import InputError
-from ravine.tables.cells import dates, numbers
+from ravine.tables.cells import clocks, dates, numbers
 from ravine.tables.cells.categories import TRUTHS, Speller
 from ravine.tables.cells.forms import GAPS, form_of
+from ravine.tables.cells.gaps import gap_codes
 from ravine.tables.cells.shapes import shaped
 from ravine.tables.columns.kinds import Refuser
 from ravine.tables.columns.survey import Example, Lines, Numbers, without_gaps
@@ -44,6 +46,7 @@ class AsNumbers:
 @dataclass(frozen=True)
 class AsDates:
     day_first: bool
+    last_year: int | None  # that a two-digit year can mean
     options: ReadOptions
     refuse: Refuser
 
@@ -54,7 +57,19 @@ class AsDates:
         if stray.any():
             row = int(stray.argmax())
             raise self.refuse.stray(Example(int(lines[row]), column.cells[row].as_py()), "date")
+        if self.last_year:
+            short = dates.has_short_year(column)
+            moments[short] = dates.in_century(moments[short], self.last_year)
         return moments
+
+
+@dataclass(frozen=True)
+class AsClocks:
+    options: ReadOptions
+
+    def __call__(self, cells: pa.Array, lines: Lines) -> Values:
+        seconds = clocks.seconds(pc.utf8_trim(without_gaps(cells, self.options), BLANKS))
+        return np.round(seconds * 1e6).astype("timedelta64[us]")
 
 
 @dataclass(frozen=True)
@@ -107,7 +122,7 @@ class AsStored:
         if kind == stored == "date":
             return cells.to_numpy(zero_copy_only=False).astype(dates.DATETIME)
         if kind == "date":
-            return AsDates(True, self.options, self.refuse)(_as_text(cells), lines)
+            return AsDates(True, None, self.options, self.refuse)(_as_text(cells), lines)
         if stored == "number" or truths:
             return self._numbers(cells)
         if (row := pc.index(cells.is_valid(), True).as_py()) >= 0:
@@ -115,6 +130,9 @@ class AsStored:
         return np.full(len(cells), np.nan)
 
     def _numbers(self, cells: pa.Array) -> Values:
+        if pa.types.is_time(cells.type):
+            since_midnight = cells.cast(pa.time64("us"), safe=False).view(pa.duration("us"))
+            return since_midnight.to_numpy(zero_copy_only=False)
         if pa.types.is_duration(cells.type):
             return cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
         whole = pa.types.is_integer(cells.type) and cells.type != pa.uint64()
@@ -136,11 +154,6 @@ def joined(pieces: Sequence[Values]) -> Any:
     return pd.StringDtype("pyarrow", np.nan).__from_arrow__(whole)
 
 
-def gap_codes(markers: tuple[str, ...]) -> list[float]:
-    """The numbers among gap markers, so that --gap=-200 also means -200.0 and -200,0."""
-    return [numbers.value(marker) for marker in markers if numbers.spelling(marker)]
-
-
 def _without_codes(values: NDArray[np.float64], options: ReadOptions) -> NDArray[np.float64]:
     for code in gap_codes(options.gaps):
         values = np.where(values == code, np.nan, values)
@@ -151,9 +164,9 @@ def _stored_kind(stored: pa.DataType) -> Kind | None:
     types = pa.types
     if types.is_timestamp(stored) or types.is_date(stored):
         return "date"
-    if types.is_boolean(stored) or types.is_time(stored):
+    if types.is_boolean(stored):
         return "category"
-    numeric = (types.is_integer, types.is_floating, types.is_decimal, types.is_duration)
+    numeric = (types.is_integer, types.is_floating, types.is_decimal, types.is_temporal)
     return "number" if types.is_null(stored) or any(test(stored) for test in numeric) else None
 
 
@@ -169,6 +182,8 @@ def cell_text(cell: object) -> str:
         and abs(float(cell)) < 2**63
     ):
         return str(int(cell))
+    if isinstance(cell, timedelta):
+        return clocks.written(cell.total_seconds())
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
     return str(cell).removesuffix(" 00:00:00")

@@ -16,6 +16,9 @@ def find_kind(survey: ColumnSurvey, stores_types: bool) -> Kind:
     others = survey.counts.total() - survey.count(GAPS) - max(numbers, dates)
     if survey.is_free_text:
         return "category"
+    if (clocks := survey.counts[Form.CLOCK]) > max(numbers, dates):
+        slips = others + max(numbers, dates) - clocks  # more are a category, as 1:10 and 1:100
+        return "number" if slips * 20 <= clocks else "category"
     if not numbers and not dates:
         return "category" if others or not SURE.issuperset(survey.markers) else "number"
     if dates > numbers:
@@ -53,24 +56,27 @@ class Refuser:
     in_memory: bool  # so no option can help
     settled: bool  # a model or the user fixed the kind
 
-    def cell(self, example: Example, problem: str, options: str) -> InputError:
-        advice = options
-        if self.in_memory:
+    def cell(self, example: Example, problem: str, advice: str) -> InputError:
+        if self.in_memory and "--" in advice:
             advice = "Correct it." if self.settled else "Correct it, or use astype('category')."
         return InputError(
-            f"Column {quoted(self.name)} has {quoted(example.text)} "
-            f"on {self.place} {example.line}, {problem}. {advice}"
+            f"{example.file}{': ' * bool(example.file)}Column {quoted(self.name)} has "
+            f"{quoted(example.text)} on {self.place} {example.line}, {problem}. {advice}"
         )
 
-    def stray(self, example: Example, kind: Kind) -> InputError:
+    def stray(self, example: Example, kind: str) -> InputError:
         options = [f"--gap {quoted(example.text)} to read it as missing"]
-        options.append(f"--skip-line {example.line}")
+        if not example.file:
+            options.append(f"--skip-line {example.line}")
         if not self.settled:
             options.append(f"--category {quoted(self.name)}")
         advice = f"Correct it, or use {', or '.join(options)}."
         return self.cell(example, f"which is not a {kind}", advice)
 
-    def clash(self, one: Example, other: Example, what: str, options: str) -> InputError:
-        first, second = sorted((one, other))
-        problem = f"but {quoted(first.text)} on {self.place} {first.line}: {what} differ"
-        return self.cell(second, problem, options)
+    def clash(self, one: Example, other: Example, what: str, advice: str) -> InputError:
+        first, second = sorted((one, other), key=lambda example: (example.file, example.line))
+        where = f"{self.place} {first.line}" + f" of {first.file}" * (first.file != second.file)
+        return self.cell(second, f"but {quoted(first.text)} on {where}: {what} differ", advice)
+
+    def unlike_model(self, example: Example, trained: str, advice: str) -> InputError:
+        return self.cell(example, f"but the model was trained on {trained}", advice)

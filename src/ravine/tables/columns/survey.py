@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ravine.tables.cells import dates, numbers, quick
+from ravine.tables.cells import clocks, dates, numbers, quick
 from ravine.tables.cells.categories import without_point_zero
 from ravine.tables.cells.forms import GAPS, MARKED, NUMBERS, Form, form_of
 from ravine.tables.cells.shapes import Shaped, shaped
+from ravine.tables.notation import Notation
 from ravine.tables.options import ReadOptions
 from ravine.tables.sheet import BLANKS, TEXT
 
@@ -28,6 +30,7 @@ Numbers = NDArray[np.float64 | np.int64]
 class Example(NamedTuple):
     line: int
     text: str
+    file: str = ""  # if the table has several
 
 
 class Parsed(NamedTuple):
@@ -38,9 +41,17 @@ class Parsed(NamedTuple):
 class ColumnSurvey:
     """Counts and first examples of each way in which a column's cells are written."""
 
-    def __init__(self, name: str, options: ReadOptions) -> None:
+    def __init__(self, name: str, options: ReadOptions, known: Notation | None = None) -> None:
         self.name = name
-        self._options = options
+        if known and (known.gaps or known.not_gaps):  # a model's markers hold, unless overruled
+            gaps = [gap for gap in known.gaps if gap not in options.not_gaps]
+            not_gaps = [gap for gap in known.not_gaps if gap not in options.gaps]
+            options = replace(
+                options,
+                gaps=tuple(dict.fromkeys([*gaps, *options.gaps])),
+                not_gaps=tuple(dict.fromkeys([*not_gaps, *options.not_gaps])),
+            )
+        self.options = options
         self.stored: pa.DataType = TEXT  # the column's type in the file
         self.counts: Counter[Form] = Counter()
         self.first: dict[Form, Example] = {}
@@ -54,6 +65,12 @@ class ColumnSurvey:
         self.too_long = False  # for int64
         self.date_patterns: dict[str, Example] = {}
         self.orders: dict[bool | None, Example] = {}  # day first, month first, or either
+        self.separators: set[str] = set()  # the points and commas among the numbers' digits
+        self.short_years: set[int] = set()
+        self.zones: dict[bool, Example] = {}  # times with a zone, and without
+        self.clocks: dict[str, Example] = {}  # "long" as 1:02:03, and "short" as 59:30
+        self.pointed = False  # a workbook stores fractions here, which are written out with a "."
+        self.cells: pa.Array | None = None  # all of them, if they are kept to be read again
 
     def count(self, forms: Collection[Form]) -> int:
         return sum(count for form, count in self.counts.items() if form in forms)
@@ -70,13 +87,33 @@ class ColumnSurvey:
         self.stored = cells.type
         if cells.type != TEXT:
             self.counts[Form.EMPTY] += cells.null_count
+            if pa.types.is_timestamp(cells.type) and cells.null_count < len(cells):
+                row = pc.index(cells.is_valid(), True).as_py()
+                example = Example(int(lines[row]), cells[row : row + 1].cast(TEXT)[0].as_py())
+                self.zones.setdefault(bool(cells.type.tz), example)
             return None
         if self.is_free_text:
             return None
-        cells = without_gaps(cells, self._options)
+        cells = without_gaps(cells, self.options)
         if self.first.keys() - GAPS == {Form.TEXT} and self._add_known_texts(cells):
             return None
         return self._add_quickly(cells, lines) or self._add_shapes(shaped(cells), lines)
+
+    def absorb(self, other: "ColumnSurvey", file: str) -> None:
+        """Take in the survey of the same column in one of a table's files."""
+        if not self.is_free_text:
+            self.texts.update(other.texts)
+        self.counts.update(other.counts)
+        self.markers.update(other.markers)
+        for name in ("first", "units", "date_patterns", "orders", "zones", "clocks"):
+            for key, example in getattr(other, name).items():
+                getattr(self, name).setdefault(key, example._replace(file=file))
+        self.late_minus = self.late_minus or other.late_minus
+        self.some_numbers.update(other.some_numbers if len(self.some_numbers) <= FEW else ())
+        self.separators |= other.separators
+        self.short_years |= other.short_years
+        self.too_long |= other.too_long
+        self.pointed |= other.pointed
 
     def _add_known_texts(self, cells: pa.Array) -> bool:
         """Just count the cells, if all of them have been met before."""
@@ -111,13 +148,18 @@ class ColumnSurvey:
 
     def _add_shapes(self, column: Shaped, lines: Lines) -> Parsed | None:
         forms = [form_of(shape) for shape in column.shapes]
-        if self._options.not_gaps:
+        if self.options.not_gaps:
             pairs = zip(column.shapes, forms, strict=True)
-            forms = [Form.TEXT if s in self._options.not_gaps else form for s, form in pairs]
+            forms = [
+                Form.TEXT if f is Form.GAP and s in self.options.not_gaps else f for s, f in pairs
+            ]
         sizes = np.bincount(column.index, minlength=len(forms))
-        if Form.DATE in forms:
-            sizes[[form is Form.DATE for form in forms]] = 0
-            self._add_dates(column, lines)
+        for form, add in (Form.DATE, self._add_dates), (Form.CLOCK, self._add_clocks):
+            if any(alike := [each is form for each in forms]):  # only the digits show 31 February
+                sizes[alike] = 0
+                valid = add(column, lines)
+                self._count(Form.TEXT, column, column.where(alike) & ~valid, lines)
+                self._count(form, column, valid, lines)
         for place, (form, size) in enumerate(zip(forms, sizes.tolist(), strict=True)):
             self.counts[form] += size
             if form not in self.first and size:
@@ -141,13 +183,14 @@ class ColumnSurvey:
     def _add_numbers(self, column: Shaped, forms: list[Form], lines: Lines) -> Numbers:
         for place, shape in enumerate(column.shapes):
             if spelt := numbers.spelling(shape):
+                self.separators.update(set(spelt.digits) & set(".,"))
                 if spelt.unit not in self.units:
                     self.units[spelt.unit] = _first(column, column.index == place, lines)
                 if shape.endswith((")", "-")) and not self.late_minus:
                     self.late_minus = _first(column, column.index == place, lines)
         seen = MARKED.intersection(self.first)
         commas = Form.COMMA in seen or seen == {Form.UNSURE_COMMA}
-        self.mark = self._options.decimal or ("," if commas else ".")
+        self.mark = self.options.decimal or ("," if commas else ".")
         whole = set(forms) == {Form.WHOLE}
         try:
             values = numbers.values(column, self.mark, whole)
@@ -165,11 +208,13 @@ class ColumnSurvey:
             start = values[:1000]
             self.some_numbers.update(islice(set(start[start == start].tolist()), FEW + 1))
 
-    def _add_dates(self, column: Shaped, lines: Lines) -> None:
+    def _add_dates(self, column: Shaped, lines: Lines) -> NDArray[np.bool_]:
+        """Note how the dates are written, and return which cells are dates."""
         patterns = [dates.pattern(shape) for shape in column.shapes]
         for place, found in enumerate(patterns):
             if found and found not in self.date_patterns:
                 self.date_patterns[found] = _first(column, column.index == place, lines)
+                self.zones.setdefault("%z" in found, self.date_patterns[found])
         by_day = dates.values(column, day_first=True)
         by_month = dates.values(column, False) if any(map(dates.has_order, patterns)) else by_day
         day, month = ~np.isnat(by_day), ~np.isnat(by_month)
@@ -177,12 +222,27 @@ class ColumnSurvey:
         for order, chosen in ((True, day & ~month), (False, month & ~day), (None, either)):
             if chosen.any():
                 self.orders.setdefault(order, _first(column, chosen, lines))
-        impossible = column.where(found is not None for found in patterns) & ~(day | month)
-        for form, chosen in ((Form.DATE, day | month), (Form.TEXT, impossible)):
+        short = np.where(day, by_day, by_month)[dates.has_short_year(column) & (day | month)]
+        self.short_years.update(np.unique(dates.years_of(short) % 100).tolist())
+        return day | month
+
+    def _add_clocks(self, column: Shaped, lines: Lines) -> NDArray[np.bool_]:
+        """Note how the times are written, and return which cells are times."""
+        seconds = clocks.seconds(column.cells)
+        valid, colons = ~np.isnan(seconds), [shape.count(":") for shape in column.shapes]
+        long = valid & column.where(count == 2 for count in colons)
+        short = (seconds > clocks.DAY) & column.where(count == 1 for count in colons)
+        for key, chosen in ("long", long), ("short", short):
             if chosen.any():
-                self.counts[form] += int(chosen.sum())
-                self.first.setdefault(form, _first(column, chosen, lines))
-        self.texts.update(column.cells.filter(impossible).to_pylist())
+                self.clocks.setdefault(key, _first(column, chosen, lines))
+        return valid
+
+    def _count(self, form: Form, column: Shaped, chosen: NDArray[np.bool_], lines: Lines) -> None:
+        if chosen.any():
+            self.counts[form] += int(chosen.sum())
+            self.first.setdefault(form, _first(column, chosen, lines))
+            if form is Form.TEXT:
+                self.texts.update(_counted(column.cells.filter(chosen)))
 
 
 def without_gaps(cells: pa.Array, options: ReadOptions) -> pa.Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from json import JSONDecodeError
 from typing import IO
 
 import numpy as np
@@ -13,15 +14,19 @@ from ravine.tables.names import check_width, tidy
 from ravine.tables.sheet import RawSheet, RowBlock, plain
 
 BLOCK = 1 << 21  # cells read at once
+_NAMELESS_INDEX = "__index_level_", "__null_dask_index__"  # as pandas and Dask save row labels
 
 
 def read_parquet(stream: IO[bytes]) -> RawSheet:
     with _refusing_damage():
-        file = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 16)
+        # Spark's 9999-12-31 would overflow a count of nanoseconds.
+        file = pq.ParquetFile(
+            stream, pre_buffer=False, buffer_size=1 << 16, coerce_int96_timestamp_unit="us"
+        )
         check_width(file.metadata.num_columns)
         names = file.schema_arrow.names
-    # pandas saves the row labels of a filtered frame as a column.
-    kept = [place for place, name in enumerate(names) if not name.startswith("__index_level_")]
+        index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+    kept = [place for place, name in enumerate(names) if not name.startswith(_NAMELESS_INDEX)]
     if not kept:
         raise InputError("The table is empty.")
 
@@ -34,13 +39,19 @@ def read_parquet(stream: IO[bytes]) -> RawSheet:
                 done += len(batch)
                 yield RowBlock(lines, [plain(batch.column(place)) for place in kept])
 
-    return RawSheet([tidy(names[place]) for place in kept], blocks, stores_types=True, place="row")
+    return RawSheet(
+        [tidy(names[place]) for place in kept],
+        blocks,
+        stores_types=True,
+        place="row",
+        roles={tidy(name): "index" for name in index if isinstance(name, str)},
+    )
 
 
 @contextmanager
 def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, UnicodeError) as error:
+    except (pa.ArrowException, UnicodeError, JSONDecodeError) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"The Parquet file is damaged or cut short ({reason}).") from error

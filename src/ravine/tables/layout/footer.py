@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ravine.errors import InputError
 from ravine.tables.cells import numbers
-from ravine.tables.cells.forms import NUMBERS, Form, form_of
+from ravine.tables.cells.forms import GAPS, NUMBERS, Form, form_of
 from ravine.tables.columns.survey import ColumnSurvey
 from ravine.tables.layout.top import trimmed
 from ravine.tables.sheet import Row
@@ -13,13 +13,15 @@ from ravine.tables.wording import quoted
 
 TAIL = 12  # rows in which a footer is looked for
 
-_TOTAL = r"(grand |sub-? ?)?total[se]?|sum|summe|gesamt(summe)?|somme|suma|totaal|итого|合计|合計"
-_OTHER = (
-    r"mean|average|avg|median|min(imum)?|max(imum)?|std\.?( ?dev)?|stdev|sd|count|all|overall"
-    r"|mittelwert|moyenne"
+TOTAL = (
+    r"(grand |sub-? ?)?total[se]?|sum|(zwischen)?summe|(gesamt|teil)?ergebnis|gesamt(summe)?"
+    r"|somme|suma|totaal|итого|[合小][计計]"
 )
-_SURE_LABEL = re.compile(rf"({_TOTAL}):?", re.IGNORECASE)
-_LABEL = re.compile(rf"({_TOTAL})\b.{{0,30}}|({_OTHER}):?", re.IGNORECASE)
+_MEAN = r"mean|average|avg|all|overall|mittelwert|moyenne"
+_OTHER = r"median|min(imum)?|max(imum)?|std\.?( ?dev)?|stdev|sd|count"  # these cannot be checked
+_SURE_LABEL = re.compile(rf"({TOTAL}):?", re.IGNORECASE)
+_CHECKED_LABEL = re.compile(rf"({TOTAL})\b.{{0,30}}|({_MEAN}):?", re.IGNORECASE)
+_LABEL = re.compile(rf"{_CHECKED_LABEL.pattern}|({_OTHER}):?", re.IGNORECASE)
 _NOTE = re.compile(r"(sources?|notes?|quelle)\b.*:|\(\d+ rows?\b|```|\*+ ?\w|©", re.IGNORECASE)
 
 
@@ -42,8 +44,10 @@ class Footer:
         unlabelled = all(self._label(row) is None for row in tail[start:])
         if unlabelled and last.line not in keep and self._is_bare_total(last, tail[start - 1 :]):
             found[last.line] = "totals"
+        # Min and Max are statistics if they stand with a mean or a total that leaves them out.
+        summary = any(self._summarises(row, tail[start:]) for row in tail[start:])
         for place in range(start, len(tail)):
-            if what := self._judge(tail, place, bool(found)):
+            if what := self._judge(tail, place, bool(found) or summary):
                 found[tail[place].line] = what
         text = {row.line: quoted(" ".join(filter(None, row.cells))) for row in tail}
         return {
@@ -72,11 +76,10 @@ class Footer:
             is_usual = self._surveys[column].texts[text] > 1
             is_note = (set_apart and not is_usual) or out_of_place or _NOTE.match(text)
             return "a note" if is_note else None
-        matches = list(self._matches(row, tail[place:], means=True))
         sure = _SURE_LABEL.fullmatch(row.cells[label])
-        if in_footer or any(matches) or self._holds_values(label):
+        if in_footer or self._summarises(row, tail[place:]) or self._holds_values(label):
             return "totals"
-        if sure and (set_apart or not matches):
+        if sure and (set_apart or not list(self._matches(row, tail[place:], means=False))):
             return "totals"
         if sure:
             raise InputError(
@@ -86,9 +89,17 @@ class Footer:
             )
         return None
 
+    def _summarises(self, row: Row, footer: Sequence[Row]) -> bool:
+        """Whether a row is the total or the mean that it calls itself. One mean may be chance."""
+        label = self._label(row)
+        if label is None or not _CHECKED_LABEL.fullmatch(row.cells[label]):
+            return False
+        matches = list(self._matches(row, footer, means=True))
+        return 2 * sum(matches) > len(matches) or any(self._matches(row, footer, means=False))
+
     def _holds_values(self, column: int) -> bool:
         survey = self._surveys[column]
-        return survey.count(NUMBERS | {Form.DATE}) > survey.counts[Form.TEXT]
+        return survey.count(NUMBERS | {Form.DATE, Form.CLOCK}) > survey.counts[Form.TEXT]
 
     def _is_bare_total(self, row: Row, footer: Sequence[Row]) -> bool:
         """Whether a row with no label is a total: all its numbers add up, and not by chance."""
@@ -97,7 +108,10 @@ class Footer:
         sums, above = sum(self._matches(row, footer, means=False)), self._rows - len(footer)
         if not sums or {"0", "1"}.issuperset(filter(None, row.cells)):
             return False
-        return above >= 3 if "" in row.cells else above >= 5 and sums > 1
+        # The blank is where a label would be, not in a column that is waiting for predictions.
+        pairs = zip(row.cells, self._surveys, strict=True)
+        blank = any(not cell and survey.count(GAPS) <= len(footer) for cell, survey in pairs)
+        return above >= 3 if blank else above >= 5 and sums > 1
 
     def _matches(self, row: Row, footer: Sequence[Row], means: bool) -> Iterator[bool]:
         """For each number but 0 in `row`, whether it sums the rows above `footer`, as rounded."""
@@ -112,14 +126,3 @@ class Footer:
             slack = min(0.51 * 10.0**-decimals, 0.01 * abs(stated)) + 1e-9 * abs(stated)
             aims = [total, total / max(count, 1)] if means else [total]
             yield count > 1 and any(abs(stated - aim) <= slack for aim in aims)
-
-
-def point_out_subtotals(surveys: Sequence[ColumnSurvey]) -> list[str]:
-    return [
-        f"Column {quoted(survey.name)} has {quoted(text)} among its categories. "
-        "If those rows add up others, leave them out with --skip-line."
-        for survey in surveys
-        if not survey.is_free_text
-        for text in survey.texts
-        if _SURE_LABEL.fullmatch(text)
-    ]

@@ -13,7 +13,7 @@ from ravine.tables.names import folded, made_up
 from ravine.tables.sheet import Row
 
 _JUDGED = 200  # columns: enough to tell names from data
-_SORTS = {Form.DATE: "date", Form.TRUTH: "truth", Form.TEXT: "text"}
+_SORTS = {Form.DATE: "date", Form.TRUTH: "truth", Form.CLOCK: "text", Form.TEXT: "text"}
 
 
 def filled(row: Row) -> int:
