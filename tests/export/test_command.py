@@ -5,6 +5,8 @@ import locale
 import sys
 from dataclasses import replace
 
+import openpyxl
+import pandas as pd
 import pytest
 from export.cases import CASES
 from export.running import output_of, program
@@ -54,6 +56,43 @@ def test_a_mistake_is_named_and_changes_no_file(words, cause, run, tmp_path):
     (tmp_path / "mine.h").write_text("int mine(void);")
     before, done = contents(tmp_path), run(*words)
     assert done.exit_code == 2 and cause in done.stderr
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("name", ["out.onnx", "out.c", "out.h", "out.py", "out.xlsx"])
+def test_a_file_of_the_users_is_replaced_only_by_force(name, run, tmp_path):
+    output = name.replace(".h", ".c")
+    (tmp_path / name).write_text("Mine, though it says: A model exported by ravine.")
+    before, done = contents(tmp_path), run("model.ravine", "-o", output)
+    assert done.exit_code == 2 and name in done.stderr and "--force" in done.stderr
+    with pytest.raises(InputError, match="force=True"):
+        ravine.load("model.ravine").export(output)
+    assert contents(tmp_path) == before
+    assert run("model.ravine", "-o", output, "--force").exit_code == 0
+    (tmp_path / name).write_text("Mine again")
+    ravine.load("model.ravine").export(output, force=True)
+    assert b"Mine" not in (tmp_path / name).read_bytes()
+    assert run("model.ravine", "-o", output).exit_code == 0
+
+
+def test_a_workbook_that_holds_the_users_work_is_kept(run, tmp_path):
+    run("model.ravine", "-o", "edited.xlsx")
+    book = openpyxl.load_workbook("edited.xlsx")
+    book.create_sheet("Mine").append([1, 2, 3])
+    book.save("edited.xlsx")
+    pd.DataFrame({"x": [1.0]}).to_excel("training.xlsx")
+    before = contents(tmp_path)
+    assert [run("model.ravine", "-o", f"{n}.xlsx").exit_code for n in ("edited", "training")] == [
+        2,
+        2,
+    ]
+    assert contents(tmp_path) == before
+
+
+def test_not_even_force_replaces_a_model(run, tmp_path):
+    (tmp_path / "model.ravine").rename("model.h")
+    before, done = contents(tmp_path), run("model.h", "-o", "model.c", "--force")
+    assert done.exit_code == 2 and "holds a model" in done.stderr
     assert contents(tmp_path) == before
 
 

@@ -13,6 +13,7 @@ def export(
     output: Annotated[
         Path, option("--output -o", "The ending chooses the form: .onnx .c .py .xlsx", "FILE")
     ],
+    force: Annotated[bool, option("--force", "Replace a file that ravine did not write.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a model as ONNX, C, Python or a workbook, to use where there is no ravine."""
@@ -20,7 +21,7 @@ def export(
     from ravine.loading import load_model
 
     check_outputs([output], [model_file])
-    written = [str(path) for path in ravine.export.export(load_model(model_file), output)]
+    written = [str(path) for path in ravine.export.export(load_model(model_file), output, force)]
     console.tell(f"Wrote {' and '.join(written)}.")
     if as_json:
         console.say_json({"files": written})

@@ -27,10 +27,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         self.model_.save(path)
 
-    def export(self, path: FilePath) -> None:
-        """Write the model for use without ravine. The ending chooses: .onnx, .c, .py or .xlsx."""
+    def export(self, path: FilePath, force: bool = False) -> None:
+        """Write the model for use without ravine. The ending chooses: .onnx, .c, .py or .xlsx.
+
+        A file that ravine did not write is replaced only with `force`.
+        """
         check_is_fitted(self)
-        export(self.model_, path)
+        export(self.model_, path, force)
 
     def describe(self) -> str:
         """The summary that the command line prints."""

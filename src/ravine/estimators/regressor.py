@@ -31,9 +31,8 @@ class Regressor(RegressorMixin, Supervised):  # type: ignore[misc]
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Floats, Floats]:
         """Lower and upper bounds that hold the truth for about that share of new rows."""
         values = self._values(X)
-        predicted = self.model_.predict(values)
-        half = self.model_.half_widths(values, predicted, coverage)
-        return _flat(predicted - half), _flat(predicted + half)
+        lower, upper = self.model_.interval(values, self.model_.predict(values), coverage)
+        return _flat(lower), _flat(upper)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -109,8 +109,8 @@ class Supervised(Estimator):
         found = Assessment.of_table(self.model_, table, held)
         return found.named(X.index) if isinstance(X, pd.DataFrame) else found
 
-    def response_curve(self, X: Any, column: str, points: int = 50) -> pd.DataFrame:
-        """The mean prediction over these rows, as `column` is set to each of its values."""
+    def response_curve(self, X: Any, column: Any, points: int = 50) -> pd.DataFrame:
+        """The mean prediction over these rows, as `column`, or a list of two, takes each value."""
         values = self._values(X)
         return explain.response_curve(self.model_, values, column, points)
 

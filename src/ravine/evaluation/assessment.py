@@ -105,13 +105,13 @@ class Assessment:
         rows = int(np.clip(_BUDGET / _POINTS / _weights(self.model), 20, 200))
         return explain.response_curve(self.model, self.examples.values, column, _POINTS, rows)
 
-    def half_widths(self, places: Ints, coverage: float) -> Floats | None:
-        """For some of the rows; None if the model has no interval of that coverage."""
+    def interval(self, places: Ints, coverage: float) -> Floats | None:
+        """2 x rows x targets for some rows; None if the model has no interval of that coverage."""
         intervals = self.model.intervals
-        if not intervals or any(s.coverages.max(initial=0) < coverage for s in intervals.scores):
+        if not intervals or intervals.most_coverage < coverage:
             return None
         values = self.examples.values[self.rows[places]]
-        return intervals.half_widths(values, self.predicted[places], coverage)
+        return self.model.interval(values, self.predicted[places], coverage)
 
 
 def assessed(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Assessment:

@@ -1,12 +1,17 @@
 """What a model has learned: which inputs matter, and how the prediction answers to each."""
 
 from collections.abc import Sequence
+from itertools import product
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from ravine.arrays import Floats
 from ravine.data.examples import thinned
+from ravine.encoding.columns import Column
 from ravine.errors import InputError
 from ravine.fitting import importance as shuffling
 from ravine.model.model import Model
@@ -23,7 +28,7 @@ def importance(model: Model, values: Floats, truth: Floats) -> pd.Series:
         raise InputError("Importance needs at least two rows with a target.")
     labelled = np.random.default_rng(0).permutation(labelled)
     parts = np.array_split(labelled, -(-len(labelled) // 2000))  # bounds the memory
-    groups = [(model.members, values[rows], truth[rows]) for rows in parts]
+    groups = [(model.members, model.fenced(values[rows]), truth[rows]) for rows in parts]
     return ranked(model, shuffling.importance(groups, seed=0).tolist())
 
 
@@ -33,12 +38,33 @@ def ranked(model: Model, rises: Sequence[float]) -> pd.Series:
 
 
 def response_curve(
-    model: Model, values: Floats, name: str, points: int = 50, rows: int = _CURVE_ROWS
+    model: Model, values: Floats, columns: Any, points: int = 50, rows: int = _CURVE_ROWS
 ) -> pd.DataFrame:
-    """Partial dependence (Friedman, 2001): a row for each setting, a column for each output."""
+    """Partial dependence (Friedman, 2001): a row for each setting, a column for each output.
+
+    `columns` is a name or a position, or a list of two, whose settings are then paired in all ways.
+    """
     names = [column.name for column in model.columns]
-    place = names.index(match_name(name, names))
-    column, cells = model.columns[place], values[:, place]
+    asked = list(columns) if is_list_like(columns) else [columns]
+    positions = dict(enumerate(model.offered))
+    places = [names.index(match_name(str(positions.get(each, each)), names)) for each in asked]
+    if len(places) not in (1, 2) or len(set(places)) < len(places):
+        raise InputError(f"A response curve takes one column, or two that differ, not {asked}.")
+    if not (isinstance(points, Integral) and points > 1):
+        raise InputError(f"The number of points is a whole number above 1, not {points!r}.")
+    values = model.fenced(values)
+    axes = [_settings(model.columns[place], values[:, place], points) for place in places]
+    settings = np.array(list(product(*axes))).reshape(-1, len(places))
+    sample = values[thinned(np.arange(len(values)), rows)]
+    grid = np.tile(sample, (len(settings), 1))
+    grid[:, places] = np.repeat(settings, len(sample), axis=0)
+    means = model.predict(grid).reshape(len(settings), len(sample), -1).mean(axis=1)
+    index = axes[0].index if len(axes) == 1 else pd.MultiIndex.from_product([a.index for a in axes])
+    return pd.DataFrame(means, index, list(model.names))
+
+
+def _settings(column: Column, cells: Floats, points: int) -> pd.Series:
+    """The values to try, each under the label that the user knows it by."""
     if column.kind == "category":
         counts = np.bincount(cells[cells >= 0].astype(int), minlength=len(column.levels))
         settings = np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS]).astype(float)
@@ -51,11 +77,7 @@ def response_curve(
             low, high = np.nanquantile(cells, [0.01, 0.99])
             settings = np.linspace(low, high, points)
         index = pd.to_datetime(settings, unit="D") if column.kind == "date" else pd.Index(settings)
-    sample = values[thinned(np.arange(len(values)), rows)]
-    grid = np.tile(sample, (len(settings), 1))
-    grid[:, place] = np.repeat(settings, len(sample))
-    means = model.predict(grid).reshape(len(settings), len(sample), -1).mean(axis=1)
-    return pd.DataFrame(means, index.rename(column.name), list(model.names))
+    return pd.Series(settings, index.rename(column.name))
 
 
 def derivatives(model: Model, values: Floats) -> pd.DataFrame:
@@ -63,6 +85,7 @@ def derivatives(model: Model, values: Floats) -> pd.DataFrame:
 
     At a gap the slope is NaN.
     """
+    values = model.fenced(values)
     numeric = [place for place, column in enumerate(model.columns) if column.kind != "category"]
     widest = max(len(step) for member in model.members for step in member.steps)
     step = max(1, 2**20 // (len(model.names) * widest))

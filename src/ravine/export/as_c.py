@@ -10,9 +10,7 @@ from ravine.encoding.columns import Column
 from ravine.errors import InputError
 from ravine.export.outline import Outline, spellings, unique
 from ravine.export.source import render
-from ravine.files import check_outputs
 
-_MARK = "/* A model exported by ravine."
 # The keywords of C and C++, and the lower-case macros of compilers and common headers.
 _RESERVED = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
@@ -29,9 +27,9 @@ _RESERVED = """
 
 def files(outline: Outline, path: Path) -> dict[Path, bytes]:
     header, columns = path.with_suffix(".h"), outline.model.columns
-    _check_header(header, path)
+    if re.search(r"""["'\\]|\?\?""", header.name) or not header.name.isprintable():
+        raise InputError(f"C cannot include a file named {header.name!r}. Choose a plainer name.")
     context = {
-        "mark": _MARK,
         "header": header.name,
         "name": _identifier(path.stem, "model"),
         "fields": _fields(columns, "input"),
@@ -43,18 +41,6 @@ def files(outline: Outline, path: Path) -> dict[Path, bytes]:
     }
     templates = {path: "model.c.jinja", header: "model.h.jinja"}
     return {file: render(template, outline, **context) for file, template in templates.items()}
-
-
-def _check_header(header: Path, path: Path) -> None:
-    """The user did not name the header, so it may replace only an earlier export's."""
-    if re.search(r"""["'\\]|\?\?""", header.name) or not header.name.isprintable():
-        raise InputError(f"C cannot include a file named {header.name!r}. Choose a plainer name.")
-    check_outputs([path, header])
-    if header.is_file() and _MARK.encode() not in header.read_bytes():
-        raise InputError(
-            f"Cannot write {path}: its header would replace {header}, which ravine did not write. "
-            "Move that file, or choose another name."
-        )
 
 
 def _identifier(text: str, stem: str) -> str:

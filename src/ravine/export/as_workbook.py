@@ -10,7 +10,7 @@ from ravine.encoding.columns import Column
 from ravine.errors import InputError
 from ravine.export.book import Book, Formula, Sheet, Styled
 from ravine.export.formulas import calculate
-from ravine.export.outline import Outline, spellings, takes
+from ravine.export.outline import MARK, Outline, spellings, takes
 from ravine.limits import MAX_WORKBOOK_WEIGHTS
 from ravine.primitives import Dense, Elementwise, Primitive
 
@@ -35,7 +35,7 @@ def files(outline: Outline, path: Path) -> dict[Path, bytes]:
     front.hide_gridlines(2)
     front.set_landscape()
     front.fit_to_pages(1, 0)
-    front.add(Styled("A model exported by ravine", "title"))
+    front.add(Styled(MARK, "title"))
     front.add("Type over the example in the yellow cells. Leave a cell empty for a gap.")
     _show(front, "Prediction", results[:headline], "result")
     _inputs(front, outline, values, lists)

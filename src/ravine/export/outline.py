@@ -16,6 +16,8 @@ from ravine.primitives import Elementwise, Primitive
 from ravine.tables import MARKERS, TRUTHS, listed, quoted
 from ravine.text import visible
 
+MARK = "A model exported by ravine"  # by these first words, a later export knows what to replace
+
 
 @dataclass(frozen=True, eq=False)
 class Outline:

@@ -6,7 +6,7 @@ import jinja2
 import numpy as np
 
 from ravine.arrays import Array
-from ravine.export.outline import Outline, takes
+from ravine.export.outline import MARK, Outline, takes
 from ravine.functions import FUNCTIONS
 from ravine.primitives import Dense, Distances, Primitive
 
@@ -24,6 +24,7 @@ def render(template: str, outline: Outline, **context: Any) -> bytes:
     steps = [step for _, chain in outline.chains for step in chain]
     used = {name for step in steps for name in np.unique(step.function)}
     context |= vars(outline) | {
+        "mark": MARK,
         "formulas": {name: each.formula for name, each in FUNCTIONS.items() if name in used},
         "routines": set(map(_routine, steps)),
     }

@@ -10,13 +10,15 @@ from ravine.data.examples import Examples, thinned
 from ravine.data.split import SplitPlan, make_folds
 from ravine.encoding.preparation import FeatureOptions
 from ravine.fitting.trial import TrainingTask, run_trial
-from ravine.model.intervals import Intervals, Scores
+from ravine.model.intervals import ErrorQuantiles, Intervals
 from ravine.model.member import Member
 from ravine.model.recipe import Recipe
 from ravine.trainers import Bayesian
 
 _RECIPE = Recipe((5,), "tanh", Bayesian(penalty=1.0), 40, FeatureOptions("all", keep=16))
 _FOLDS, _FEWEST_ROWS, _MOST_ROWS, _MOST_TARGETS, _MOST_SCORES = 3, 60, 10_000, 8, 2000
+_FEWEST_AT_CAP, _SHARE_AT_CAP = 5, 0.01  # rows at one extreme value, for it to be a cap
+_NEAR_WHOLE = 0.9  # of 1 or 100, which a share's largest value has to reach
 
 
 def learn_intervals(
@@ -25,12 +27,12 @@ def learn_intervals(
     """From held-out predictions. Unless `local`, the width is the same everywhere."""
     some = thinned(np.arange(len(rows)), _MOST_ROWS)
     rows, predicted = rows[some], predicted[some]
-    errors = np.abs(predicted - examples.truth[rows])
+    errors = examples.truth[rows] - predicted
     noise, logs = list[Member](), np.zeros_like(errors)
-    enough = (errors > 0).sum(axis=0).min() >= _FEWEST_ROWS
+    enough = (np.abs(errors) > 0).sum(axis=0).min() >= _FEWEST_ROWS
     if local and enough and errors.shape[1] <= _MOST_TARGETS:
         # The floor keeps a lucky hit from counting as a place with no noise at all.
-        sizes = np.log(errors + 0.05 * np.nanmean(errors, axis=0))
+        sizes = np.log(np.abs(errors) + 0.05 * np.nanmean(np.abs(errors), axis=0))
         columns = examples.schema.columns + examples.schema.targets
         values = np.hstack([examples.values[rows], predicted])
         spread = Examples(replace(examples.schema, columns=columns), values, sizes, sizes, rows)
@@ -41,13 +43,43 @@ def learn_intervals(
             )
             logs[fold.held] = trial.scores
             noise.append(replace(trial.member, share=1 / _FOLDS, recipe=None, fold=None, state={}))
-    bounds = np.quantile(logs, [0.01, 1], axis=0)
-    ratios = errors / np.exp(logs.clip(*bounds))
-    return Intervals(tuple(noise), bounds, tuple(_scores(each) for each in ratios.T))
+    noise_range = np.quantile(logs, [0.01, 1], axis=0)
+    ratios = (examples.observed[rows] - predicted) / np.exp(logs.clip(*noise_range))
+    limits = np.column_stack([_limits(cells[~np.isnan(cells)]) for cells in examples.truth.T])
+    return Intervals(tuple(noise), noise_range, tuple(map(_quantiles, ratios.T)), limits)
 
 
-def _scores(ratios: Floats) -> Scores:
-    """The k-th smallest of n covers a new row with a chance of k / (n + 1)."""
+def _quantiles(ratios: Floats) -> ErrorQuantiles:
+    """A new row is as likely to fall in any of the n + 1 spaces that n rows leave.
+
+    So the ranges take in one space after another, at each end in turn, and all hold the prediction.
+    """
     ordered = np.sort(ratios[~np.isnan(ratios)])
-    ranks = thinned(np.arange(len(ordered))[::-1], _MOST_SCORES)[::-1]
-    return Scores(ordered[ranks], (ranks + 1) / (len(ordered) + 1))
+    count = len(ordered)
+    spaces = thinned(np.arange(count, 0, -1), _MOST_SCORES)[::-1]
+    # The widest needs all the rows, and so mirrors the largest error.
+    reach = np.abs(ordered).max(initial=0)
+    first = np.maximum(count - 1 - spaces, 0) // 2
+    lower = np.where(spaces == count, -reach, ordered[first].clip(max=0))
+    upper = np.append(ordered, reach)[first + spaces].clip(min=0)
+    return ErrorQuantiles(lower, upper, spaces / (count + 1))
+
+
+def _limits(cells: Floats) -> tuple[float, float]:
+    """The floor and the ceiling that a target plainly has, or ±infinity."""
+    if len(np.unique(cells)) < 2:
+        return -np.inf, np.inf
+    floor, ceiling = -_ceiling(-cells), _ceiling(cells)
+    for whole in 100, 1:  # a percentage, or a share
+        if cells.min() >= 0 and _NEAR_WHOLE * whole <= cells.max() <= whole:
+            ceiling = min(ceiling, whole)
+    return floor + 0.0, ceiling
+
+
+def _ceiling(cells: Floats) -> float:
+    """A cap at which many rows pile up; or 0, if no row passes it though their range reaches it."""
+    levels, counts = np.unique(cells, return_counts=True)
+    pile = max(_FEWEST_AT_CAP, _SHARE_AT_CAP * len(cells), 3 * counts[-2])
+    if counts[-1] >= pile:
+        return float(levels[-1])
+    return 0.0 if 0 <= -levels[-1] <= np.ptp(levels) else np.inf

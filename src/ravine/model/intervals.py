@@ -5,49 +5,61 @@ from math import ceil
 
 import numpy as np
 
-from ravine.arrays import Floats
+from ravine.arrays import Bools, Floats
 from ravine.errors import InputError
 from ravine.model.member import Member
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
-    """Held-out errors over the local noise, in rising order, and the coverage that each gives."""
+class ErrorQuantiles:
+    """Ever wider ranges of (truth - prediction) / local noise, and the coverage that each gives."""
 
-    sizes: Floats
+    lower: Floats
+    upper: Floats
     coverages: Floats
 
     def __post_init__(self) -> None:
-        if self.sizes.ndim != 1 or self.sizes.shape != self.coverages.shape:
+        if self.lower.ndim != 1 or not self.lower.shape == self.upper.shape == self.coverages.shape:
             raise ValueError("the parts of the intervals differ in length")
 
-    def at(self, coverage: float) -> float:
+    def at(self, coverage: float) -> tuple[float, float]:
         if not 0 < coverage < 1:
             raise InputError(f"The coverage lies between 0 and 1, such as 0.9, not {coverage:g}.")
         place = np.searchsorted(self.coverages, coverage - 1e-12)
-        if place == len(self.sizes):
+        if place == len(self.coverages):
             raise InputError(
                 f"A {100 * coverage:g}% interval needs at least "
                 f"{ceil(coverage / (1 - coverage) - 1e-9):,} held-out rows, and the fit had fewer. "
                 f"The most that this model supports is {self.coverages.max(initial=0):.4g}."
             )
-        return float(self.sizes[place])
+        return self.lower[place], self.upper[place]
 
 
 @dataclass(frozen=True, eq=False)
 class Intervals:
+    """What turns a prediction into a range that holds the truth."""
+
     noise: tuple[Member, ...]  # they give its logarithm, from the values and the predictions
-    bounds: Floats  # 2 x targets: the least and the greatest logarithm allowed
-    scores: tuple[Scores, ...]  # for each target
+    noise_range: Floats  # 2 x targets: the least and the greatest logarithm allowed
+    quantiles: tuple[ErrorQuantiles, ...]  # for each target
+    limits: Floats  # 2 x targets: what a target never falls below or rises above, or ±infinity
 
     def __post_init__(self) -> None:
-        outputs = {member.network.sizes[-1] for member in self.noise}
-        if self.bounds.shape != (2, len(self.scores)) or outputs - {len(self.scores)}:
+        shapes = {(2, member.network.sizes[-1]) for member in self.noise}
+        if shapes | {self.noise_range.shape, self.limits.shape} != {(2, len(self.quantiles))}:
             raise ValueError("the parts of the intervals do not fit together")
 
-    def half_widths(self, values: Floats, predicted: Floats, coverage: float) -> Floats:
-        """rows x targets"""
-        sizes = np.array([each.at(coverage) for each in self.scores])
+    @property
+    def most_coverage(self) -> float:
+        return float(min(each.coverages.max(initial=0) for each in self.quantiles))
+
+    def around(self, values: Floats, predicted: Floats, coverage: float, outside: Bools) -> Floats:
+        """2 x rows x targets: the lower ends, and the upper. `outside` flags the rows."""
+        ratios = np.transpose([each.at(coverage) for each in self.quantiles])
         both = np.hstack([values, predicted])
         logs = sum((m.share * m.scores(both) for m in self.noise), np.zeros_like(predicted))
-        return np.asarray(sizes * np.exp(logs.clip(*self.bounds)))
+        ends = predicted + ratios[:, None] * np.exp(logs.clip(*self.noise_range))
+        kept = ends.clip(*self.limits)
+        # A ceiling such as 100 may be only where the rows stopped, if a new kind of row clears it.
+        cleared = outside[:, None] & (kept[0] == kept[1]) & (kept[0] != 0)
+        return np.where(cleared, ends, kept)

@@ -1,6 +1,7 @@
 """A fitted regressor or classifier: a committee of networks, and the truth about its error."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -72,22 +73,37 @@ class Model:
     def values(self, frame: pd.DataFrame) -> Floats:
         return to_values(self.columns, frame)
 
+    def fenced(self, values: Floats) -> Floats:
+        """The values with a gap for each wild one, as in training."""
+        wild = self._wild(values)
+        return np.where(wild, np.nan, values) if wild.any() else values
+
+    def _wild(self, values: Floats) -> Bools:
+        return np.asarray((values < self._fences[0]) | (values > self._fences[1]))
+
+    @cached_property
+    def _fences(self) -> Floats:
+        return np.transpose([column.fences or (-np.inf, np.inf) for column in self.columns])
+
     def scores(self, values: Floats) -> Floats:
+        values = self.fenced(values)
         return np.asarray(sum(member.share * member.scores(values) for member in self.members))
 
     def predict(self, values: Floats) -> Floats:
         """rows x targets in the user's units, or rows x classes of probabilities."""
         return probabilities(self.scores(values)) if self.classes else self.scores(values)
 
-    def half_widths(self, values: Floats, predicted: Floats, coverage: float) -> Floats:
+    def interval(self, values: Floats, predicted: Floats, coverage: float) -> Floats:
+        """2 x rows x targets: the lower ends, and the upper."""
         if self.classes:
             raise InputError("Intervals are for regression. A classifier gives probabilities.")
         if self.intervals is None:
             raise InputError("Intervals come from held-out rows, and this model's fit had none.")
-        return self.intervals.half_widths(values, predicted, coverage)
+        return self.intervals.around(self.fenced(values), predicted, coverage, self.outside(values))
 
     def outside(self, values: Floats) -> Bools:
-        return self.domain.outside(values) if self.domain else np.zeros(len(values), bool)
+        wild = self._wild(values).any(axis=1)
+        return np.asarray(wild | self.domain.outside(values) if self.domain else wild)
 
     def errors(self, frame: pd.DataFrame) -> ErrorSums:
         """On the rows of `frame` that have a target."""
@@ -104,8 +120,7 @@ class Model:
             added[f"predicted_{self.targets[0].name}"] = self.labels[predicted.argmax(axis=1)]
         parts = {"probability" if self.classes else "predicted": predicted}
         if coverage is not None:
-            half = self.half_widths(values, predicted, coverage)
-            parts |= {"lower": predicted - half, "upper": predicted + half}
+            parts["lower"], parts["upper"] = self.interval(values, predicted, coverage)
         for part, array in parts.items():
             added |= {f"{part}_{name}": array[:, i] for i, name in enumerate(self.names)}
         return pd.DataFrame(added | {"outside_training": self.outside(values)}, frame.index)
@@ -143,7 +158,7 @@ def _check(model: Model) -> None:
         raise ValueError("the training domain does not fit the columns")
     if model.domain and model.domain.cloud:
         _check_encoder(model.domain.cloud.encoder, model.columns)
-    if model.intervals and len(model.intervals.scores) != len(model.targets):
+    if model.intervals and len(model.intervals.quantiles) != len(model.targets):
         raise ValueError("the intervals do not fit the targets")
     for member in model.intervals.noise if model.intervals else ():
         _check_encoder(member.encoder, model.columns + model.targets)

@@ -35,15 +35,16 @@ def predictions(
     ax, name = axes(ax), plain(assessment.model.names[place])
     some = thinned(np.arange(len(known)), MOST_POINTS)
     outside = np.zeros(len(known), bool)
-    if (half := assessment.half_widths(known[some], coverage)) is not None:
-        x, width = _running(predicted[some], half[:, place], np.median)
+    if (interval := assessment.interval(known[some], coverage)) is not None:
+        lower, upper = interval[:, :, place]
+        (x, low), (_, high) = (_running(predicted[some], y, np.median) for y in (lower, upper))
         label = f"{100 * coverage:g}% interval"
         if len(some) < len(known):  # a band would be lost among the cells
-            ax.plot(x, x - width, "--", color=ORANGE, linewidth=1.2, label=label)
-            ax.plot(x, x + width, "--", color=ORANGE, linewidth=1.2)
+            ax.plot(x, low, "--", color=ORANGE, linewidth=1.2, label=label)
+            ax.plot(x, high, "--", color=ORANGE, linewidth=1.2)
         else:
-            ax.fill_between(x, x - width, x + width, color=SKY, alpha=0.25, lw=0, label=label)
-            outside = np.abs(truth - predicted) > half[:, place]
+            ax.fill_between(x, low, high, color=SKY, alpha=0.25, lw=0, label=label)
+            outside = (truth < lower) | (truth > upper)
     _cloud(ax, predicted[~outside], truth[~outside])
     if outside.any():
         marks = {"marker": "x", "color": RED, "markersize": 4, "label": "Outside its interval"}

@@ -78,7 +78,7 @@ def _target_pictures(assessment: Assessment, name: str) -> list[Picture]:
     which = f": {shortened(name, 40)}" * (len(assessment.model.targets) > 1)
     crowded = len(assessment.rows) > regression.MOST_POINTS
     marks = "Darker cells hold more rows" if crowded else "Each point is a row"
-    banded = assessment.half_widths(np.arange(1), COVERAGE) is not None
+    banded = assessment.interval(np.arange(1), COVERAGE) is not None
     band = " The band is the interval's usual width; each row has its own."
     return [
         picture(

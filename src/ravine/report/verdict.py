@@ -97,7 +97,7 @@ def _linear(assessment: Assessment) -> dict[str, float]:
 def _details(assessment: Assessment, own: Measures) -> list[str]:
     model, details = assessment.model, []
     if not model.classes:
-        half = assessment.half_widths(thinned(np.arange(len(assessment.rows)), 2000), COVERAGE)
+        ends = assessment.interval(thinned(np.arange(len(assessment.rows)), 2000), COVERAGE)
         misses = np.abs(assessment.truth - assessment.predicted)
         for place, name in enumerate(model.names[:3]):
             if (rms := own.rms[place]) is None:
@@ -106,9 +106,9 @@ def _details(assessment: Assessment, own: Measures) -> list[str]:
             text = f"Half of its predictions are within {median} of the truth"
             if len(model.names) > 1:
                 text = f"For {shortened(name, 40)!r}, the RMS error is {figure(rms)}"
-            if half is not None:
-                usual = figure(np.median(half[:, place]))
-                text += f", and its {COVERAGE:.0%} interval is typically ±{usual}"
+            if ends is not None:
+                usual = figure(np.median((ends[1] - ends[0])[:, place]))
+                text += f", and its {COVERAGE:.0%} interval is typically {usual} wide"
             details.append(f"{text}.")
     if len(model.columns) > 1:
         rises = assessment.importance

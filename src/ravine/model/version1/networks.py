@@ -2,11 +2,13 @@
 
 from typing import Any, Literal
 
+import numpy as np
+
 from ravine.arrays import Array, Bools, Floats, Ints
 from ravine.encoding.features import Encoder
 from ravine.encoding.outputs import Decoder
 from ravine.model.domain import Cloud, Domain
-from ravine.model.intervals import Intervals, Scores
+from ravine.model.intervals import ErrorQuantiles, Intervals
 from ravine.model.member import Member
 from ravine.model.model import Model
 from ravine.model.version1 import ColumnV1, Stored
@@ -75,14 +77,20 @@ class DomainV1(Stored, frozen=True):
 class ScoresV1(Stored, frozen=True):
     sizes: Floats
     coverages: Floats
-    becomes = Scores
+
+    @staticmethod
+    def becomes(sizes: Floats, coverages: Floats) -> ErrorQuantiles:
+        return ErrorQuantiles(-sizes, sizes, coverages)
 
 
 class IntervalsV1(Stored, frozen=True):
     noise: tuple[MemberV1, ...]
     bounds: Floats
     scores: tuple[ScoresV1, ...]
-    becomes = Intervals
+
+    @staticmethod
+    def becomes(noise: Any, bounds: Floats, scores: Any) -> Intervals:
+        return Intervals(noise, bounds, scores, np.outer([-np.inf, np.inf], np.ones(len(scores))))
 
 
 class ModelV1(Stored, frozen=True):
