@@ -134,6 +134,35 @@ def marked_gaps():
     return model, new
 
 
+def spelt_oddly():
+    """Cells as people type them, each of which `predict` takes for something that it knows."""
+    random = np.random.default_rng(0)
+    levels = {"member": [True, False], "size": ["1.50", "2", "XL"], "town": ["Le Mans", "Évry"]}
+    levels |= {"smokes": ["no", "yes"], "unit": ["mW", "MW"]}
+    frame = pd.DataFrame({name: random.choice(each, 80) for name, each in levels.items()})
+    frame = frame.astype({"size": "category"})
+    model = ravine.Regressor(**QUICK).fit(frame, random.normal(size=80)).model_
+    typed = {
+        "member": ["1", "0", "TRUE", "false", "1.0", "WAHR"],
+        "size": ["1.5", "1.500", "2.00", "1,5", "2.000000", "1.50\xa0"],
+        "town": ["Le\xa0Mans", "\xa0LE MANS", "E\u0301VRY", "le\xa0mans ", "évry", "Le Mans"],
+        "smokes": ["NO", "No", "YES", "Yes", " no", "yes"],
+        "unit": ["mW", "MW", " mW", "MW ", "mW", "MW"],
+    }
+    new = pd.DataFrame(typed)
+    assert (model.values(new) >= 0).all()
+    return model, new
+
+
+def wild_cells():
+    frame, y, _ = table()
+    frame = frame[["load", "income"]].fillna(5.0)
+    new = frame[:20].assign(load=[5e6, -5e6, 30, *frame["load"][3:20]])
+    model = ravine.Regressor(**QUICK).fit(frame, y).model_
+    assert np.isnan(model.fenced(model.values(new))[:3, 0]).tolist() == [True, True, False]
+    return model, new
+
+
 def only_categories():
     frame, y, new = table()
     return ravine.Regressor(**QUICK).fit(frame[["region"]], y).model_, new
@@ -186,6 +215,8 @@ CASES = {
         small_inputs_large_targets,
         large_offset,
         marked_gaps,
+        spelt_oddly,
+        wild_cells,
         only_categories,
         hostile,
         grid_map,

@@ -30,6 +30,7 @@ def workbook_results(tmp_path_factory):
         model, frame = build()
         (path,) = export(model, folder / f"{case}.xlsx")
         rows = 4 if case in ("committee", "hostile", "grid_map", "cosine_layer") else 1
+        rows = {"spelt_oddly": 4, "wild_cells": 3}.get(case, rows)
         for number, row in enumerate(cells(model, frame)[:rows]):
             copies.append((case, type_into(path, row, folder / f"{case}-{number}.xlsx")))
     found = {case: [] for case in CASES}

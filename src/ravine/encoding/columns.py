@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ravine.arrays import Floats
+from ravine.arrays import Bools, Floats
 from ravine.errors import InputError
 from ravine.limits import MAX_CATEGORIES
 from ravine.tables import (
@@ -137,6 +137,12 @@ def to_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
 
 def find_column(name: str, frame: pd.DataFrame) -> str:
     return name if name in frame.columns else match_name(name, list(frame.columns))
+
+
+def beyond_fences(columns: Sequence[Column], values: Floats) -> Bools:
+    """rows x columns: which values are wild."""
+    low, high = np.transpose([column.fences or (-np.inf, np.inf) for column in columns])
+    return np.asarray((values < low) | (values > high))
 
 
 def name_row(index: Any, position: int) -> str:

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from ravine.encoding.columns import Column
 from ravine.errors import InputError
-from ravine.export.outline import Outline, spellings, unique
+from ravine.export.outline import Outline, unique
 from ravine.export.source import render
+from ravine.export.spellings import spellings
+from ravine.tables import BLANKS
 
 # The keywords of C and C++, and the lower-case macros of compilers and common headers.
 _RESERVED = """
@@ -36,6 +38,7 @@ def files(outline: Outline, path: Path) -> dict[Path, bytes]:
         "outputs": _fields(getattr(outline.model, "targets", ()), "output"),
         "kinds": {column.kind for column in columns},
         "spellings": _sorted_spellings,
+        "blanks": list(map(_string, BLANKS.replace("\0", ""))),
         "string": _string,
         "in_comment": _in_comment,
     }

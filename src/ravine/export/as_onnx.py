@@ -9,7 +9,8 @@ import onnx
 from ravine.arrays import Ints
 from ravine.encoding.columns import UNSEEN, Column
 from ravine.export.graph import Graph
-from ravine.export.outline import Outline, spellings, takes, unique
+from ravine.export.outline import Outline, takes, unique
+from ravine.export.spellings import spellings
 from ravine.functions import FUNCTIONS
 from ravine.primitives import LOOKUP, Dense, Distances, Elementwise, Primitive
 
@@ -74,10 +75,15 @@ def _value(g: Graph, column: Column) -> str:
         value = g.input(column.name, float, takes(column) + unit)
         for code in column.gap_codes:
             value = g("Where", g("Equal", value, code), np.nan, value)
+        if column.fences:
+            wild = g(
+                "Or", g("Less", value, column.fences[0]), g("Greater", value, column.fences[1])
+            )
+            value = g("Where", wild, np.nan, value)
         return g("Unsqueeze", value, _ACROSS)
     known = spellings(column)
     # ONNX cannot trim text, so the usual stray spaces are listed too.
-    forms = " {}", "{} ", " {} "
+    forms = " {}", "{} ", " {} ", "\xa0{}", "{}\xa0", "\xa0{}\xa0"
     known = {form.format(text): code for text, code in known.items() for form in forms} | known
     codes = g(
         "LabelEncoder",

@@ -10,11 +10,13 @@ from ravine.encoding.columns import Column
 from ravine.errors import InputError
 from ravine.export.book import Book, Formula, Sheet, Styled
 from ravine.export.formulas import calculate
-from ravine.export.outline import MARK, Outline, spellings, takes
+from ravine.export.outline import MARK, Outline, takes
+from ravine.export.spellings import spellings
 from ravine.limits import MAX_WORKBOOK_WEIGHTS
 from ravine.primitives import Dense, Elementwise, Primitive
 
 _EPOCH = 25569  # 1970-01-01, as a spreadsheet counts days
+_DAY = 86_400  # seconds
 _VALUE = "D"  # the column of the sheet Values that holds them
 
 
@@ -83,30 +85,36 @@ def _values(
     sheet.heading("Input", "Code", "Code, trimmed", "Value")
     for place, column in enumerate(columns):
         typed, r = front.at(f"B{first + place}"), sheet.row
-        trimmed = f'TRIM(SUBSTITUTE({typed},"\xa0"," "))'
+        text = f'IF(ISLOGICAL({typed}),IF({typed},"TRUE","FALSE"),{typed}&"")'
+        trimmed = f'TRIM(CLEAN(SUBSTITUTE({text},"\xa0"," ")))'
         if column.kind != "category":
-            number = f"{typed}-{_EPOCH}" if column.kind == "date" else typed
-            for code in column.gap_codes:
-                number = f'IF({typed}={code!r},"",{number})'
-            formula = f'IF(ISNUMBER({typed}),{number},IF({trimmed}="","",NA()))'
-            sheet.add(column.name, "", "", Formula(formula))
+            sheet.add(column.name, "", "", Formula(_number(column, typed, trimmed)))
             continue
         categories = categories or book.sheet("Categories", 28, 8)
         categories.heading(column.name, "Code")
         start = categories.row
-        for text, code in spellings(column).items():
-            if text:
-                end = categories.add(text, -1 if isnan(code) else code + 1)
+        for spelt, code in spellings(column).items():
+            if spelt:
+                end = categories.add(spelt, -1 if isnan(code) else code + 1)
         lists[place] = categories.at(f"$A${start}:$A${start + max(len(column.levels) - 1, 0)}")
         # MATCH would ignore letter case, and take * and ? as patterns.
         texts, codes = (categories.at(f"${c}${start}:${c}${end}") for c in "AB")
         sheet.add(
             column.name,
-            Formula(f'SUMPRODUCT(EXACT({texts},{typed}&"")*{codes})'),
+            Formula(f"SUMPRODUCT(EXACT({texts},{text})*{codes})"),
             Formula(f"IF(B{r}<>0,B{r},SUMPRODUCT(EXACT({texts},{trimmed})*{codes}))"),
             Formula(f'IF(OR({trimmed}="",C{r}<0),"",C{r}-1)'),
         )
     return lists
+
+
+def _number(column: Column, typed: str, trimmed: str) -> str:
+    """The formula of a number's or a date's value. A spreadsheet counts times in days."""
+    value = f"{typed}*{_DAY if column.is_clock else 1}-{_EPOCH * (column.kind == 'date')}"
+    gaps = [f"{value}={code!r}" for code in column.gap_codes]
+    gaps += [f"{value}<{column.fences[0]},{value}>{column.fences[1]}"] if column.fences else []
+    value = f'IF(OR({",".join(gaps)}),"",{value})' if gaps else value
+    return f'IF(OR(ISNUMBER({typed}),ISLOGICAL({typed})),{value},IF({trimmed}="","",NA()))'
 
 
 def _inputs(sheet: Sheet, outline: Outline, values: list[str], lists: dict[int, str]) -> None:
@@ -115,20 +123,24 @@ def _inputs(sheet: Sheet, outline: Outline, values: list[str], lists: dict[int, 
     sheet.set_selection(sheet.row - 1, 1, sheet.row - 1, 1)
     for place, (column, x) in enumerate(zip(model.columns, outline.example.tolist(), strict=True)):
         example: float | str = x + _EPOCH if column.kind == "date" else x
-        if column.kind == "category":
+        style, note = str(column.kind), takes(column)
+        if column.is_clock:
+            example, style, note = x / _DAY, "clock", "a time, such as 13:45"
+        elif column.kind == "category":
             example = column.show(x)
             choices = {"validate": "list", "source": f"={lists[place]}", "show_error": False}
             sheet.data_validation(sheet.row - 1, 1, sheet.row - 1, 1, choices)
-        check = Formula(_check(outline, place, values[place]))
-        notes = Styled(takes(column), "note"), Styled(check, "warning")
-        sheet.add(column.name, Styled(example, column.kind), *notes)
+        check = Formula(_check(outline, place, values[place], f"B{sheet.row}"))
+        notes = Styled(note, "note"), Styled(check, "warning")
+        sheet.add(column.name, Styled(example, style), *notes)
 
 
-def _check(outline: Outline, place: int, value: str) -> str:
+def _check(outline: Outline, place: int, value: str, typed: str) -> str:
     kind, odd = outline.model.columns[place].kind, '""'
     if kind == "category":
         odd = f'IF({value}<0,"Not met in training","")'
     elif domain := getattr(outline.model, "domain", None):
         low, high = np.clip([domain.low[place], domain.high[place]], -1e100, 1e100)
         odd = f'IF(OR({value}<{low},{value}>{high}),"Outside what training covered","")'
-    return f'IFERROR(IF({value}="","A gap",{odd}),"Type a {kind}, or empty the cell")'
+    gap = f'IF(ISNUMBER({typed}),"A gap code or a slip: taken as a gap","A gap")'
+    return f'IFERROR(IF({value}="",{gap},{odd}),"Type a {kind}, or empty the cell")'

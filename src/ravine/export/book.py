@@ -19,6 +19,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "fixed": {"font_name": "Courier New", "font_size": 9},
     "number": _INPUT,
     "date": _INPUT | {"num_format": "yyyy-mm-dd hh:mm"},
+    "clock": _INPUT | {"num_format": "[h]:mm:ss"},
     "category": _INPUT | {"num_format": "@"},  # what is typed here stays text, as 01234 or =1+1
 }
 

@@ -1,19 +1,17 @@
 """A model as every export sees it: primitive steps, what they take, and an example."""
 
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from ravine.arrays import Floats
-from ravine.encoding.columns import UNSEEN, Column, to_values
+from ravine.encoding.columns import Column
 from ravine.loading import AnyModel
 from ravine.maps.model import MapModel
 from ravine.primitives import Elementwise, Primitive
-from ravine.tables import MARKERS, TRUTHS, listed, quoted
+from ravine.tables import listed, quoted
 from ravine.text import visible
 
 MARK = "A model exported by ravine"  # by these first words, a later export knows what to replace
@@ -67,20 +65,6 @@ def _outline_map(model: MapModel, about: list[str]) -> Outline:
     return Outline("map", model, [(1.0, model.steps)], about, example, results, gives)
 
 
-def spellings(column: Column) -> dict[str, float]:
-    """Each text's value, as `predict` reads it: the place of its level, or NaN for a gap.
-
-    The levels themselves come first, in order. Any text that is not listed is an unseen category.
-    """
-    texts = list(column.levels)
-    for level in column.levels:
-        texts += [level.lower(), level.capitalize(), level.title(), level.upper()]
-        texts += [unicodedata.normalize("NFD", level), f"{level}.0"]
-    texts = list(dict.fromkeys([*texts, *TRUTHS, "", *sorted(MARKERS), *column.gaps]))
-    values = to_values([column], pd.DataFrame({column.name: texts}))[:, 0].tolist()
-    return {text: value for text, value in zip(texts, values, strict=True) if value != UNSEEN}
-
-
 def unique(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     """The names, with a number added to any that is taken or repeated."""
     used, repeats, found = set(taken), dict[str, int](), []
@@ -108,6 +92,11 @@ def _as_typed(columns: Iterable[Column], typical: Floats) -> Floats:
 
 def takes(column: Column) -> str:
     """What to give for this column."""
-    if not column.levels:
-        return "text" if column.kind == "category" else f"a {column.kind}"
-    return f"one of {listed(list(map(quoted, column.levels[:6])), len(column.levels), 6)}"
+    if column.levels:
+        return f"one of {listed(list(map(quoted, column.levels[:6])), len(column.levels), 6)}"
+    if column.is_clock:
+        return "a time, in seconds"
+    if unit := column.notation.unit:
+        return "a number, with 1% as 0.01" if unit == "%" else f"a number, in {visible(unit)}"
+    zone = ", in UTC" * bool(column.notation.zoned)
+    return "text" if column.kind == "category" else f"a {column.kind}{zone}"

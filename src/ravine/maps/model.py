@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Bools, Floats, Ints
-from ravine.encoding.columns import UNSEEN, Column, to_values
+from ravine.encoding.columns import UNSEEN, Column, beyond_fences, to_values
 from ravine.files import FilePath
 from ravine.maps.grid import Grid
 from ravine.maps.labels import LabelStats
@@ -132,10 +132,12 @@ class MapModel:
 
     def place(self, values: Floats) -> Placement:
         """Place rows x columns of values."""
-        features = self.space.encode(values)
+        wild = beyond_fences(self.columns, values)  # each is a gap, as in training
+        features = self.space.encode(np.where(wild, np.nan, values))
         unit, distance = nearest(features, self.codebook, self.space.shares)
         categories = [column.kind == "category" for column in self.columns]
         outside = ~(distance <= self.fence) | (values[:, categories] == UNSEEN).any(axis=1)
+        outside |= wild.any(axis=1)
         segment = np.where(unit < 0, -1, self.segments[unit])
         return Placement(unit, segment, distance, outside)
 

@@ -62,4 +62,4 @@ class Intervals:
         kept = ends.clip(*self.limits)
         # A ceiling such as 100 may be only where the rows stopped, if a new kind of row clears it.
         cleared = outside[:, None] & (kept[0] == kept[1]) & (kept[0] != 0)
-        return np.where(cleared, ends, kept)
+        return np.asarray(np.where(cleared, ends, kept))

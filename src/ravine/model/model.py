@@ -1,14 +1,13 @@
 """A fitted regressor or classifier: a committee of networks, and the truth about its error."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ravine.arrays import Array, Bools, Floats
-from ravine.encoding.columns import Column, to_values
+from ravine.encoding.columns import Column, beyond_fences, to_values
 from ravine.encoding.features import Encoder, Transform
 from ravine.encoding.outputs import probabilities
 from ravine.encoding.schema import LabelType, Schema, Task
@@ -75,15 +74,8 @@ class Model:
 
     def fenced(self, values: Floats) -> Floats:
         """The values with a gap for each wild one, as in training."""
-        wild = self._wild(values)
+        wild = beyond_fences(self.columns, values)
         return np.where(wild, np.nan, values) if wild.any() else values
-
-    def _wild(self, values: Floats) -> Bools:
-        return np.asarray((values < self._fences[0]) | (values > self._fences[1]))
-
-    @cached_property
-    def _fences(self) -> Floats:
-        return np.transpose([column.fences or (-np.inf, np.inf) for column in self.columns])
 
     def scores(self, values: Floats) -> Floats:
         values = self.fenced(values)
@@ -102,7 +94,7 @@ class Model:
         return self.intervals.around(self.fenced(values), predicted, coverage, self.outside(values))
 
     def outside(self, values: Floats) -> Bools:
-        wild = self._wild(values).any(axis=1)
+        wild = beyond_fences(self.columns, values).any(axis=1)
         return np.asarray(wild | self.domain.outside(values) if self.domain else wild)
 
     def errors(self, frame: pd.DataFrame) -> ErrorSums:

@@ -37,7 +37,8 @@ def predictions(
     outside = np.zeros(len(known), bool)
     if (interval := assessment.interval(known[some], coverage)) is not None:
         lower, upper = interval[:, :, place]
-        (x, low), (_, high) = (_running(predicted[some], y, np.median) for y in (lower, upper))
+        runs = [_running(predicted[some], y - predicted[some], np.median) for y in (lower, upper)]
+        x, (low, high) = runs[0][0], (np.clip(a + b, lower.min(), upper.max()) for a, b in runs)
         label = f"{100 * coverage:g}% interval"
         if len(some) < len(known):  # a band would be lost among the cells
             ax.plot(x, low, "--", color=ORANGE, linewidth=1.2, label=label)
