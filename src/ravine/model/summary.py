@@ -59,3 +59,5 @@ class Summary:
                 raise ValueError("its measures do not fit its targets")
         if len(self.importance) not in (0, columns) or self.stop not in STOPS:
             raise ValueError("its summary does not fit it")
+        if self.split.class_weights and not classes:
+            raise ValueError("it weighs classes, but has none")
