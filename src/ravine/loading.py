@@ -1,7 +1,10 @@
 """Opening any kind of saved model."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from ravine.encoding.columns import known_columns
+from ravine.errors import InputError
 from ravine.files import FilePath
 from ravine.maps.model import MapModel
 from ravine.maps.version1 import MapModelV1
@@ -9,6 +12,7 @@ from ravine.model import file
 from ravine.model.fann import is_fann_network, read_fann_network
 from ravine.model.model import Model
 from ravine.model.version1.networks import ModelV1
+from ravine.tables import read_chunks
 
 AnyModel = Model | MapModel
 _SCHEMAS: dict[str, dict[int, type]] = {
@@ -27,3 +31,20 @@ def is_model(path: Path) -> bool:
     if path.suffix == ".ravine" or is_fann_network(path):
         return True
     return path.is_file() and file.is_model_file(path)
+
+
+def check_not_an_input(model: AnyModel, path: Path) -> None:
+    """Refuse to replace a table of the model's inputs, such as the one that it was fitted on."""
+    if not path.is_file():
+        return
+    with path.open("rb") as file:  # earlier predictions need not be read through
+        if b"outside_training" in file.readline(2**20):
+            return
+    names: set[str] = set()
+    with suppress(InputError, StopIteration):  # then it is no such table
+        names = {*next(read_chunks(path, known=known_columns(model.columns))).frame}
+    added = any(name == "outside_training" or name.startswith("predicted_") for name in names)
+    if names >= {column.name for column in model.columns} and not added:
+        raise InputError(
+            f"Cannot replace {path}: it is a table of this model's inputs. Choose another name."
+        )

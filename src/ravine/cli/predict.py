@@ -5,6 +5,7 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,15 +38,18 @@ def predict(
     reading: "ReadOptions" = group(read_options),
 ) -> None:
     """Add a saved model's predictions to each row of a table."""
-    from ravine.loading import load_model
+    from ravine.loading import check_not_an_input, load_model
     from ravine.tables import check_ending, write
     from ravine.text import count
 
     if output:
         check_ending(output)
         check_outputs([output], [*paths_of(data, reading), model_file])
+    model = load_model(model_file)
+    if output:
+        check_not_an_input(model, output)
     tally = Counter[str](rows=0, outside_training=0)
-    frames = _predicted(load_model(model_file), data, reading, interval, tally)
+    frames = _predicted(model, data, reading, interval, tally)
     listed = {}
     if output:
         write(frames, output)
@@ -135,16 +139,21 @@ def score(
     model = load_model(model_file)
     if not isinstance(model, Model):
         raise InputError(f"{model_file} holds a map, which has no target. Use ravine predict.")
-    errors, total = None, 0
-    for source, frame in read_each(data, reading, model.schema.known):
+    errors, total, known = None, 0, model.schema.known
+    if weight := model.summary and model.summary.split.weight:
+        known = replace(known, kinds={**known.kinds, weight: "number"})
+    for source, frame in read_each(data, reading, known):
         with naming(source):
             found = model.errors(frame)
         errors, total = errors + found if errors else found, total + len(frame)
     if not (errors and errors.truth.rows):
         raise InputError("No row has a target, so there is nothing to score.")
     measures = errors.measures
+    if weight:
+        how = "count by their {!r}" if weight in frame else "count alike, as the table lacks {!r}"
+        console.tell(f"The rows {how.format(weight)}.")
     if unlabelled := total - measures.rows:
-        console.tell(f"Left out {count(unlabelled, 'row')} with no target.")
+        console.tell(f"Left out {count(unlabelled, 'row')} with no target, or a weight of 0.")
     if measures.confusion is not None and (strange := measures.rows - measures.confusion.sum()):
         console.tell(f"Counted as errors: {count(strange, 'row')} of an unknown class.")
     if as_json:

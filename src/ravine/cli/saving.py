@@ -5,12 +5,13 @@ import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ravine.cli import console
-from ravine.files import replacing
+from ravine.errors import InputError
+from ravine.files import is_stream, replacing
 
 if TYPE_CHECKING:
     from ravine.loading import AnyModel
@@ -33,12 +34,21 @@ def checkpoint_of(model: Path) -> Path:
 def latest(model: Path) -> Path:
     """The model, or the checkpoint that a fit left beside it when it was killed."""
     checkpoint = checkpoint_of(model)
-    if checkpoint.exists() and not (
-        model.exists() and model.stat().st_mtime > checkpoint.stat().st_mtime
+    if (
+        checkpoint.is_file()
+        and not _is_foreign(checkpoint)
+        and not (model.exists() and model.stat().st_mtime > checkpoint.stat().st_mtime)
     ):
         console.tell(f"Resuming from the checkpoint {checkpoint}.")
         return checkpoint
     return model
+
+
+def _is_foreign(path: Path) -> bool:
+    """Whether it holds something other than one of ravine's models."""
+    from ravine.model.file import is_model_file
+
+    return path.is_file() and path.stat().st_size > 0 and not is_model_file(path)
 
 
 @dataclass
@@ -48,24 +58,39 @@ class Destination:
     path: Path
     named: bool  # by the user, who then means to replace what is there
     _checkpointed: bool = False
+    _warned: bool = False
+
+    def __post_init__(self) -> None:
+        if _is_foreign(self.path):
+            raise InputError(
+                f"Cannot replace {self.path}, which is not one of ravine's models. Choose another "
+                f"name with -o."
+            )
 
     def checkpoint(self, model: "AnyModel") -> None:
-        if self.path.is_file() or not self.path.exists():
-            model.save(checkpoint_of(self.path))
+        """A failure is told once, and the fit carries on."""
+        if is_stream(self.path):
+            return
+        try:
+            if _is_foreign(path := checkpoint_of(self.path)):
+                raise InputError(f"Cannot replace {path}, which is not one of ravine's models.")
+            model.save(path)
             self._checkpointed = True
+        except InputError as failure:
+            if not self._warned:
+                console.tell(f"{failure} The fit carries on without that checkpoint.")
+            self._warned = True
 
     def save(self, model: "AnyModel", interrupted: bool = False) -> None:
         if self.path.is_file() and (interrupted or not self.named):
-            previous = self.path.with_name(f"{self.path.stem}.previous{self.path.suffix}")
-            for number in count(2):  # a second Ctrl-C must not cost the last finished model
-                if not (interrupted and previous.exists()):
-                    break
-                previous = self.path.with_stem(f"{self.path.stem}.previous-{number}")
-            with replacing(previous) as draft:
+            endings = chain([""], (f"-{number}" for number in count(2)))
+            names = (self.path.with_stem(f"{self.path.stem}.previous{end}") for end in endings)
+            with replacing(previous := next(name for name in names if not name.exists())) as draft:
                 shutil.copyfile(self.path, draft)
             console.tell(f"The earlier {self.path} is now {previous}.")
         model.save(self.path)
-        checkpoint_of(self.path).unlink(missing_ok=True)
+        if (checkpoint := checkpoint_of(self.path)).is_file() and not _is_foreign(checkpoint):
+            checkpoint.unlink()
         console.tell(f"Saved {self.path}.")
 
     def conclude(self, model: "AnyModel", interrupted: bool, as_json: bool) -> None:

@@ -17,7 +17,7 @@ from ravine.data.partitions import Partitions, Tally, read_pieces, side
 from ravine.data.roles import Labelled, Roles
 from ravine.data.source import Source
 from ravine.data.taming import Tamer
-from ravine.data.targets import describe_targets, infer_task
+from ravine.data.targets import describe_targets, infer_task, label_dtype
 from ravine.data.wild import wild_notices
 from ravine.encoding.schema import Schema, Task
 from ravine.errors import InputError
@@ -89,8 +89,9 @@ def learn_schema(
         raise InputError("One row has a target, and nothing can be learned from 1 sample.")
     if len(sample) == len(source):  # rows without a target teach nothing, so they have no say
         source = Source.of(inputs := inputs if labelled.all() else inputs[labelled])
+    dtype = label_dtype(sample.targets.iloc[:, 0], label_type)
     columns, notices = choose_columns(source, inputs, classes=bool(targets[0].levels))
-    return Schema(columns, targets, tuple(inputs.columns), label_type), notices
+    return Schema(columns, targets, tuple(inputs.columns), label_type, dtype), notices
 
 
 def gather(

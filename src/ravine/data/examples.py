@@ -95,7 +95,7 @@ class Examples:
 def to_examples(table: Labelled, schema: Schema) -> Examples:
     """The rows of the table that have a target and a weight above zero. There may be none."""
     values, truth = to_values(schema.columns, table.inputs), _truth(table.targets, schema)
-    weights = _weights(table.weights)
+    weights = read_weights(table.weights)
     keep = ~np.isnan(truth).all(axis=1) & (True if weights is None else weights > 0)
     rows = slice(None) if keep.all() else np.asarray(keep)
     return replace(
@@ -120,7 +120,7 @@ def _truth(targets: pd.DataFrame, schema: Schema) -> Floats:
     return truth
 
 
-def _weights(cells: pd.Series | None) -> Floats | None:
+def read_weights(cells: pd.Series | None) -> Floats | None:
     if cells is None:
         return None
     name = str(cells.name or "weight")

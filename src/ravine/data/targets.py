@@ -62,6 +62,13 @@ def _describe_amounts(cells: pd.Series) -> Column:
     return column
 
 
+def label_dtype(cells: pd.Series, label_type: LabelType) -> str:
+    """The name of the NumPy type that the classes should come back in, or "" for the usual one."""
+    dtype = getattr(cells.dtype, "categories", cells).dtype
+    plain = isinstance(dtype, np.dtype) and dtype.kind in "biufO"
+    return dtype.name if plain and label_type != "text" else ""
+
+
 def describe_classes(cells: pd.Series) -> tuple[Column, LabelType]:
     name, labels = str(cells.name), pd.Series(list(cells.dropna().unique()), name=cells.name)
     if len(labels) > MAX_CLASSES:
@@ -71,6 +78,7 @@ def describe_classes(cells: pd.Series) -> tuple[Column, LabelType]:
     types: dict[str, LabelType] = {"b": "truth", "i": "integer", "u": "integer", "f": "number"}
     label_type = types.get(labels.dtype.kind, "text")
     if label_type == "text":
+        label_type = "bytes" if all(isinstance(each, bytes) for each in labels) else "text"
         levels = describe_column(labels.astype("category")).levels
     elif np.isfinite(labels).all():
         levels = tuple(cell_text(label) for label in np.sort(labels))

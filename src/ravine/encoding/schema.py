@@ -1,15 +1,18 @@
 """The columns that a model reads and predicts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
+from ravine.arrays import Array
 from ravine.encoding.columns import Column, known_columns
 from ravine.tables import Known, Reading, readings_of
 
 Task = Literal["regression", "classification"]
-LabelType = Literal["text", "integer", "number", "truth"]
+LabelType = Literal["text", "integer", "number", "truth", "bytes"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,18 @@ class Schema:
     targets: tuple[Column, ...]  # numbers, or one category whose levels are the classes
     offered: tuple[str, ...]  # every input column of the training table, used or not
     label_type: LabelType
+    label_dtype: str = ""  # of the array that the classes came in, if it is one of NumPy's
+
+    @property
+    def labels(self) -> Array:
+        """The classes in the type that they were given in."""
+        read: dict[str, Callable[[str], object]] = {"text": str, "integer": int, "number": float}
+        read |= {"truth": "True".__eq__, "bytes": str.encode}
+        labels = [read[self.label_type](level) for level in self.targets[0].levels]
+        dtype = self.label_dtype
+        if dtype and dtype not in np.sctypeDict:
+            raise ValueError("the classes are of no known type")
+        return np.array(labels, dtype or (object if self.label_type == "text" else None))
 
     @property
     def known(self) -> Known:

@@ -47,6 +47,10 @@ class Classifier(ClassifierMixin, Supervised):  # type: ignore[misc]
         values = self._values(X)
         return self.model_.predict(values)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows whose class is right."""
+        return 1 - self._measure(X, y, sample_weight).error
+
     def _adopt(self, model: Model) -> Self:
         self.classes_ = model.labels
         return super()._adopt(model)

@@ -1,5 +1,6 @@
 """Predicting numbers."""
 
+from statistics import fmean
 from typing import Any, Self
 
 from sklearn.base import RegressorMixin
@@ -33,6 +34,12 @@ class Regressor(RegressorMixin, Supervised):  # type: ignore[misc]
         values = self._values(X)
         lower, upper = self.model_.interval(values, self.model_.predict(values), coverage)
         return _flat(lower), _flat(upper)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², averaged over the targets. As in scikit-learn, a constant one scores 1 or 0."""
+        measures = self._measure(X, y, sample_weight)
+        pairs = zip(measures.r2, measures.rms, strict=True)
+        return fmean(rms == 0 if r2 is None else r2 for r2, rms in pairs if rms is not None)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

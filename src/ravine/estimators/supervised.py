@@ -1,7 +1,7 @@
 """What `Regressor` and `Classifier` share: turning their parameters and data into a fit."""
 
 import logging
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -23,6 +23,7 @@ from ravine.evaluation.assessment import Assessment
 from ravine.fitting.fit import fit
 from ravine.fitting.partial import fit_batch
 from ravine.fitting.settings import Settings
+from ravine.model.measures import Measures
 from ravine.model.model import Model
 from ravine.tables import as_frame, cell_text, renamed
 from ravine.trainers import TRAINERS, Trainer
@@ -118,6 +119,19 @@ class Supervised(Estimator):
         """Each prediction's exact slope along each numeric input, in the user's units."""
         values = self._values(X)
         return explain.derivatives(self.model_, values)
+
+    def _measure(self, X: Any, y: Any, sample_weight: Any) -> Measures:
+        """As `ravine score` does: targets go by name, and a row without one is left out."""
+        check_is_fitted(self)
+        y, sample_weight = (
+            each.compute() if is_dask(each) else each for each in (y, sample_weight)
+        )
+        table, summary = self._labelled(X, y, self.model_, sample_weight), self.model_.summary
+        if sample_weight is None and summary:
+            table = replace(table, weights=table.inputs.get(summary.split.weight))
+        if not (sums := self.model_.errors_of(table)).truth.rows:
+            raise InputError("No row has a target, so there is nothing to score.")
+        return sums.measures
 
     def _fit_batch(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Self:
         earlier = getattr(self, "model_", None)

@@ -9,7 +9,7 @@ from zipfile import BadZipFile, ZipFile
 from ravine.errors import InputError
 from ravine.export.outline import MARK, outline_of
 from ravine.files import FilePath, check_outputs, replacing
-from ravine.loading import AnyModel
+from ravine.loading import AnyModel, check_not_an_input
 from ravine.model.fann import is_fann_network
 from ravine.model.file import is_model_file
 
@@ -36,6 +36,8 @@ def export(model: AnyModel, path: FilePath, force: bool = False) -> list[Path]:
     check_outputs(files)
     for each in filter(Path.is_file, files):
         _check_replacing(each, force)
+        if force and ending == ".xlsx":
+            check_not_an_input(model, each)
     with ExitStack() as drafts:  # no file is replaced until all are written
         for each, content in files.items():
             drafts.enter_context(replacing(each)).write_bytes(content)

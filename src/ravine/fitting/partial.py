@@ -9,7 +9,7 @@ from ravine.data.dataset import Dataset, gather
 from ravine.data.roles import Labelled, Roles
 from ravine.data.source import Source
 from ravine.data.split import SplitPlan
-from ravine.data.targets import describe_classes, describe_targets
+from ravine.data.targets import describe_classes, describe_targets, label_dtype
 from ravine.encoding.columns import describe_column
 from ravine.encoding.schema import Schema
 from ravine.errors import InputError
@@ -60,7 +60,8 @@ def _schema(table: Labelled, classes: pd.Series | None) -> Schema:
     else:
         target, label_type = describe_classes(classes.rename(table.targets.columns[0]))
         targets = (target,)
-    return Schema(columns, targets, tuple(table.inputs.columns), label_type)
+    dtype = label_dtype(table.targets.iloc[:, 0], label_type)
+    return Schema(columns, targets, tuple(table.inputs.columns), label_type, dtype)
 
 
 def _weighed_as_before(data: Dataset, earlier: Model | None) -> tuple[Dataset, tuple[int, float]]:

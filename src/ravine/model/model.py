@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Array, Bools, Floats
+from ravine.data.examples import read_weights
+from ravine.data.roles import Labelled
 from ravine.encoding.columns import Column, beyond_fences, to_values
 from ravine.encoding.features import Encoder, Transform
 from ravine.encoding.outputs import probabilities
@@ -35,6 +37,7 @@ class Model:
     members: tuple[Member, ...]
     offered: tuple[str, ...]  # every input column of the training table, used or not
     label_type: LabelType = "text"
+    label_dtype: str = ""
     notices: tuple[Notice, ...] = ()
     # An imported network has none of these.
     summary: Summary | None = None
@@ -50,7 +53,7 @@ class Model:
 
     @property
     def schema(self) -> Schema:
-        return Schema(self.columns, self.targets, self.offered, self.label_type)
+        return Schema(self.columns, self.targets, self.offered, self.label_type, self.label_dtype)
 
     @property
     def task(self) -> Task:
@@ -64,10 +67,7 @@ class Model:
     @property
     def labels(self) -> Array:
         """The classes in the type that they were given in."""
-        if self.label_type == "truth":
-            return np.isin(self.classes, "True")
-        types = {"text": object, "integer": int, "number": float}
-        return np.array(self.classes, object).astype(types[self.label_type])
+        return self.schema.labels
 
     def values(self, frame: pd.DataFrame) -> Floats:
         return to_values(self.columns, frame)
@@ -98,11 +98,16 @@ class Model:
         return np.asarray(wild | self.domain.outside(values) if self.domain else wild)
 
     def errors(self, frame: pd.DataFrame) -> ErrorSums:
-        """On the rows of `frame` that have a target."""
-        truth = to_values(self.targets, frame)
-        labelled = ~np.isnan(truth).all(axis=1)
-        predicted = self.predict(self.values(frame)[labelled])
-        return ErrorSums.of(truth[labelled], predicted, bool(self.classes), None)
+        """On the rows that have a target, weighed by the fit's weight column if it is there."""
+        weight = self.summary.split.weight if self.summary else None
+        return self.errors_of(Labelled(frame, frame, frame.get(weight)))
+
+    def errors_of(self, table: Labelled) -> ErrorSums:
+        truth, weights = to_values(self.targets, table.targets), read_weights(table.weights)
+        weights = np.ones(len(truth)) if weights is None else weights
+        rows = ~np.isnan(truth).all(axis=1) & (weights > 0)
+        predicted = self.predict(self.values(table.inputs)[rows])
+        return ErrorSums.of(truth[rows], predicted, bool(self.classes), weights[rows])
 
     def tabulate(self, frame: pd.DataFrame, coverage: float | None = None) -> pd.DataFrame:
         """The columns that `ravine predict` adds to `frame`."""
