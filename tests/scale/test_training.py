@@ -77,8 +77,8 @@ def test_rows_stay_on_the_workers(client, monkeypatch):
 
     sizes, gather = [], client.gather
 
-    def measured(futures):
-        sizes.append(len(pickle.dumps(results := gather(futures))))
+    async def measured(futures):
+        sizes.append(len(pickle.dumps(results := await gather(futures))))
         return results
 
     monkeypatch.setattr(client, "gather", measured)

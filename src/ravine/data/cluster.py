@@ -4,18 +4,17 @@ import asyncio
 import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial, reduce
-from importlib.metadata import version
-from operator import add
+from operator import add, call
 from typing import Any
 
 from ravine.data.parts import P, Parts, T
-from ravine.errors import InputError, TrainingError
+from ravine.data.waiting import answers, check_installed, failing_clearly
+from ravine.errors import InputError
 from ravine.halt import Halt
 
-_CONNECTING, _FIRST_WORKER = 5, 30  # seconds
+_CONNECTING = 5  # seconds
 _FAN_IN = 16  # sums that are added in one place
 
 
@@ -43,7 +42,8 @@ def connected(address: str | None) -> Iterator[Any]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with client:
-        _check_workers(client, address)
+        list(answers(client, [partial(client.wait_for_workers, 1)]))
+        check_installed(client)
         yield client
 
 
@@ -54,18 +54,6 @@ async def _greet(address: str) -> None:
     async with rpc(address, connection_args=Security().get_connection_args("client")) as other:
         if (kind := (await other.identity())["type"]) != "Scheduler":
             raise ValueError(f"that is a {kind}")
-
-
-def _check_workers(client: Any, address: str) -> None:
-    try:
-        client.wait_for_workers(1, timeout=_FIRST_WORKER)
-    except TimeoutError:
-        raise InputError(
-            f"The scheduler has no workers. Start some with: dask worker {address}"
-        ) from None
-    for worker, found in client.run(version, "ravine", on_error="return").items():
-        if found != version("ravine"):
-            raise InputError(f"The worker at {worker} needs ravine {version('ravine')} installed.")
 
 
 def current_client() -> Any:
@@ -82,12 +70,9 @@ def spread_over(client: Any) -> Iterator[None]:
     if client is None:
         yield
         return
-    from dask import config
     from joblib import parallel_config
 
-    # The rows go with each task on purpose, so that they are not lost with a worker.
-    quiet = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
-    with parallel_config("dask", client=client), config.set(quiet):
+    with parallel_config("dask", client=client):
         yield
 
 
@@ -103,6 +88,42 @@ def is_spreading() -> bool:
     return type(get_active_backend()[0]).__name__ == "DaskDistributedBackend"
 
 
+def spread(calls: Sequence[Callable[[], T]], stop: Callable[[], object]) -> Iterator[tuple[int, T]]:
+    """Each call's place and result, as they come from joblib's cluster, until `stop()` is true.
+
+    They go straight to its client, since nothing can end a wait in joblib's own loop.
+    """
+    from dask import config
+    from joblib.parallel import get_active_backend
+
+    backend = get_active_backend()[0]
+    check_installed(client := backend.client)
+    # The rows go with each task on purpose, so that they are not lost with a worker.
+    quiet = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+    with failing_clearly(client), config.set(quiet):
+        futures = client.map(call, calls, **backend.submit_kwargs | {"pure": False})
+    with _releasing(futures):
+        yield from answers(client, [partial(client.gather, each) for each in futures], stop)
+
+
+def gathered(client: Any, futures: list[Any], halt: Halt) -> list[Any]:
+    """The futures' results in order. The futures are spent."""
+    with _releasing(futures):
+        found = dict(answers(client, [partial(client.gather, futures)], lambda: halt))
+    halt.check()
+    return list(found[0])
+
+
+@contextmanager
+def _releasing(futures: list[Any]) -> Iterator[None]:
+    """However a wait ends, the cluster forgets the tasks that it has not begun."""
+    try:
+        yield
+    finally:
+        for future in futures:
+            future.release()
+
+
 class OnCluster(Parts[P]):
     """The scheduler knows how each partition was made, so a lost one is made again."""
 
@@ -110,7 +131,7 @@ class OnCluster(Parts[P]):
         self.client, self._futures = client, list(futures)
 
     def each(self, task: Callable[[int, P], T], halt: Halt) -> Iterator[T]:
-        return iter(self._gather(self._submit(task), halt))
+        return iter(gathered(self.client, self._submit(task), halt))
 
     def map(self, task: Callable[[int, P], T], halt: Halt) -> "OnCluster[T]":
         return OnCluster(self.client, self._submit(task))
@@ -119,47 +140,19 @@ class OnCluster(Parts[P]):
         futures = self._submit(task)
         while len(futures) > _FAN_IN:
             runs = [futures[at : at + _FAN_IN] for at in range(0, len(futures), _FAN_IN)]
-            futures = self.client.map(partial(reduce, add), runs, pure=False)
-        total: T = reduce(add, self._gather(futures, halt))
+            with failing_clearly(self.client):
+                futures = self.client.map(partial(reduce, add), runs, pure=False)
+        total: T = reduce(add, gathered(self.client, futures, halt))
         return total
 
     def joined(self, join: Callable[[list[P]], P]) -> "OnCluster[P]":
         """All of them as one partition."""
-        with _failing_clearly():
+        with failing_clearly(self.client):
             return OnCluster(self.client, [self.client.submit(join, self._futures, pure=False)])
 
     def close(self) -> None:
         self._futures = []
 
     def _submit(self, task: Callable[[int, P], T]) -> list[Any]:
-        with _failing_clearly():
+        with failing_clearly(self.client):
             return list(self.client.map(task, range(len(self._futures)), self._futures, pure=False))
-
-    def _gather(self, futures: list[Any], halt: Halt) -> list[Any]:
-        """Futures that are dropped, as after a halt, are forgotten by the cluster."""
-        from distributed import wait
-
-        with _failing_clearly():
-            while not all(future.done() for future in futures):
-                halt.check()
-                with suppress(TimeoutError):
-                    wait(futures, timeout=0.1)
-            halt.check()
-            return list(self.client.gather(futures))
-
-
-@contextmanager
-def _failing_clearly() -> Iterator[None]:
-    from distributed import KilledWorker
-    from distributed.client import ClosedClientError
-    from distributed.comm import CommClosedError
-
-    try:
-        yield
-    except KilledWorker as error:
-        raise TrainingError(
-            "Several workers died on the same partition. Give them more memory, or use smaller "
-            "partitions."
-        ) from error
-    except (CancelledError, ClosedClientError, CommClosedError) as error:
-        raise TrainingError("The connection to the Dask scheduler was lost.") from error

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ravine.data.cluster import OnCluster, current_client
+from ravine.data.cluster import OnCluster, current_client, gathered
 from ravine.data.parts import OnDisk, Parts, T, naming
+from ravine.data.waiting import check_installed
 from ravine.errors import InputError
 from ravine.halt import Halt
 
@@ -16,6 +17,15 @@ from ravine.halt import Halt
 def is_dask(data: Any) -> bool:
     dask = sys.modules.get("dask")
     return dask is not None and bool(dask.is_dask_collection(data))
+
+
+def computed(data: Any) -> Any:
+    """A Dask collection brought into memory, or anything else as it is."""
+    if not is_dask(data):
+        return data
+    if client := current_client():
+        return gathered(client, client.compute([data]), Halt())[0]
+    return data.compute()
 
 
 def parts_of(make: Callable[..., T], together: Sequence[Any], halt: Halt) -> Parts[T]:
@@ -36,6 +46,7 @@ def parts_of(make: Callable[..., T], together: Sequence[Any], halt: Halt) -> Par
     made = delayed(_checked, pure=False)
     tasks = [made(make, number, *each) for number, each in enumerate(zip(*columns, strict=True))]
     if client := current_client():
+        check_installed(client)
         return OnCluster(client, client.compute(tasks))
     return OnDisk((task.compute() for task in tasks), halt)
 
@@ -50,10 +61,13 @@ def pieces_of(data: Any) -> list[Any]:
 
 def lengths_of(data: Any) -> tuple[int, ...]:
     """The rows in each partition. Unless Dask knows them, this costs a pass."""
-    if hasattr(data, "chunks"):
-        known = data.copy().compute_chunk_sizes() if np.isnan(data.shape[0]) else data
-        return tuple(known.chunks[0])
-    return tuple(data.map_partitions(len).compute())
+    from dask import delayed
+
+    if not hasattr(data, "chunks"):
+        return tuple(computed(data.map_partitions(len)))
+    if np.isnan(data.shape[0]):
+        return tuple(computed(delayed([delayed(len)(piece) for piece in pieces_of(data)])))
+    return tuple(data.chunks[0])
 
 
 _MISALIGNED = (

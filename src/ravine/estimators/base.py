@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from ravine.data.collections import is_dask
+from ravine.data.collections import computed
 from ravine.errors import InputError
 from ravine.export import export
 from ravine.files import FilePath
@@ -62,7 +62,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _known_frame(self, X: Any) -> pd.DataFrame:
         """A table for the fitted model. Columns go by name if both have names, else by place."""
         check_is_fitted(self)
-        X = X.compute() if is_dask(X) else X
+        X = computed(X)
         offered, targets = self.model_.offered, getattr(self.model_, "targets", ())
         if isinstance(X, pd.Series) and X.name not in offered and X.index.isin(offered).any():
             X = X.to_frame().T  # one row

@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from ravine.data.collections import is_dask
+from ravine.data.collections import computed
 from ravine.data.roles import Roles
 from ravine.data.source import Source
 from ravine.errors import InputError
@@ -66,9 +66,7 @@ def evaluate(
     if len({each._task for each in named.values()}) > 1 or named.keys() & {LINEAR, GUESSING}:
         raise InputError(f"They must share a task, and not be called {LINEAR!r} or {GUESSING!r}.")
     settings = {name: each._settings() for name, each in named.items()}
-    given = (
-        each.compute() if is_dask(each) else each for each in (X, y, sample_weight, groups, order)
-    )
+    given = map(computed, (X, y, sample_weight, groups, order))
     source = Source.of(next(iter(named.values()))._joined(None, *given))
     contenders = {name or each.trainer: each for name, each in settings.items()}
     return compare(source, Roles.of_joined(source.names), contenders, splits, n_jobs)

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ravine.arrays import Bools, Floats
-from ravine.data.collections import is_dask
+from ravine.data.collections import computed, is_dask
 from ravine.data.roles import Labelled, Roles
 from ravine.data.source import Source
 from ravine.encoding.columns import to_values
@@ -177,7 +177,7 @@ class Supervised(Estimator):
         return self._labelled(X, y, earlier, *steering).joined()
 
     def _labelled_like(self, X: Any, y: Any, schema: Schema) -> Labelled:
-        X, y = (each.compute() if is_dask(each) else each for each in (X, y))
+        X, y = computed(X), computed(y)
         inputs, targets = list(schema.offered), [target.name for target in schema.targets]
         return Labelled(_named(X, inputs), _named(self._targets(y), targets))
 

@@ -10,7 +10,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from ravine.arrays import Ints
-from ravine.data.cluster import is_spreading
+from ravine.data.cluster import is_spreading, spread
 from ravine.data.dataset import draw_sample
 from ravine.data.examples import Examples
 from ravine.data.roles import Roles
@@ -121,13 +121,11 @@ def compare(
     workers = min(count_threads(threads), len(folds) * len(contenders))
     each = max(1, count_threads(threads) // workers)
     if is_spreading():  # every thread of the cluster takes a fit of its own
-        workers, each = -1, 1
+        each = 1
 
     scorer = _Scorer(frame.loc[examples.index], roles, examples, watch.halt)
-    jobs = [  # with no arguments, which joblib would leave on one worker to be lost with it
-        delayed(
-            partial(scorer, replace(settings, task=task, threads=each), fold.train, fold.held)
-        )()
+    jobs = [
+        partial(scorer, replace(settings, task=task, threads=each), fold.train, fold.held)
         for settings in contenders.values()
         for fold in folds
     ]
@@ -147,16 +145,22 @@ def compare(
 
 def _run(jobs: list[Any], workers: int, watch: Watch) -> list[Measures]:
     """In threads, which the kernels do not block, unless joblib is configured otherwise."""
-    results = []
+    results: dict[int, Measures] = {}
     try:
-        for result in Parallel(workers, prefer="threads", return_as="generator")(jobs):
-            results.append(result)
+        if is_spreading():
+            finished = spread(jobs, lambda: watch.halt)
+        else:
+            parallel = Parallel(workers, prefer="threads", return_as="generator")
+            finished = enumerate(parallel(delayed(job)() for job in jobs))
+        for place, result in finished:
+            results[place] = result
             if watch.progress:
                 watch.progress("Fitting the splits", len(results) / len(jobs))
     except BaseException:
         watch.halt.set()
         raise
-    return results
+    watch.halt.check()
+    return [results[place] for place in range(len(jobs))]
 
 
 @dataclass(frozen=True)

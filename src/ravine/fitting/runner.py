@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from ravine.data.cluster import is_spreading
+from ravine.data.cluster import is_spreading, spread
 from ravine.data.dataset import Dataset
+from ravine.data.waiting import GRACE
 from ravine.errors import DivergenceError
 from ravine.fitting.race import Ending, Standings
 from ravine.fitting.trial import TrainingTask, Trial, run_trial, untrained
@@ -31,7 +32,10 @@ class Runner:
         self, standings: Standings, tasks: Sequence[TrainingTask], name: str, halt: Halt
     ) -> Standings:
         stage = _Stage(self, standings, tasks, name, halt)
-        if self.data.partitions:  # each network in turn has all the threads or workers
+        if self.data.partitions and self.data.partitions.training.client:
+            for place in range(len(tasks)):  # in this thread, so that Ctrl-C ends any wait
+                stage.train_in_turn(place)
+        elif self.data.partitions:  # each network in turn has all the threads
             run_all([partial(stage.train_in_turn, p) for p in range(len(tasks))], 1, halt)
         elif is_spreading():
             stage.train_on_cluster()
@@ -98,17 +102,19 @@ class _Stage:
             self.train(place, self._runner.threads, halt)
 
     def train_on_cluster(self) -> None:
-        from joblib import Parallel, delayed
+        interrupt, deadline = self._runner.watch.halt, self._halt.deadline
 
-        # As an argument, joblib would put the rows on one worker, and they would be lost with it.
-        remote = delayed(partial(_attempt_remotely, self._runner.data, self._halt.deadline))
-        calls = (remote(*each) for each in enumerate(self._tasks))
-        for place, ending in Parallel(-1, return_as="generator_unordered", batch_size=1)(calls):
+        def stop() -> bool:
+            """Workers end their fits at the deadline, so only late ones are given up."""
+            return bool(interrupt or (time.time() > deadline + GRACE and self.standings().trials))
+
+        remote = partial(_attempt_remotely, self._runner.data, deadline)
+        for place, ending in spread([partial(remote, *t) for t in enumerate(self._tasks)], stop):
             self._endings[place] = ending
             self._show(place, 1)
             self._runner.checkpoint(self.standings)
-            if self._halt.reason == "interrupted":
-                break
+        if interrupt and not self.standings().trials:
+            interrupt.check()
 
     def _show(self, place: int, share: float) -> None:
         self._done[place] = share
@@ -126,9 +132,7 @@ def _attempt(data: Dataset, place: int, task: TrainingTask, halt: Halt, **how: A
         return failure
 
 
-def _attempt_remotely(
-    data: Dataset, deadline: float, place: int, task: TrainingTask
-) -> tuple[int, Ending]:
+def _attempt_remotely(data: Dataset, deadline: float, place: int, task: TrainingTask) -> Ending:
     left = deadline - time.time() if deadline < math.inf else None
     with one_blas_thread(), Halt().within(left) as halt:
-        return place, _attempt(data, place, task, halt)
+        return _attempt(data, place, task, halt)
