@@ -45,13 +45,16 @@ class Solver:
         _solve[np.float64](self.memory, x)
         return x
 
-    def inverse_diagonal(self, matrix: Floats, damping: Floats) -> Floats | None:
+    def inverse_factor(self, matrix: Floats, damping: Floats) -> Floats | None:
+        """The lower triangle L whose LᵀL is the system's inverse, good until the next call."""
         if not _factor[np.float64](matrix, damping, self.memory, True):
             return None
         size = len(matrix)
-        inverse_factor = self.memory[:size, padded(size, _BLOCK) :][:, :size]
-        diagonal: Floats = np.einsum("ij,ij->j", inverse_factor, inverse_factor)
-        return diagonal
+        return self.memory[:size, padded(size, _BLOCK) :][:, :size]
+
+    def inverse_diagonal(self, matrix: Floats, damping: Floats) -> Floats | None:
+        factor = self.inverse_factor(matrix, damping)
+        return None if factor is None else np.einsum("ij,ij->j", factor, factor)
 
 
 @Kernel

@@ -36,7 +36,8 @@ LAYER = _record(
 PLAN = _record(
     "activation output loss size gradient first second penalised "
     "targets shares ones zeros columns masks step "
-    "runs lengths table",  # of binned inputs
+    "runs lengths table "  # of binned inputs
+    "metric axes points centres",  # of radial units before the first layer
     "huber dropout gain",
 )
 
@@ -62,7 +63,9 @@ def _stride(count: int, lanes: int) -> int:
 
 
 @lru_cache(maxsize=32)
-def lay_out(sizes: tuple[int, ...], lanes: int, bins: tuple[int, ...] = ()) -> Layout:
+def lay_out(
+    sizes: tuple[int, ...], lanes: int, bins: tuple[int, ...] = (), axes: int = 0
+) -> Layout:
     layers, plan = np.zeros(len(sizes) - 1, LAYER), np.zeros(1, PLAN)
     length = 0
 
@@ -100,6 +103,8 @@ def lay_out(sizes: tuple[int, ...], lanes: int, bins: tuple[int, ...] = ()) -> L
         plan[name] = reserve(tile)
     plan["runs"], plan["lengths"] = len(bins), reserve(len(bins))
     plan["table"] = reserve((sum(bins) + len(bins)) * layers[0]["width"])
+    plan["axes"], plan["points"] = axes, reserve(TILE * axes + lanes)
+    plan["centres"] = reserve((axes + 1) * layers[0]["in_span"] if axes else 0)
     widest = padded(max(sizes), lanes)
     plan["zeros"], plan["masks"] = reserve(widest), reserve(MASKS + widest)
     plan["columns"] = reserve(TILE * widest)

@@ -48,9 +48,30 @@ def multiply_row(
     _write_product(code, _ROW_BLOCKS, *arguments)
 
 
-def _write_product(code: Code, blocks: Any, *arguments: Any) -> None:
+@operation(nothing)
+def sum_gaps(code: Code, *arguments: Any) -> None:
+    """`multiply`, with |a - b| in place of each product."""
+
+    def term(a: Any, b: Any, rest: Any) -> Any:
+        return code.ir.fadd(code.absolute(code.ir.fsub(a, b)), rest)
+
+    _write_product(code, _BLOCKS, *arguments, term=term)
+
+
+@operation(nothing)
+def sum_squared_gaps(code: Code, *arguments: Any) -> None:
+    """`multiply`, with (a - b)² in place of each product."""
+
+    def term(a: Any, b: Any, rest: Any) -> Any:
+        gap = code.ir.fsub(a, b)
+        return code.fma(gap, gap, rest)
+
+    _write_product(code, _BLOCKS, *arguments, term=term)
+
+
+def _write_product(code: Code, blocks: Any, *arguments: Any, term: Any = None) -> None:
     c, c_row, start, start_row, a, a_row, a_step, b, b_row, rows, steps, width = arguments
-    build = code.ir
+    build, term = code.ir, term or code.fma
 
     def corner(matrix: Any, stride: Any, row: Any, column: Any) -> Any:
         return code.at(matrix, build.add(build.mul(row, stride), column))
@@ -61,7 +82,7 @@ def _write_product(code: Code, blocks: Any, *arguments: Any) -> None:
         for i, line in enumerate(sums):
             factor = code.spread(build.load(code.at(left, a_row, i)))
             for cell, vector in zip(line, across, strict=True):
-                build.store(code.fma(factor, vector, build.load(cell)), cell)
+                build.store(term(factor, vector, build.load(cell)), cell)
 
     def block(row: Any, column: Any, height: int, vectors: int) -> None:
         # A small block would wait on its own sums, so several sets of them take turns.

@@ -14,6 +14,7 @@ from ravine.kernels.compiler import inlined, inner
 from ravine.kernels.layout import LONG_ROW, MASKS, TILE
 from ravine.kernels.losses import Totals, score, score_linear
 from ravine.kernels.products import dots, multiply, transpose
+from ravine.kernels.radial import measure
 from ravine.kernels.vectors import Ptr, Record, fetch, lanes, load, store
 
 
@@ -43,7 +44,15 @@ def gather(
     head, units = layers[0], layers[len(layers) - 1].units
     inputs, targets = work + head.source, work + plan.targets
     columns = head.inputs + plan.runs
-    _copy(inputs, head.in_width, rows.inputs, rows.input_bytes, columns, order, first, count)
+    if plan.metric:  # the first layer's inputs are the values of radial units
+        points, axes = work + plan.points, plan.axes
+        _copy(points, axes, rows.inputs, rows.input_bytes, axes, order, first, count)
+        measure(
+            inputs, head.in_width, points, axes, count,
+            work + plan.centres, axes, head.in_span, plan.metric, axes > 0,
+        )  # fmt: skip
+    else:
+        _copy(inputs, head.in_width, rows.inputs, rows.input_bytes, columns, order, first, count)
     _copy(targets, units, rows.targets, rows.target_bytes, units, order, first, count)
     if not len(weights):
         return work + plan.ones

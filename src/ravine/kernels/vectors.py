@@ -100,6 +100,9 @@ class Code:
     def fma(self, a: Any, b: Any, c: Any) -> Any:
         return self.ir.fadd(self.ir.fmul(a, b, flags=FUSE), c, flags=FUSE)
 
+    def absolute(self, value: Any) -> Any:
+        return self.call(f"llvm.fabs.v{self.lanes}f{self.dtype.bitwidth}", self.vector, value)
+
     def call(self, name: str, returns: Any, *arguments: Any) -> Any:
         signature = ir.FunctionType(returns, [each.type for each in arguments])
         function = cgutils.get_or_insert_function(self.ir.module, signature, name)
@@ -225,7 +228,7 @@ def sqrt(code: Code, value: Any) -> Any:
 
 @operation(Vector)
 def absolute(code: Code, value: Any) -> Any:
-    return code.call(f"llvm.fabs.v{code.lanes}f{code.dtype.bitwidth}", code.vector, value)
+    return code.absolute(value)
 
 
 @operation(Vector)

@@ -6,15 +6,30 @@ from typing import NamedTuple
 import numpy as np
 
 from ravine.arrays import Array, Floats, Ints
-from ravine.codes import HIDDEN_ACTIVATIONS, LINEAR, LOSSES, OUTPUT_ACTIVATIONS
+from ravine.codes import HIDDEN_ACTIVATIONS, LINEAR, LOSSES, METRICS, OUTPUT_ACTIVATIONS
 from ravine.halt import Halt
 from ravine.kernels.layout import MASKS, ROWS, TILE, lay_out, padded
 from ravine.kernels.online import online
+from ravine.kernels.radial import across, distances
 from ravine.kernels.sums import add_up
 from ravine.kernels.sweeps import sweep
 from ravine.kernels.vectors import aligned_zeros, lanes_of
 
 _NO_WEIGHTS = np.empty(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Centres:
+    """Radial units that stay as they are. Their values are a network's inputs."""
+
+    points: Array  # units x axes, in float32
+    metric: str  # "manhattan" or "euclidean"
+    ridge: Floats  # for each output: how firmly the rbf trainer holds back a rough function
+    earlier_rows: int = 0  # that the network has learned, and that are no longer at hand
+
+    def gram(self) -> Array:
+        """units x units, in float32: their values at each other's centres."""
+        return np.ascontiguousarray(distances(self.points, self.points, self.metric, decayed=True))
 
 
 @dataclass(frozen=True)
@@ -29,10 +44,13 @@ class Problem:
     dtype: str
     bins: tuple[int, ...] = ()  # the last inputs are runs of so many ramps, given as positions
     bin_gain: float = 1.0
+    centres: Centres | None = None
 
     @property
     def columns(self) -> int:
         """In a row of inputs as it is given."""
+        if self.centres:
+            return int(self.centres.points.shape[1])
         return self.sizes[0] - sum(self.bins) + len(self.bins)
 
 
@@ -79,7 +97,8 @@ class Workspace:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        layout = lay_out(problem.sizes, lanes_of(problem.dtype), problem.bins)
+        centres, axes = problem.centres, problem.columns if problem.centres else 0
+        layout = lay_out(problem.sizes, lanes_of(problem.dtype), problem.bins, axes)
         self._plan = plan = layout.plan.copy()
         plan["activation"] = HIDDEN_ACTIVATIONS.get(problem.activation, LINEAR)
         plan["output"], plan["loss"] = OUTPUT_ACTIVATIONS[problem.output], LOSSES[problem.loss]
@@ -88,6 +107,10 @@ class Workspace:
         memory[:, plan["ones"][0] :][:, : TILE * problem.sizes[-1]] = 1
         memory[0, plan["penalised"] + layout.penalised] = 1
         memory[:, plan["lengths"][0] :][:, : len(problem.bins)] = problem.bins
+        if centres:
+            table = across(centres.points, layout.layers[0]["in_span"], problem.dtype).ravel()
+            memory[:, plan["centres"][0] :][:, : len(table)] = table
+            plan["metric"] = METRICS[centres.metric]
         self._fixed = plan, layout.layers, memory
         self._size = len(layout.penalised) + sum(problem.sizes[1:])
         self._no_curvatures = np.empty((0, 0, 0), problem.dtype)
