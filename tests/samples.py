@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -17,6 +18,15 @@ def mixed_table(rows, seed=0, noise=0.1):
     idle[random.random(rows) < 0.1] = np.nan
     x = {"size": 1e-3 * size, "heat": 300 + 20 * heat, "idle": idle, "wood": wood}
     return pd.DataFrame(x), pd.Series(50 + 10 * y, name="load")
+
+
+def patches(rows, seed):
+    """Many small bumps on a map, which only nearby rows tell of."""
+    random = np.random.default_rng(seed)
+    x = random.uniform(size=(rows, 3))
+    spots = np.random.default_rng(9).uniform(size=(150, 2))
+    y = np.exp(-cdist(x[:, :2], spots) / 0.03) @ np.resize([1, -1], 150)
+    return x, y + random.normal(0, 0.03, rows)
 
 
 def rms(a, b):

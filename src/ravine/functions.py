@@ -92,6 +92,7 @@ FUNCTIONS = {
         f"sin({2 * np.pi} * x)",
         "sin(2π × {z})",
     ),
+    "decay": Function(lambda x: np.exp(-x), lambda x: -np.exp(-x), "exp(-x)"),
     "is-zero": Function(lambda x: x == 0, np.zeros_like, "1.0 * (x == 0)"),
     "zero": Function(np.zeros_like, np.zeros_like, "0 * x"),
 }

@@ -154,6 +154,10 @@ class Distances:
         if gappy := not known.all():
             x, share = np.where(known, x, 0), known @ self.shares[:, None]
             share[share == 0] = np.nan
+        if self.metric == "manhattan" and x.ndim == 2 and not gappy:
+            from scipy.spatial.distance import cdist
+
+            return np.asarray(cdist(x, self.centres, "cityblock"))
         if self.metric == "manhattan":
             each = zip(known.T[:, :, None], x.T[:, :, None], self.centres.T, strict=True)
             return np.asarray(sum(k * np.abs(a - c) for k, a, c in each) / share)

@@ -1,6 +1,6 @@
 """Small models that between them use every part of an export, each with rows to try."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +12,6 @@ from ravine.encoding.outputs import learn_decoder
 from ravine.encoding.preparation import FeatureOptions, learn_encoder
 from ravine.loading import load_model
 from ravine.model.member import Member
-from ravine.primitives import Distances
 
 FANN = Path(__file__).parent / "fann"
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
@@ -80,26 +79,14 @@ def committee():
     return replace(model, members=tuple(members)), new
 
 
-@dataclass(frozen=True, eq=False)
-class Radial(Member):
-    """Stands for a new kind of layer, which every export must write from its steps alone."""
-
-    metric: str = "euclidean"
-
-    @property
-    def steps(self):
-        features, *rest = super().steps
-        centres = np.random.default_rng(0).normal(size=(len(features), len(features)))
-        return features, Distances(centres / 4, self.metric, "asinh"), *rest
-
-
 def radial():
     frame, y, new = table()
-    model = ravine.Regressor(**QUICK | {"max_epochs": 1}).fit(frame[["load", "lit"]], y).model_
-    first = model.members[0]
-    layers = first.encoder, first.network, first.decoder
-    members = tuple(Radial(*layers, 0.5, metric=metric) for metric in ("euclidean", "manhattan"))
-    return replace(model, members=members), new
+    models = [
+        ravine.Regressor(12, trainer="rbf", activation=metric, n_jobs=1).fit(frame, y).model_
+        for metric in ("euclidean", "manhattan")
+    ]
+    members = tuple(replace(model.members[0], share=0.5) for model in models)
+    return replace(models[0], members=members), new
 
 
 def two_classes():

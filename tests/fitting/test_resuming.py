@@ -19,7 +19,7 @@ X = np.linspace(-1, 1, 40).reshape(-1, 1)
 Y = np.sin(3 * X[:, 0])
 
 
-@pytest.mark.parametrize("trainer", TRAINERS)
+@pytest.mark.parametrize("trainer", [name for name in TRAINERS if name != "rbf"])
 def test_many_short_calls_equal_one_long_one(trainer, tmp_path):
     settings = {"trainer": trainer, "hidden_layer_sizes": () if trainer == "delta" else 5}
     whole = ravine.Regressor(max_epochs=60, validation_fraction=0, **settings).fit(X, Y)

@@ -50,6 +50,17 @@ def test_auto_finishes_with_full_batch_trainers_on_a_cluster(client):
     assert model.validation_error_ == pytest.approx(rms(model.predict(NEW_X), NEW_Y), rel=0.15)
 
 
+def test_a_radial_network_from_the_sample_goes_on_to_all_the_rows(anywhere):
+    model = ravine.Regressor(trainer="rbf").fit(*parted(X, Y))
+    error, sample = (
+        rms(model.predict(NEW_X), NEW_Y),
+        ravine.Regressor(trainer="rbf").fit(X[:400], Y[:400]),
+    )
+    assert error < 0.97 * rms(sample.predict(NEW_X), NEW_Y)
+    assert model.validation_error_ == pytest.approx(error, rel=0.12)
+    assert model.model_.members[0].basis.rows > 3500
+
+
 def test_how_the_rows_are_cut_and_where_they_lie_changes_little(request):
     options = QUICK | {"trainer": "rprop"}
     on_disk = ravine.Regressor(**options).fit(*parted(X, Y, count=7))

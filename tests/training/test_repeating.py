@@ -10,7 +10,7 @@ from ravine import InputError, Network, train
 from ravine.trainers import TRAINERS, Adam, Backprop, Bayesian, LevenbergMarquardt, Rprop
 
 VARIANTS = [
-    *(kind() for kind in TRAINERS.values()),
+    *(kind() for name, kind in TRAINERS.items() if name != "rbf"),
     Backprop(0.001, 0.9, 7),
     Backprop(0.00001, 0.9, None),
     Adam(dropout=0.2, weight_decay=0.1),

@@ -16,7 +16,7 @@ from ravine.trainers import TRAINERS, Adam, Backprop, Delta, LevenbergMarquardt,
 X = np.linspace(-1, 1, 40)[:, None]
 SINE = Network((1, 6, 1)), X, np.sin(3 * X)
 FOR_EVER = 10**12
-every_trainer = pytest.mark.parametrize("name", TRAINERS)
+every_trainer = pytest.mark.parametrize("name", [name for name in TRAINERS if name != "rbf"])
 
 
 def true_rms(network, x, y):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ravine.data.source import Source
     from ravine.tables import Known, ReadOptions
 
-TRAINER_NAMES = "auto (the default), or one such as lm, bayes, adam or backprop"
+TRAINER_NAMES = "auto (the default), or one such as lm, bayes, rbf, adam or backprop"
 
 
 def role_options(
@@ -40,7 +40,12 @@ def training_options(
         str | None, option("--hidden", "Units in each hidden layer, as 20,20; or none.", "SIZES")
     ] = None,
     activation: Annotated[
-        str | None, option("--activation", "linear, logistic, tanh or relu.", "NAME")
+        str | None,
+        option(
+            "--activation",
+            "linear, logistic, tanh or relu; for rbf, manhattan or euclidean.",
+            "NAME",
+        ),
     ] = None,
     loss: Annotated[
         str | None, option("--loss", "squared, huber or cross-entropy.", "NAME")

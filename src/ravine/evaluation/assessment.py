@@ -58,7 +58,7 @@ class Assessment:
     def afresh(cls, model: Model, examples: Examples, source: RowsShown) -> "Assessment":
         rows = np.arange(len(examples))
         if source == "training":  # the model's summary already has their error
-            rows = thinned(rows, max(2000, int(3 * _BUDGET / _weights(model))))
+            rows = thinned(rows, max(2000, int(3 * _BUDGET / model.cost)))
         return cls(model, examples, rows, model.predict(examples.values[rows]), source)
 
     def named(self, index: pd.Index) -> "Assessment":
@@ -89,7 +89,7 @@ class Assessment:
         # In a fold of one row, shuffling changes nothing.
         if model.summary and any(model.summary.importance) and self.source != "training":
             return explain.ranked(model, model.summary.importance)
-        room = int(3 * _BUDGET / _weights(model) / len(model.columns))
+        room = int(3 * _BUDGET / model.cost / len(model.columns))
         if room < 20 or len(self.rows) < 2 or len(model.columns) > 1000:
             return explain.ranked(model, ())
         rows = np.resize(thinned(self.rows, min(room, 2000)), np.clip(len(self.rows), 200, 2000))
@@ -102,7 +102,7 @@ class Assessment:
         return [places[name] for name in (list(self.importance.index) or list(places))[:most]]
 
     def response(self, column: str) -> pd.DataFrame:
-        rows = int(np.clip(_BUDGET / _POINTS / _weights(self.model), 20, 200))
+        rows = int(np.clip(_BUDGET / _POINTS / self.model.cost, 20, 200))
         return explain.response_curve(self.model, self.examples.values, column, _POINTS, rows)
 
     def interval(self, places: Ints, coverage: float) -> Floats | None:
@@ -124,7 +124,3 @@ def assessed(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Assessmen
         raise InputError("A model keeps none of its rows, so give X and y too.")
     assessment: Assessment = model.assess(X, y, sample_weight)
     return assessment
-
-
-def _weights(model: Model) -> int:
-    return sum(len(member.network.weights) for member in model.members)

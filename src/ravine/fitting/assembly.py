@@ -13,7 +13,7 @@ from ravine.data.split import SplitPlan
 from ravine.fitting import cautions
 from ravine.fitting.blend import as_predictions, pool
 from ravine.fitting.extent import learn_domain
-from ravine.fitting.importance import importance
+from ravine.fitting.importance import importance, shuffling_cost
 from ravine.fitting.noise import learn_intervals
 from ravine.fitting.plan import Plan
 from ravine.fitting.race import Standings, choose
@@ -192,8 +192,7 @@ def _importance(plan: Plan, scorers: list[Trial], shares: Shares) -> tuple[float
     for number in sorted({trial.task.number or 0 for trial in scorers}):
         own = [trial for trial in scorers if trial.task.number == number]
         if {trial.task.candidate for trial in own} == set(shares) and room > 0:
-            networks = [trial.member.network for trial in own]
-            each_row = columns * sum(len(n.weights) - n.layers[0][0].size + 500 for n in networks)
+            each_row = columns * sum(shuffling_cost(trial.member) for trial in own)
             rows = thinned(own[0].task.fold.held, int(np.clip(room / each_row, 200, 2000)))
             groups.append((_shared_out(own, shares), examples.values[rows], examples.truth[rows]))
             room -= each_row * max(len(rows), 100)

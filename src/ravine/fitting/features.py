@@ -12,6 +12,7 @@ from ravine.data.rows import Arrays
 from ravine.encoding.features import Transform
 from ravine.encoding.lookups import LevelSums, LookupTargets, lots_of
 from ravine.fitting.members import ideal_outputs
+from ravine.fitting.radial.stretch import Stretch
 from ravine.halt import Halt
 from ravine.model.member import Member
 
@@ -46,6 +47,8 @@ class Featurizer:
             known = (codes := rows.values[:, encoder.column[feature]]) >= 0
             lots = lots_of(np.asarray(rows.index)[known])
             features[known, feature] = sums.means_without_lot[lots, codes[known].astype(int)]
+        if basis := self.member.basis:
+            features = Stretch(encoder, basis.axis).points(features, basis.scale)
         arrays = features, ideal_outputs(rows, self.member.decoder)
         return arrays if rows.weights is None else (*arrays, rows.weights)
 

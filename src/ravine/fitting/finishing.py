@@ -45,6 +45,8 @@ def _recipe(member: Member, data: Dataset, settings: Settings, learned: float) -
                 3, math.ceil(recipe.epochs * math.sqrt(learned))
             )  # more rows, fewer passes
             trainer, patience = recipe.trainer, epochs
+        elif recipe.is_radial:
+            trainer, epochs, patience = recipe.trainer, recipe.epochs, recipe.epochs
         elif len(member.network.weights) <= tuning.FINISH_SOLVED and not member.encoder.bins[0]:
             trainer, (epochs, patience) = LevenbergMarquardt(), tuning.FINISH_SMALL
         else:

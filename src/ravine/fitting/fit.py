@@ -17,12 +17,15 @@ from ravine.fitting.assembly import Fit, assemble
 from ravine.fitting.finishing import finishing_plan
 from ravine.fitting.plan import Plan, fresh_plan
 from ravine.fitting.race import Standings, race
+from ravine.fitting.radial.evidence import Evidence
 from ravine.fitting.resuming import resumed_plan, resumed_settings
 from ravine.fitting.runner import Runner
 from ravine.fitting.settings import Settings
 from ravine.fitting.tilt import class_tilt, untilted
 from ravine.halt import Halted
+from ravine.kernels.workspace import Centres
 from ravine.model.model import Model
+from ravine.model.recipe import Recipe
 from ravine.network import Network
 from ravine.threads import count_threads, one_blas_thread
 from ravine.training.train import train
@@ -118,14 +121,23 @@ def train_plan(plan: Plan, watch: Watch) -> tuple[Standings, str]:
     run = Runner(plan.data, count_threads(plan.settings.threads), watch).run
     standings, first = Standings(tuple(range(len(plan.recipes)))), plan.recipes[0]
     if limit := plan.settings.time_limit:
-        for kind in {type(recipe.trainer) for recipe in plan.recipes}:  # compile off the clock
-            train(Network((1, 1)), np.eye(2, 1), np.eye(2, 1), kind(), epochs=1, threads=1)
+        _compile(plan.recipes)
         is_cheap = not first.hidden and first.trainer.converges
         if is_cheap and len(plan.recipes) > 1 and plan.folds and not plan.starts:
             # However short the limit, the linear candidate gives a sane model.
             standings = run(standings, [plan.task(0, 0)], "Training", watch.halt)
     with watch.halt.within(limit) as halt:
         return race(plan, standings, run, halt), halt.reason
+
+
+def _compile(recipes: tuple[Recipe, ...]) -> None:
+    """Run the recipes' kernels once, so that compiling them does not use up a time limit."""
+    x, centres = np.eye(2, 1, dtype=np.float32), None
+    if any(recipe.is_radial for recipe in recipes):
+        centres = Centres(x[:1], "euclidean", np.ones(1))
+        Evidence(x, np.ones(2), np.arange(2), "euclidean").slopes(np.arange(2), x, 1.0)
+    for kind in {type(recipe.trainer) for recipe in recipes}:
+        train(Network((1, 1)), x, x, kind(), epochs=2, centres=centres, threads=1)
 
 
 def _pilot_and_finish(data: Dataset, settings: Settings, watch: Watch) -> Fit:

@@ -32,6 +32,12 @@ def importance(groups: Sequence[Group], seed: int) -> Floats:
     return np.asarray(errors[:-1] - errors[-1])
 
 
+def shuffling_cost(member: Member) -> int:
+    """Multiplications for one row and one column."""
+    spared = 0 if member.basis else member.network.layers[0][0].size
+    return member.cost - spared + 500
+
+
 def _scorer(member: Member, values: Floats, shuffle: Ints) -> Callable[[int], Floats]:
     """Shuffling a column changes only its own features, and their part of a dense step's sums."""
     (_, first, *rest), features = member.steps, member.encoder.encode(values)

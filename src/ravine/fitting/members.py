@@ -25,8 +25,10 @@ def new_member(rows: Examples, recipe: Recipe, seed: int, one_scale: bool = Fals
     ideal = ideal_outputs(rows, decoder)
     encoder = learn_encoder(rows.schema.columns, rows.values, ideal, recipe.features)
     output = "linear" if decoder else "logistic" if rows.classes == 2 else "softmax"
-    network = Network((len(encoder), *recipe.hidden, rows.outputs), recipe.activation, output, seed)
-    if not recipe.hidden:  # no symmetry to break, and no random weight left on an idle input
+    # A radial layer comes later, since it takes time to learn.
+    hidden, activation = ((), "linear") if recipe.is_radial else (recipe.hidden, recipe.activation)
+    network = Network((len(encoder), *hidden, rows.outputs), activation, output, seed)
+    if not hidden:  # no symmetry to break, and no random weight left on an idle input
         network = network.with_weights(np.zeros_like(network.weights))
     return Member(encoder, network, decoder)
 

@@ -22,8 +22,9 @@ from ravine.fitting.resuming import record_of, resumed_settings, unlearnable
 from ravine.fitting.settings import Settings
 from ravine.fitting.tilt import untilted
 from ravine.model.model import Model
+from ravine.model.recipe import Recipe
 from ravine.model.summary import History
-from ravine.trainers import Adam
+from ravine.trainers import RBF, Adam
 from ravine.watch import Watch
 
 _GENTLE = Adam(rate=3e-4)  # for the networks of a committee, which are already trained
@@ -86,11 +87,19 @@ def _plan(data: Dataset, settings: Settings, earlier: Model | None, gentle: bool
         # A full-batch step, or a rate at its peak, would trade all the earlier rows for these.
         if gentle and (len(members) > 1 or members[0][0].trainer.anneals):
             settings = replace(settings, trainer="auto")
-            members = [(replace(recipe, trainer=_GENTLE), member) for recipe, member in members]
+            members = [(_gentle(recipe), member) for recipe, member in members]
         members = [(obeying(recipe, settings), member) for recipe, member in members]
         plan = continued_plan(data, settings, split, members)
-    recipes = tuple(replace(recipe, epochs=1, patience=None) for recipe in plan.recipes)
+    # A radial network may learn a batch to the end, as its penalty guards the earlier rows.
+    recipes = tuple(
+        replace(each, epochs=each.epochs if isinstance(each.trainer, RBF) else 1, patience=None)
+        for each in plan.recipes
+    )
     return replace(plan, recipes=recipes, few_rows=True)
+
+
+def _gentle(recipe: Recipe) -> Recipe:
+    return recipe if recipe.is_radial else replace(recipe, trainer=_GENTLE)
 
 
 def _joined(old: History, new: History) -> History:

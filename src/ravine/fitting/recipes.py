@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from ravine.codes import METRICS
 from ravine.data.dataset import Dataset
 from ravine.data.examples import Examples
 from ravine.data.split import TINY, SplitPlan
@@ -10,6 +11,7 @@ from ravine.encoding.preparation import FeatureOptions
 from ravine.errors import InputError
 from ravine.fitting import tuning
 from ravine.fitting.members import new_member
+from ravine.fitting.radial.recipes import radial_recipe, within_weights
 from ravine.fitting.settings import Settings
 from ravine.model.recipe import Recipe
 from ravine.network import count_weights
@@ -23,6 +25,10 @@ def named_recipe(data: Dataset, settings: Settings, split: SplitPlan) -> Recipe:
     hidden = kind.default_hidden if settings.hidden is None else settings.hidden
     options = FeatureOptions(squash="tails" if hidden else "none")
     features = count_features(examples, options)
+    if (activation := settings.activation or kind.default_activation) in METRICS:
+        numbers = sum(column.kind != "category" for column in examples.schema.columns)
+        recipe = obeying(radial_recipe(activation, hidden[0], features, numbers), settings)
+        return within_weights(recipe, features, examples.outputs, most) if most else recipe
     if settings.hidden is None and most:
         hidden = widest(features, len(hidden), examples.outputs, most, max(hidden or [0]))
     elif settings.hidden is None and kind.uses_curvature:

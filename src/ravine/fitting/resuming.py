@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ravine.codes import METRICS
 from ravine.data.dataset import Dataset
 from ravine.data.examples import Examples
 from ravine.data.roles import Roles
@@ -14,12 +15,13 @@ from ravine.fitting.finishing import finishing_plan
 from ravine.fitting.plan import Plan, continued_plan
 from ravine.fitting.recipes import obeying
 from ravine.fitting.settings import Settings
+from ravine.model.member import Member
 from ravine.model.model import Model
 from ravine.model.recipe import Recipe
 from ravine.model.summary import Summary
 from ravine.notices import Notice
 from ravine.tables import folded
-from ravine.trainers import Adam
+from ravine.trainers import RBF, Adam
 
 
 def resumed_roles(roles: Roles, earlier: Model) -> Roles:
@@ -98,21 +100,32 @@ def unlearnable(examples: Examples, model: Model) -> list[Notice]:
 
 
 def _check_same_shape(settings: Settings, earlier: Model) -> None:
-    networks, split = [member.network for member in earlier.members], record_of(earlier).split
+    split = record_of(earlier).split
+    shapes = [_shape(member) for member in earlier.members]
+    if settings.trainer == RBF.name and any(name not in METRICS for _, name in shapes):
+        raise InputError("The rbf trainer goes on only with radial-basis networks. Fit afresh.")
     for what, asked, held in (
         ("task", settings.task, {earlier.task}),
-        ("hidden layers", settings.hidden, {network.sizes[1:-1] for network in networks}),
-        ("activation", settings.activation, {network.activation for network in networks}),
+        ("hidden layers", settings.hidden, {hidden for hidden, _ in shapes}),
+        ("activation", settings.activation, {activation for _, activation in shapes}),
     ):
         if asked is not None and {asked} != held:
             raise InputError(f"Training cannot resume with a different {what}. Fit afresh.")
-    if settings.max_weights and sum(len(each.weights) for each in networks) > settings.max_weights:
+    weights = sum(member.weight_count for member in earlier.members)
+    if settings.max_weights and weights > settings.max_weights:
         raise InputError("Training cannot resume with fewer weights. Fit afresh.")
     if settings.goal and any(m.decoder and m.decoder.log_target for m in earlier.members):
         raise InputError("These networks learn the target's logarithm, so no goal can apply.")
     # A fit that was cut short planned more networks than it has.
-    if settings.members not in (None, len(networks), split.refits or split.folds):
+    if settings.members not in (None, len(shapes), split.refits or split.folds):
         raise InputError("Training cannot resume with another number of members. Fit afresh.")
+
+
+def _shape(member: Member) -> tuple[tuple[int, ...], str]:
+    """Its hidden layers and activation, as they were asked for."""
+    if member.recipe and member.recipe.is_radial:
+        return member.recipe.hidden, member.recipe.activation
+    return member.network.sizes[1:-1], member.network.activation
 
 
 def _split(examples: Examples, settings: Settings, earlier: Model) -> tuple[SplitPlan, bool]:

@@ -39,7 +39,7 @@ def measured_on_partitions(summary: Summary, model: Model, data: Dataset, halt: 
 
 
 def _affordable_rows(model: Model) -> int:
-    return int(_BUDGET / sum(len(member.network.weights) for member in model.members))
+    return int(_BUDGET / model.cost)
 
 
 def _error_sums(model: Model, guess: Floats, share: float, _: int, rows: Examples) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
-from ravine.codes import HIDDEN_ACTIVATIONS, LOSSES
+from ravine.codes import HIDDEN_ACTIVATIONS, LOSSES, METRICS
 from ravine.data.rows import NOT_ON_A_CLUSTER
 from ravine.encoding.schema import Task
 from ravine.errors import InputError, require, unknown
@@ -43,7 +43,7 @@ class Settings:
         for what, name, known in (
             ("task", self.task, ("regression", "classification")),
             ("trainer", self.trainer, ("auto", *TRAINERS)),
-            ("activation", self.activation, HIDDEN_ACTIVATIONS),
+            ("activation", self.activation, (*HIDDEN_ACTIVATIONS, *METRICS)),
             ("loss", self.loss, LOSSES),
         ):
             if name is not None and name not in known:
@@ -105,7 +105,16 @@ class Settings:
     def _check_combination(self) -> None:
         one_layer = not self.trainer_class.default_hidden
         layerless = self.hidden == () or (one_layer and not self.hidden)
+        radial = self.trainer_class.default_activation in METRICS
         for clash, message in (
+            (
+                self.activation and radial != (self.activation in METRICS),
+                "The rbf trainer, and no other, takes the activations manhattan and euclidean.",
+            ),
+            (
+                radial and self.hidden is not None and len(self.hidden) != 1,
+                "A radial-basis network has one hidden layer. Its size is the most centres.",
+            ),
             (
                 one_layer and self.hidden,
                 f"The {self.trainer} rule trains one layer. For hidden layers, use backprop.",

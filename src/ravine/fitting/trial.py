@@ -14,7 +14,9 @@ from ravine.data.rows import stored_rows
 from ravine.data.split import Fold
 from ravine.fitting.features import Featurizer
 from ravine.fitting.members import new_member, with_rare_features
+from ravine.fitting.radial.basis import with_basis
 from ravine.halt import Halt, Halted
+from ravine.kernels.workspace import Centres
 from ravine.model.member import Member
 from ravine.model.recipe import Recipe
 from ravine.trainers import Trainer
@@ -70,9 +72,16 @@ def run_trial(
     own = replace(examples.take(task.fold.train), index=np.arange(len(task.fold.train)))
     member = task.start or new_member(own, recipe, task.seed, one_scale=task.goal is not None)
     try:
+        if recipe.is_radial and not member.basis:
+            member = with_basis(member, own, recipe, task.seed, halt)
         member, rows, validation = _prepare(data, task, member, own, threads, halt)
     except Halted:
         return untrained(examples, replace(task, start=member))
+
+    centres = None
+    if basis := member.basis:
+        centres = Centres(basis.centres, basis.metric, basis.ridge, basis.rows * task.few_rows)
+        member = replace(member, basis=replace(basis, rows=centres.earlier_rows + len(rows)))
 
     def trial(result: Result) -> Trial:
         trained = replace(member, network=result.network, recipe=recipe, fold=task.number)
@@ -93,7 +102,8 @@ def run_trial(
         restore_best=recipe.patience is not None,
         loss=recipe.loss or ("cross-entropy" if examples.classes else "squared"),
         l2=recipe.l2,
-        bins=member.encoder.bins,
+        bins=None if centres else member.encoder.bins,
+        centres=centres,
         dtype=task.dtype,
         seed=task.seed,
         callback=callback,
@@ -122,7 +132,7 @@ def _prepare(
     watched = data.examples.take(thinned(task.fold.held, most))
     training: Parts[Examples] = beyond.training if beyond else InMemory([own])
     held = beyond.held if beyond and beyond.held_rows and recipe.patience else InMemory([watched])
-    if beyond and not (recipe.features.keep or task.capped):
+    if beyond and not (recipe.features.keep or task.capped or member.basis):
         member = with_rare_features(member, own.schema.columns, beyond.moments)
     featurizer = Featurizer(member)
     if not task.few_rows:

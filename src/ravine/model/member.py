@@ -10,6 +10,7 @@ from ravine.arrays import Array, Floats
 from ravine.encoding.features import Encoder
 from ravine.encoding.outputs import Decoder
 from ravine.functions import FUNCTIONS
+from ravine.model.radial import RadialBasis
 from ravine.model.recipe import Recipe
 from ravine.network import Network
 from ravine.primitives import Dense, Primitive, forward
@@ -27,19 +28,37 @@ class Member:
     recipe: Recipe | None = None
     fold: int | None = None  # the one that it did not train on; None if it took all rows
     state: dict[str, Array] = field(default_factory=dict)  # the trainer's
+    basis: RadialBasis | None = None  # between the encoder and the network
 
     def __post_init__(self) -> None:
         # A network from a file has not been through its own checks.
         object.__setattr__(self, "network", self.network.with_weights(self.network.weights))
         inputs, *_, outputs = self.network.sizes
         decoded = outputs if self.decoder is None else len(self.decoder.centre)
-        if (inputs, outputs) != (len(self.encoder), decoded) or not np.isfinite(self.share):
+        basis, features = self.basis, len(self.encoder)
+        if (inputs, outputs) != (len(basis or self.encoder), decoded) or not np.isfinite(
+            self.share
+        ):
             raise ValueError("a network does not fit its inputs and outputs")
+        if basis and (len(basis.axis), len(basis.ridge)) != (features, outputs):
+            raise ValueError("a radial layer does not fit its inputs and outputs")
+
+    @property
+    def weight_count(self) -> int:
+        """Weights and biases, with a radial layer's scales and the coordinates of its centres."""
+        radial = self.basis.centres.size + len(self.basis.scale) if self.basis else 0
+        return len(self.network.weights) + radial
+
+    @property
+    def cost(self) -> int:
+        """The time to score a row, counted in multiplications."""
+        return len(self.network.weights) + (self.basis.cost if self.basis else 0)
 
     @cached_property
     def steps(self) -> tuple[Primitive, ...]:
         """From values to scores. For classes they stop at the last sums, which are the logits."""
-        steps: list[Primitive] = [*self.encoder.steps, *self.network.steps]
+        radial = self.basis.steps if self.basis else ()
+        steps: list[Primitive] = [*self.encoder.steps, *radial, *self.network.steps]
         if self.decoder:
             return *steps, *self.decoder.steps
         return *steps[:-1], Dense(*self.network.layers[-1])

@@ -69,6 +69,11 @@ class Model:
         """The classes in the type that they were given in."""
         return self.schema.labels
 
+    @property
+    def cost(self) -> int:
+        """The time to score a row, counted in multiplications."""
+        return sum(member.cost for member in self.members)
+
     def values(self, frame: pd.DataFrame) -> Floats:
         return to_values(self.columns, frame)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ravine.codes import METRICS
 from ravine.encoding.preparation import FeatureOptions
 from ravine.trainers import Trainer
 
@@ -23,9 +24,14 @@ class Recipe:
         """Whether the number of epochs is part of the design, and no mere limit."""
         return self.trainer.anneals and self.patience is None
 
+    @property
+    def is_radial(self) -> bool:
+        """Whether its hidden layer is of radial units: at most `hidden[0]`, in the named norm."""
+        return self.activation in METRICS
+
     def __str__(self) -> str:
         layers = f"{'-'.join(map(str, self.hidden))} {self.activation}" if self.hidden else "linear"
-        parts = [layers, self.trainer.name]
+        parts = [f"{self.activation} radial" if self.is_radial else layers, self.trainer.name]
         parts += [f"{self.epochs:,} epochs"] * self.has_fixed_length
         parts += [f"{self.features.bins} bins"] * bool(self.features.bins)
         parts += [f"best {self.features.keep} inputs"] * bool(self.features.keep)

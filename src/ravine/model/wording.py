@@ -100,7 +100,7 @@ def describe(
 
 
 def _networks(members: Sequence[Member]) -> list[str]:
-    weights = count(sum(len(member.network.weights) for member in members), "weight")
+    weights = count(sum(member.weight_count for member in members), "weight")
     if len(members) == 1:
         return [f"One network of {weights}: {members[0].recipe or members[0].network}."]
     counts, shares = Counter(member.recipe for member in members), dict[Recipe | None, float]()
@@ -125,7 +125,7 @@ def facts(
         "classes": targets[0].levels or None,
         "inputs": {column.name: column.kind for column in columns},
         "networks": len(members),
-        "weights": sum(len(member.network.weights) for member in members),
+        "weights": sum(member.weight_count for member in members),
     }
     if summary is None:
         return found

@@ -40,6 +40,7 @@ def network(model: Any, *, member: int | None = None, ax: Axes | None = None) ->
     """
     if isinstance(model, Network):
         net, first, signed = model, model.layers[0][0], np.ones(model.sizes[0], bool)
+        basis = None
         names = [f"x{n + 1}" for n in range(net.sizes[0])]
         inputs = _Layer(count(len(names), "input"), len(names), _strongest(first), names)
         outputs = [f"y{n + 1}" for n in range(net.sizes[-1])]
@@ -49,13 +50,13 @@ def network(model: Any, *, member: int | None = None, ax: Axes | None = None) ->
             raise InputError(f"The members are numbered from 0 to {len(fitted.members) - 1}.")
         chosen = leader(fitted) if member is None else fitted.members[member]
         net, outputs = chosen.network, list(fitted.names)
+        basis = chosen.basis
         if len(fitted.classes) == 2:  # one output gives the second's probability
             outputs = [f"{shortened(fitted.targets[0].name, 9)} = {shortened(outputs[1], 6)}"]
         inputs, first, signed = _columns(fitted, chosen)
-    weights = [first, *(each for each, _ in net.layers[1:])]
-    hidden = [
-        _Layer(f"{w.shape[1]:,}\n{net.activation}", w.shape[1], _strongest(w)) for w in weights[1:]
-    ]
+    weights = [first, *(each for each, _ in net.layers[0 if basis else 1 :])]
+    kind = f"{basis.metric}\nradial" if basis else net.activation
+    hidden = [_Layer(f"{w.shape[1]:,}\n{kind}", w.shape[1], _strongest(w)) for w in weights[1:]]
     shown = np.arange(min(len(outputs), MOST_NODES))
     layers = [
         inputs,
@@ -74,7 +75,7 @@ def network(model: Any, *, member: int | None = None, ax: Axes | None = None) ->
     ax.plot([], [], color=BLUE, label="Positive")
     ax.plot([], [], color=RED, label="Negative")
     if not signed[inputs.shown].all():
-        ax.plot([], [], color=GREY, label="Several")
+        ax.plot([], [], color=GREY, label="Scale" if basis else "Several")
     ax.set(xlim=(-0.02 * len(layers), 1.02 * len(layers) - 1), ylim=(depth + 2.2, -depth))
     ax.set_axis_off()
     legend(ax)
@@ -89,10 +90,14 @@ def leader(model: Model) -> Member:
 def _columns(model: Model, member: Member) -> tuple[_Layer, Floats, Any]:
     """The first weights by column. A column with several features gets their length, unsigned."""
     first, column = member.network.layers[0][0], member.encoder.column
+    if basis := member.basis:  # every unit feels a feature alike: by how far it spreads the centres
+        spreads = basis.centres.std(axis=0) / np.sqrt(np.bincount(basis.axis))
+        first = np.tile(spreads[basis.axis], (len(basis), 1))
     sums, squares = np.zeros((2, len(model.columns), len(first)))
     np.add.at(sums, column, first.T)
     np.add.at(squares, column, first.T**2)
     signed = np.bincount(column, minlength=len(model.columns)) == 1
+    signed &= not basis
     weights = np.where(signed, sums.T, np.sqrt(squares.T))
     rises = model.summary.importance if model.summary else ()
     shown = np.sort(np.argsort(rises)[-MOST_NODES:]) if rises else _strongest(weights)

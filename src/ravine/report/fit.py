@@ -164,7 +164,7 @@ def _response(model: Model, curve: pd.DataFrame, peers: list[pd.DataFrame], ax: 
 
 def _networks(model: Model) -> Section:
     members, summary = model.members, model.summary
-    weights = count(sum(len(member.network.weights) for member in members), "weight")
+    weights = count(sum(member.weight_count for member in members), "weight")
     several, leader = len(members) > 1, diagram.leader(model)
     lead = f"One network of {weights}."
     if several:
@@ -181,7 +181,9 @@ def _networks(model: Model) -> Section:
         caption += " This is one network of the leading candidate." * several
         parts.append(picture("Learning curve", caption, lambda ax: plot.history(model, ax=ax)))
     caption = "A thicker line is a larger weight."
-    if len(leader.encoder) > len(set(leader.encoder.column)):
+    if leader.basis:
+        caption += " A grey one shows how much its column counts in the distance to a centre."
+    elif len(leader.encoder) > len(set(leader.encoder.column)):
         caption += " A grey one stands for the several weights of one column's bins or categories."
     if max(len(model.columns), *leader.network.sizes[1:]) > diagram.MOST_NODES:
         caption += f" Only {diagram.MOST_NODES} units of a wide layer are drawn."

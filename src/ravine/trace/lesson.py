@@ -98,9 +98,11 @@ def saved_lesson(table: Labelled, model: Model, request: Request) -> Lesson:
     members = model.members
     place = request.member
     if place is None:
-        place = min(range(len(members)), key=lambda each: len(members[each].network.weights))
+        place = min(range(len(members)), key=lambda each: _bulk(members[each]))
     require(0 <= place < len(members), "The member", place, f"from 0 to {len(members) - 1}")
     member, truth = members[place], to_values(model.targets, table.targets)
+    if member.basis:
+        raise InputError("A trace cannot follow a radial-basis network. Choose another --member.")
     if model.classes and (unseen := truth[:, 0] == UNSEEN).any():
         where = name_row(table.targets.index, int(unseen.argmax()))
         raise InputError(f"The class in {where} is not one that the model knows.")
@@ -122,6 +124,10 @@ def saved_lesson(table: Labelled, model: Model, request: Request) -> Lesson:
     return Lesson(
         model.columns, model.targets, values, truth, index, member, trainer, loss, tuple(notes)
     )
+
+
+def _bulk(member: Member) -> tuple[bool, int]:
+    return bool(member.basis), member.weight_count
 
 
 def _numbers(table: Labelled) -> Floats | None:

@@ -10,6 +10,7 @@ from ravine.trainers.bayesian import Bayesian as Bayesian
 from ravine.trainers.delta import Delta as Delta
 from ravine.trainers.lbfgs import LBFGS as LBFGS
 from ravine.trainers.levenberg_marquardt import LevenbergMarquardt as LevenbergMarquardt
+from ravine.trainers.rbf import RBF as RBF
 from ravine.trainers.rprop import Rprop as Rprop
 from ravine.trainers.scg import SCG as SCG
 

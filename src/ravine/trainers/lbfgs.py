@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -45,42 +46,47 @@ class LBFGS(Trainer):
 
     def steps(self, objective: Objective, state: LBFGSState, epochs: int) -> Iterator[Error]:
         if not state.refined:
-            yield from self._descend(objective, state)
+            yield from descend(objective, state)
         state.refined = objective.refine()
         if state.refined:
-            yield from self._descend(objective, state)
+            yield from descend(objective, state)
 
-    def _descend(self, objective: Objective, state: LBFGSState) -> Iterator[Error]:
-        error, gradient = objective.gradient(state.weights)
-        while gradient.any():
-            found = _search(
-                objective, state.weights, self._direction(state, gradient), error, gradient
-            )
-            if found is None and not state.stored:
-                return
-            if found is None:  # the estimate misled: forget it, and go straight downhill
-                state.stored = 0
-                continue
-            weights, error, new_gradient = found
-            move, change = weights - state.weights, new_gradient - gradient
-            if (bend := dot(move, change)) > 0:
-                slot = state.stored % self.memory
-                state.moves[slot], state.changes[slot], state.bends[slot] = move, change, bend
-                state.stored += 1
-            state.weights, gradient = weights, new_gradient
-            yield error
 
-    def _direction(self, state: LBFGSState, gradient: Floats) -> Floats:
-        if not state.stored:
-            return -gradient / math.sqrt(dot(gradient, gradient))
-        step: Floats = kernels.secants.newton_step(
-            state.moves, state.changes, state.bends, state.stored, gradient
-        )
-        return step
+class Landscape(Protocol):
+    """What the search needs of an objective."""
+
+    @property
+    def resolution(self) -> float: ...
+    def gradient(self, weights: Floats, /) -> tuple[Error, Floats]: ...
+
+
+def descend(objective: Landscape, state: LBFGSState, is_scaled: bool = False) -> Iterator[Error]:
+    """Step until none helps. The first has length 1, unless the curvature `is_scaled` to 1."""
+    error, gradient = objective.gradient(state.weights)
+    while gradient.any():
+        if state.stored:
+            memory = state.moves, state.changes, state.bends, state.stored
+            direction = kernels.secants.newton_step(*memory, gradient)
+        else:
+            direction = -gradient / (1 if is_scaled else math.sqrt(dot(gradient, gradient)))
+        found = _search(objective, state.weights, direction, error, gradient)
+        if found is None and not state.stored:
+            return
+        if found is None:  # the estimate misled: forget it, and go straight downhill
+            state.stored = 0
+            continue
+        weights, error, new_gradient = found
+        move, change = weights - state.weights, new_gradient - gradient
+        if (bend := dot(move, change)) > 0:
+            slot = state.stored % len(state.bends)
+            state.moves[slot], state.changes[slot], state.bends[slot] = move, change, bend
+            state.stored += 1
+        state.weights, gradient = weights, new_gradient
+        yield error
 
 
 def _search(
-    objective: Objective, weights: Floats, direction: Floats, error: Error, gradient: Floats
+    objective: Landscape, weights: Floats, direction: Floats, error: Error, gradient: Floats
 ) -> tuple[Floats, Error, Floats] | None:
     """A point along `direction` where the loss has fallen enough, and its slope has flattened."""
     slope = dot(gradient, direction)

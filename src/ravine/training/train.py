@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from ravine.codes import HIDDEN_ACTIVATIONS, LOSSES, OUTPUT_ACTIVATIONS
 from ravine.errors import DivergenceError, InputError, require, unknown
 from ravine.halt import Halt
-from ravine.kernels.workspace import Problem
+from ravine.kernels.workspace import Centres, Problem
 from ravine.network import Network
 from ravine.objective import Objective
 from ravine.threads import count_threads
@@ -50,6 +50,7 @@ def train(
     l2: float = 0.0,
     row_weights: Any = None,
     bins: tuple[Sequence[int], float] | None = None,
+    centres: Centres | None = None,
     dtype: DTypeLike | None = None,
     threads: int | None = None,
     seed: int = 0,
@@ -71,6 +72,7 @@ def train(
     bins: (lengths, gain) says that the network's last inputs are runs of ramps, of those lengths.
         X then gives a run as one position p, and its ramp j is gain (2 clip(p - j, 0, 1) - 1).
         That is much quicker than giving the ramps. It needs a hidden layer, and not lm or bayes.
+    centres: radial units, whose values are the network's inputs. X then gives points among them.
     dtype: by default float32, moving to float64 when rounding stalls a converging trainer.
     threads: by default every core. They never change the result.
     seed: for shuffling and dropout.
@@ -86,6 +88,10 @@ def train(
     problem = _problem(network, loss or trainer.default_loss(network), huber, dtype)
     if bins and len(bins[0]):
         problem = _with_bins(problem, trainer, *bins)
+    if centres:
+        units = len(centres.points)
+        require(units == network.sizes[0], "The number of centres", units, "that of the inputs")
+        problem = replace(problem, centres=centres)
     budget = replace(_budget(trainer, network, epochs, goal, patience), restore_best=restore_best)
     require(0 <= l2 < math.inf, "The L2 penalty", l2, "at least 0")
     require(time_limit is None or time_limit > 0, "The time limit", time_limit, "above 0")

@@ -1,0 +1,1 @@
+"""Making the hidden layer of a radial-basis network: its scales, and then its centres."""

@@ -1,0 +1,69 @@
+"""Giving an untrained member its radial layer."""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from ravine.arrays import Floats, Ints
+from ravine.data.examples import Examples, thinned
+from ravine.data.parts import InMemory
+from ravine.encoding.features import Encoder, Transform
+from ravine.fitting.features import Featurizer
+from ravine.fitting.radial.centres import nearness, place_centres
+from ravine.fitting.radial.scales import learn_scales
+from ravine.fitting.radial.stretch import Stretch
+from ravine.halt import Halt
+from ravine.model.member import Member
+from ravine.model.radial import Metric, RadialBasis
+from ravine.model.recipe import Recipe
+from ravine.network import Network
+
+_MOST_ROWS = 50_000  # that shape the layer
+_IDLE = 0.02  # an axis with less spread, beside the widest, is left out
+_NEAR = 0.3  # of the ridge: more centres would only follow detail that the noise hides
+_MISSED = 0.4  # of what is lost between a row and its nearest centre, which acts as noise
+# Classes' scales are learned from their 0s and 1s. A logit moves by 1 / p(1 - p) times as much as
+# its probability, which turns that ridge into one for the likelihood; twice as firm did better.
+_CLASS_RIDGE = 2.0
+_MOST_NUMBERS = 80_000  # in the centres and the layer above, which bounds the file and the time
+
+
+def with_basis(member: Member, own: Examples, recipe: Recipe, seed: int, halt: Halt) -> Member:
+    """The member with scales and centres from its own training rows, and a layer on top."""
+    random, metric = np.random.default_rng(seed), cast(Metric, recipe.activation)
+    featurizer = Featurizer.for_training(member, own, InMemory([own]), halt)
+    features, ideal, *rest = featurizer(0, own.take(thinned(own.own_rows, _MOST_ROWS)))
+    weights = rest[0] if rest else np.ones(len(ideal))
+    encoder, axis = member.encoder, axes_of(member.encoder)
+    rows, stretch = (features, ideal, weights), Stretch(encoder, axis)
+    scale, ridge = learn_scales(rows, stretch, bool(own.classes), metric, random, halt)
+    points = stretch.points(features, scale)
+    spreads = points.std(axis=0)
+    busy = spreads >= _IDLE * min(spreads.max(), 1)
+    kept, points = np.flatnonzero(busy[axis]), points[:, busy]
+    most = min(recipe.hidden[0], _MOST_NUMBERS // (points.shape[1] + ideal.shape[1]))
+    centres = place_centres(points, metric, most, _NEAR * ridge.min(), random, halt)
+    ridge = ridge + _MISSED * nearness(points, centres, metric)
+    biases = np.zeros(ideal.shape[1])
+    if own.classes:
+        biases, variance = _class_biases(ideal, weights)
+        ridge *= _CLASS_RIDGE * variance
+    basis = RadialBasis(busy.cumsum()[axis[kept]] - 1, scale[kept], centres, metric, ridge)
+    top = np.zeros((len(biases), len(basis))), biases
+    network = Network.from_layers([top], output=member.network.output)
+    return replace(member, encoder=encoder.select(kept), basis=basis, network=network)
+
+
+def axes_of(encoder: Encoder) -> Ints:
+    """Each feature's axis. A number and its bins have one, and any other feature its own."""
+    is_number = encoder.shape <= Transform.RAMP
+    keys = np.where(is_number, encoder.column, len(encoder.fill) + np.arange(len(encoder)))
+    return np.unique(keys, return_inverse=True)[1]
+
+
+def _class_biases(ideal: Floats, weights: Floats) -> tuple[Floats, float]:
+    """The logits of how common the classes are, and the mean variance of the ideal outputs."""
+    shares = (weights @ ideal + 0.5) / (weights.sum() + 1)
+    odds = shares / (1 - shares) if len(shares) == 1 else shares
+    return np.log(odds), float(np.mean(shares * (1 - shares)))

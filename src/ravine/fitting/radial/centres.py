@@ -1,0 +1,107 @@
+"""Placing centres among the rows, without the target. No centre is a row."""
+
+import numpy as np
+
+from ravine.arrays import Array, Ints
+from ravine.data.examples import thinned
+from ravine.halt import Halt
+from ravine.kernels.radial import distances
+
+ROWS_A_CENTRE = 3  # the fewest distinct rows behind a mean, where the table has so many
+_MOST_ROWS_A_CENTRE = 12  # more would hardly move it
+_FEWEST = 32  # centres, however few the rows
+_CHEAP = 400  # centres, up to which a small table has one for each row
+_ALIKE = 1e-3  # of an axis's spread: rows that differ by less are copies
+_BLOCK = 2**18  # distances at a time, which stay in the cache
+_PROBES = 256  # rows that tell how far a row is from its nearest centre
+
+
+def copies(points: Array) -> tuple[Ints, Ints]:
+    """One row for each set of near copies, and each row's set."""
+    cells = np.rint(points / (_ALIKE * points.std(axis=0) + 1e-30))
+    direction = np.random.default_rng(0).normal(size=points.shape[1])
+    # Unlike BLAS, einsum gives equal rows the same sum wherever they lie.
+    keys = np.einsum("ij,j->i", cells, direction)
+    _, first, sets = np.unique(keys, return_index=True, return_inverse=True)
+    return first, sets
+
+
+def place_centres(
+    points: Array, metric: str, most: int, near: float, random: np.random.Generator, halt: Halt
+) -> Array:
+    """At most `most` centres, and no more than leave the rows about `near` to one of them."""
+    rows = points[random.permutation(copies(points)[0])]
+    count = min(most, max(len(rows) // ROWS_A_CENTRE, min(len(rows), _CHEAP), _FEWEST))
+    count = _count_needed(rows, metric, count, near)
+    rows = rows[: count * _MOST_ROWS_A_CENTRE]
+    # A small table is cut several times over, in other ways, rather than into smaller cells.
+    rounds = -(-count // max(len(rows) // ROWS_A_CENTRE, 1))
+    centres = [_one_round(rows, metric, count // rounds, random, halt) for _ in range(rounds)]
+    return _off_the_rows(np.vstack(centres).astype(np.float32), points, random)
+
+
+def nearness(points: Array, centres: Array, metric: str) -> float:
+    """The share of a unit's height that is lost, on average, between a row and the nearest."""
+    probes = points[thinned(np.arange(len(points)), _PROBES)]
+    return float(1 - distances(probes, centres, metric, decayed=True).max(axis=1).mean())
+
+
+def _count_needed(rows: Array, metric: str, most: int, near: float) -> int:
+    """Shuffled rows stand in for the centres, and others are measured against more and more."""
+    if most <= _FEWEST:
+        return most
+    probes, others = np.split(rows, [min(_PROBES, len(rows) // 4)])
+    gaps = np.minimum.accumulate(distances(probes, others[:most], metric), axis=1).mean(axis=0)
+    return most if gaps[-1] > near else max(int(np.count_nonzero(gaps > near)), _FEWEST)
+
+
+def _one_round(
+    rows: Array, metric: str, count: int, random: np.random.Generator, halt: Halt
+) -> Array:
+    """Cells of equal size start the units, and each then moves to the mean of the rows it wins."""
+    # Unequal weights, so that the middle of three evenly spaced rows is not their mean.
+    weights = random.uniform(1, 2, len(rows))
+    centres = _means(rows, weights, _cut(rows, count, random, halt), count)
+    step, winners = max(1, _BLOCK // count), np.empty(len(rows), int)
+    for start in range(0, len(rows), step):
+        halt.check()
+        some = slice(start, start + step)
+        winners[some] = distances(rows[some], centres, metric).argmin(axis=1)
+    moves = np.bincount(winners, minlength=count) >= ROWS_A_CENTRE
+    centres[moves] = _means(rows, weights, winners, count)[moves]
+    return centres
+
+
+def _cut(rows: Array, count: int, random: np.random.Generator, halt: Halt) -> Ints:
+    """Each row's cell. Cells are halved along their widest direction until there are `count`."""
+    order, edges = np.arange(len(rows)), np.array([0, count])  # in cells that are still to be made
+    while True:
+        halt.check()
+        starts = edges * len(rows) // count
+        sizes, starts = np.diff(starts), starts[:-1]
+        cells = np.repeat(np.arange(len(sizes)), sizes)
+        if len(sizes) == count:
+            return cells[np.argsort(order)]
+        x = rows[order]
+        x -= (np.add.reduceat(x, starts) / sizes[:, None].astype(np.float32))[cells]
+        along = random.standard_normal(len(x), np.float32)
+        for _ in range(2):  # the power method, in all the cells at once
+            along = np.einsum("ij,ij->i", x, np.add.reduceat(x * along[:, None], starts)[cells])
+            along /= np.maximum.reduceat(np.abs(along), starts)[cells] + 1e-30
+        order = order[np.argsort(3 * cells + along.astype(float))]
+        edges = np.union1d(edges, (edges[:-1] + edges[1:]) // 2)
+
+
+def _means(rows: Array, weights: Array, cells: Ints, count: int) -> Array:
+    sums = np.column_stack([np.bincount(cells, weights * axis, count) for axis in rows.T])
+    return np.asarray(sums / np.maximum(np.bincount(cells, weights, count), 1)[:, None])
+
+
+def _off_the_rows(centres: Array, points: Array, random: np.random.Generator) -> Array:
+    """Move any centre that has landed on a row: by chance, or as all the rows are alike."""
+    direction = random.normal(size=points.shape[1])
+    taken = np.einsum("ij,j->i", points, direction)
+    spread = np.where((spread := points.std(axis=0)) > 1e-6 * np.abs(points).max(axis=0), spread, 1)
+    while (hit := np.isin(np.einsum("ij,j->i", centres, direction), taken)).any():
+        centres[hit] += 0.05 * spread * random.normal(size=centres[hit].shape)
+    return centres
