@@ -123,9 +123,7 @@ class Supervised(Estimator):
     def _measure(self, X: Any, y: Any, sample_weight: Any) -> Measures:
         """As `ravine score` does: targets go by name, and a row without one is left out."""
         check_is_fitted(self)
-        y, sample_weight = (
-            each.compute() if is_dask(each) else each for each in (y, sample_weight)
-        )
+        y, sample_weight = computed(y), computed(sample_weight)
         table, summary = self._labelled(X, y, self.model_, sample_weight), self.model_.summary
         if sample_weight is None and summary:
             table = replace(table, weights=table.inputs.get(summary.split.weight))
