@@ -63,7 +63,7 @@ WORDINGS = {
         "The map tells apart only the {most} commonest categories of {names}. It takes the others "
         "as one."
     ),
-    "unseen_levels": "Categories of {names} that the first rows lacked all count as one.",
+    "unseen_levels": "The map has room for {most} categories of {names}. Later ones count as one.",
     "no_unit": "No unit for {rows:row} of only {what}: {named}.",
     "idle_units": "{units:unit} won no row{reason}.",
     "few_segments": "Made {made:segment}, not {asked}: too few units won rows.",

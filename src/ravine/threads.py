@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from queue import SimpleQueue
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -16,6 +16,7 @@ from ravine.halt import Halt
 
 T = TypeVar("T")
 _libraries = cache(ThreadpoolController)  # finding them takes milliseconds
+_limits, _limiting = list[Any](), Lock()
 
 
 def count_threads(asked: int | None) -> int:
@@ -30,9 +31,17 @@ def count_threads(asked: int | None) -> int:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Limit BLAS to one thread. The products are small, and idle threads would spin."""
-    with _libraries().limit(limits=1, user_api="blas"):
+    """Limit BLAS to one thread. The products are small, and idle threads would spin.
+
+    The limit is the whole process's, so of fits that overlap, only the last to end lifts it.
+    """
+    with _limiting:
+        _limits.append(_libraries().limit(limits=1, user_api="blas"))
+    try:
         yield
+    finally:
+        with _limiting:
+            _limits.pop().restore_original_limits()  # all but the first found one thread
 
 
 def run_all(tasks: Sequence[Callable[[], T]], threads: int, halt: Halt) -> list[T]:

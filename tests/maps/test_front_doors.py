@@ -117,7 +117,7 @@ def test_json_is_one_strict_object(run):
         ("--restarts 2", "give --units too"),
         ("--segments 0", "number of segments"),
         ("--label specie", "Did you mean 'species'"),
-        (f"-o {PENGUINS}", "one of the inputs"),
+        (f"-o {PENGUINS}", "not one of ravine's models"),
     ],
 )
 def test_a_mistake_is_refused_and_saves_nothing(run, options, words):

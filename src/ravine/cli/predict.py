@@ -102,8 +102,8 @@ def _predicted(
 
     if interval is not None and not isinstance(model, Model):
         raise InputError("Intervals are for regression, and this model is a map.")
-    others = *model.offered, *(each.name for each in getattr(model, "targets", ()))
-    for source, frame in read_each(data, reading, known_columns(model.columns, others)):
+    known = known_columns(model.columns, model.table_names)
+    for source, frame in read_each(data, reading, known):
         with naming(source):
             added = (
                 model.tabulate(frame, interval)

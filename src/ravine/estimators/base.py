@@ -63,14 +63,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """A table for the fitted model. Columns go by name if both have names, else by place."""
         check_is_fitted(self)
         X = computed(X)
-        offered, targets = self.model_.offered, getattr(self.model_, "targets", ())
+        offered = self.model_.offered
         if isinstance(X, pd.Series) and X.name not in offered and X.index.isin(offered).any():
             X = X.to_frame().T  # one row
         if isinstance(X, pd.DataFrame) and made_up(offered):
             X = _in_numbered_order(X)
         if _has_names(X) or not set(offered).isdisjoint(map(str, getattr(X, "columns", ()))):
-            # With its target's name too, so that a target "D" never stands in for an input "d".
-            frame = as_frame(X, {*offered, *(target.name for target in targets)})
+            frame = as_frame(X, self.model_.table_names)
             if not (made_up(offered) and set(offered).isdisjoint(frame.columns)):
                 return frame
         frame = as_frame(_two_dimensional(X), ())

@@ -56,12 +56,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
 
         (settings := self._settings()).check_place(in_memory=not is_dask(X))
         source = parted_table(self._new_frame, X) if is_dask(X) else Source.of(self._new_frame(X))
-        if not isinstance(label, str | None):
-            if not source.in_memory:
-                raise InputError("With a Dask DataFrame, the label must be the name of a column.")
-            label = as_frame(pd.Series(label).rename(getattr(label, "name", None) or "label"))
-            if len(label := label.iloc[:, 0]) != len(source):
-                raise InputError(f"There are {len(label):,} labels for {len(source):,} rows.")
+        label = None if label is None else _label(label, X, source)
         threads = count_threads(self.n_jobs)
         start = None if isinstance(self.init, str) else self.init
         return self._keep(*fit_map(source, settings, Watch(), threads, label, start=start))
@@ -87,14 +82,14 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
 
     @by_partition
     def outside_training(self, X: Any) -> Bools:
-        """For each row, whether it is far from its unit, has none, or has an unseen category."""
+        """Whether each row is far from its unit, has none, or has a wild or unseen value."""
         return self._locate(X).outside
 
     @by_partition
     def transform(self, X: Any) -> Floats:
         """rows x units: the distance to every unit."""
         frame, model = self._known_frame(X), self.model_
-        return forward(model.steps, to_values(model.columns, frame))
+        return forward(model.steps, model.fenced(to_values(model.columns, frame)))
 
     def quantization_error(self, X: Any) -> float:
         """The mean distance from a row to its unit."""
@@ -149,6 +144,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
         self.n_segments_ = model.n_segments
         self.n_iter_, self.stop_ = len(model.history), model.stop
         self.quantization_error_, self.rms_error_, self.worst_error_, _ = model.stats.errors
+        self.validation_error_ = model.validation_error
         return super()._adopt(model)
 
     def _locate(self, X: Any) -> Placement:
@@ -220,6 +216,21 @@ class Kohonen(_Map):
         if isinstance(self.init, str) or self.n_units is None:
             raise InputError("A Kohonen layer needs n_units, and its init is None or a codebook.")
         return super()._settings()
+
+
+def _label(given: Any, X: Any, source: Source) -> str | pd.Series:
+    """The name of the label's column, or the label's cells if the table does not hold them."""
+    if np.ndim(given) == 0:  # it may be 2, in an array or in a frame with numbers for names
+        own = list(getattr(X, "columns", range(len(source.names))))
+        return source.names[own.index(given)] if given in own else str(given)
+    if not source.in_memory:
+        raise InputError("With a Dask DataFrame, the label must be the name of a column.")
+    cells = as_frame(pd.Series(given).rename(getattr(given, "name", None) or "label")).iloc[:, 0]
+    if len(cells) != len(source):
+        raise InputError(f"There are {len(cells):,} labels for {len(source):,} rows.")
+    # A column that is the label must not be trained on, or the map would seem to separate it.
+    name = str(cells.name)
+    return name if cells.equals(source.head.frame.get(name)) else cells
 
 
 def map_estimator(model: MapModel) -> Estimator:

@@ -8,13 +8,18 @@ from ravine.arrays import Floats, Ints
 from ravine.maps import som
 from ravine.maps.grid import Grid
 from ravine.maps.rows import MapPart, MapRows, Search
+from ravine.maps.sample import RowSample
 from ravine.maps.settings import MapSettings
-from ravine.maps.space import Space, nearest
+from ravine.maps.space import nearest
 from ravine.maps.stats import UnitStats
 from ravine.notices import Notice
+from ravine.primitives import Distances
 
 _TWINS = 1e-5  # of the codebook's size: well above float32's rounding of a row
 _FENCE, _WITHIN = 1.5, 0.99  # so many times the distance that this share of the rows keep within
+# With more rows than both of these, no row moves its unit by much.
+_MANY_ROWS, _MANY_A_UNIT = 10_000, 20
+_LEFT_OUT = 2**20  # rows x units
 
 
 def merge_twins(codebook: Floats, stats: UnitStats) -> Floats:
@@ -36,8 +41,7 @@ def merge_twins(codebook: Floats, stats: UnitStats) -> Floats:
 def divide_units(
     codebook: Floats,
     grid: Grid | None,
-    space: Space,
-    sample: Floats,
+    picked: RowSample,
     stats: UnitStats,
     settings: MapSettings,
 ) -> tuple[Ints, Floats]:
@@ -46,6 +50,7 @@ def divide_units(
         return np.zeros(len(codebook), np.int64) if grid else np.arange(len(codebook)), codebook
     from ravine.maps.segments import divide  # SciPy's graphs are slow to import
 
+    sample, space = picked.distinct, picked.space
     asked = None if settings.n_segments == "auto" else settings.n_segments
     kept = (winners := nearest(sample, codebook, space.shares)[0]) >= 0
     segments, strays = divide(codebook, grid, stats.hits, sample[kept], winners[kept], asked)
@@ -67,13 +72,43 @@ def final_stats(rows: MapRows, codebook: Floats, grid: Grid | None) -> UnitStats
     return replace(stats, sums=rows.total(_unprojected, codebook, grid))
 
 
-def find_fence(rows: MapRows, codebook: Floats, grid: Grid | None) -> tuple[float, int]:
-    """The distance beyond which a row is far from its unit, and how many of these rows are."""
+def leave_one_out(
+    picked: RowSample, codebook: Floats, grid: Grid | None, stats: UnitStats, settings: MapSettings
+) -> tuple[float, float]:
+    """How much further from its unit a new row lies on average, and what 99% of them keep within.
+
+    A unit is a weighted mean of rows. Without a row's weight h, of the unit's total n, it lies
+    n / (n - h) times as far from that row.
+    """
+    if picked.total > max(_MANY_ROWS, _MANY_A_UNIT * len(codebook)):
+        return 0.0, 0.0
+    some = slice(None, None, 1 + len(picked.distinct) * len(codebook) // _LEFT_OUT)
+    apart = Distances(codebook, unequal=picked.space.shares).forward(picked.distinct[some])
+    own = (apart.argmin(axis=1) == np.arange(len(codebook))[:, None]) * picked.copies[some]
+    weights = np.column_stack([stats.hits, own])  # units x (all rows, then each of these)
+    if grid:
+        weights = grid.smooth(weights, settings.neighbourhood, som.widths(grid, settings)[1])
+    every, rest = weights[:, 0], weights[:, 0] - weights[:, 1:].T
+    without = np.divide(apart * every, rest, out=np.full_like(rest, np.inf), where=rest > 1e-6)
+    # A row that made every unit by itself tells nothing.
+    without = np.where(np.isfinite(left := without.min(axis=1)), left, apart.min(axis=1))
+    optimism = max(0.0, float(without.mean() - apart.min(axis=1).mean()))
+    return optimism, float(np.quantile(without, _WITHIN, method="lower"))
+
+
+def find_fence(
+    rows: MapRows, codebook: Floats, grid: Grid | None, reach: float = 0.0
+) -> tuple[float, int]:
+    """The distance beyond which a row is far from its unit, and how many of these rows are.
+
+    `reach` is the distance that nearly all new rows keep within, if that is known.
+    """
     keep = rows.usable - int(_WITHIN * (rows.usable - 1))
     tail = rows.total(lambda part, found: _Tail(keep, found.distances[part.usable]), codebook, grid)
     # A map with as many units as rows lies on its rows, but a row between two units is not far.
     spacing = float(np.median(grid.u_matrix(codebook))) if grid else 0.0
-    fence = max(_FENCE * float(tail.distances.min()), spacing, 1e-6 * float(np.abs(codebook).max()))
+    reach = max(reach, float(tail.distances.min()))
+    fence = max(_FENCE * reach, spacing, 1e-6 * float(np.abs(codebook).max()))
     return fence, int((tail.distances > fence).sum())
 
 

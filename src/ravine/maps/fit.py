@@ -1,6 +1,7 @@
 """The one fit of a map, for a table in memory, on disk or on a cluster."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,21 +12,26 @@ from ravine.data.source import Source
 from ravine.encoding.columns import Column, find_column, to_values
 from ravine.errors import InputError
 from ravine.limits import MAX_WEIGHTS
-from ravine.maps.finishing import divide_units, final_stats, find_fence, merge_twins, shortfalls
+from ravine.maps.finishing import (
+    divide_units,
+    final_stats,
+    find_fence,
+    leave_one_out,
+    merge_twins,
+    shortfalls,
+)
 from ravine.maps.labels import Label
 from ravine.maps.model import MapModel
 from ravine.maps.preparation import choose_inputs, encode_rows, learn_space
 from ravine.maps.rows import MapRows
+from ravine.maps.sample import RowSample
 from ravine.maps.settings import MapSettings
 from ravine.maps.space import Space
 from ravine.maps.training import train
-from ravine.tables import as_frame
+from ravine.tables import as_frame, made_up
 from ravine.text import count
 from ravine.threads import one_blas_thread
 from ravine.watch import Watch
-
-_PICKS = 3_000  # rows that place the first units and part the segments
-_PICKED_FEATURES = 2**22  # in all of those
 
 
 @one_blas_thread()
@@ -64,20 +70,23 @@ def fit_map(
     source.parts.close()
 
     random = np.random.default_rng(settings.random_state)
-    picked = _pick_rows(rows, settings.n_units or 0, random)
+    picked = RowSample.of(rows, settings.n_units or 0, random)
     grid, (codebook, history, stop) = train(rows, picked, start, settings, watch, random)
     if len(history):
         codebook = merge_twins(codebook, rows.add_up(codebook, grid))
     stats = rows.add_up(codebook, grid)
-    segments, moved = divide_units(codebook, grid, space, picked, stats, settings)
+    segments, moved = divide_units(codebook, grid, picked, stats, settings)
     if len(history) and stop != "goal":  # a given codebook or a met goal must stand
         codebook = moved
 
-    stats, (fence, far) = final_stats(rows, codebook, grid), find_fence(rows, codebook, grid)
+    stats, labels = final_stats(rows, codebook, grid), None
     segments = stats.by_size(segments)
-    labels = None
+    trained = picked, codebook, grid, stats, settings
+    optimism, reach = leave_one_out(*trained) if len(history) else (0.0, 0.0)
+    fence, far = find_fence(rows, codebook, grid, reach)
     if known:
-        labels = known.measure(rows.total(known.add_up, codebook, grid), segments)
+        sums = rows.total(partial(known.add_up, picked.has_copies), codebook, grid)
+        labels = known.measure(sums, segments)
     model = MapModel(
         columns=columns,
         inputs=inputs,
@@ -89,6 +98,7 @@ def fit_map(
         stats=stats,
         rows=rows.size,
         far=far,
+        optimism=optimism,
         labels=labels,
         history=history,
         stop=stop,
@@ -102,6 +112,8 @@ def _encode_start(
     start: Any, names: list[str], columns: Sequence[Column], space: Space, units: int | None
 ) -> Floats:
     """A codebook in the user's units as features. Columns that have no names go by place."""
+    if isinstance(start, pd.DataFrame) and made_up(names) and start.columns.dtype.kind == "i":
+        start = start.sort_index(axis="columns")  # they are an array's places
     frame = as_frame(start, names)
     if not hasattr(start, "columns"):
         if frame.shape[1] != len(names):
@@ -117,12 +129,3 @@ def _encode_start(
             "distance a row of zeros."
         )
     return np.ascontiguousarray(codebook)
-
-
-def _pick_rows(rows: MapRows, fewest: int, random: np.random.Generator) -> Floats:
-    """rows x features: a sample of the usable rows, which is the same wherever they lie."""
-    if not (usable := rows.usable):
-        raise InputError("No row has a direction: every one holds only zeros and gaps.")
-    size = max(min(_PICKS, _PICKED_FEATURES // len(rows.space)), fewest)
-    ranks = np.arange(usable) if usable <= size else random.choice(usable, size, replace=False)
-    return rows.take(np.sort(ranks))

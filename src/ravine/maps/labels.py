@@ -70,11 +70,17 @@ class Label:
         table = frame if isinstance(self.given, str) else self.given.to_frame(self.column.name)
         return to_values([self.column], table)[:, 0]
 
-    def add_up(self, part: "MapPart", search: "Search") -> Floats:
-        """units x classes: the rows of each. For a number, units x its powers 0, 1 and 2."""
+    def add_up(self, once: bool, part: "MapPart", search: "Search") -> Floats:
+        """units x classes: the rows of each. For a number, units x its powers 0, 1 and 2.
+
+        With `once`, copies count as one row, or they would vote for each other.
+        """
         values, winners = part.labels, search.winners
         units, classes = len(search.codebook), len(self.column.levels)
         known = (winners >= 0) & (values >= 0 if classes else ~np.isnan(values))
+        if once:  # a row's copies have its unit, its distance and its label
+            rows = pd.DataFrame({"unit": winners, "distance": search.distances, "label": values})
+            known &= ~rows.duplicated().to_numpy()
         values, winners = values[known], winners[known].astype(np.int64)
         if classes:
             cells = winners * classes + values.astype(np.int64)

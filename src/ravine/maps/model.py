@@ -30,7 +30,7 @@ class Placement(NamedTuple):
     unit: Ints
     segment: Ints
     distance: Floats
-    outside: Bools  # it is beyond the fence, has an unseen category, or has no unit
+    outside: Bools  # it is beyond the fence, has a wild or unseen value, or has no unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +52,7 @@ class MapModel:
     stop: str  # a key of `ravine.training.loop.STOPS`
     settings: MapSettings
     notices: tuple[Notice, ...]
+    optimism: float | None = None  # a new row's mean distance less a training row's, if known
 
     def __post_init__(self) -> None:
         units, levels, stats, labels = len(self.codebook), self.space.level, self.stats, self.labels
@@ -82,6 +83,11 @@ class MapModel:
         return tuple(self.inputs)
 
     @property
+    def table_names(self) -> tuple[str, ...]:
+        """The training table's columns. With the label's, so that it never passes for an input."""
+        return (*self.inputs, self.labels.column.name) if self.labels else self.offered
+
+    @property
     def n_segments(self) -> int:
         return int(self.segments.max()) + 1
 
@@ -90,6 +96,11 @@ class MapModel:
         """`ERRORS` on the training rows. Without a grid there is no topographic error."""
         errors = dict(zip(ERRORS, self.stats.errors, strict=True))
         return errors if self.grid else errors | {"topographic_error": None}
+
+    @property
+    def validation_error(self) -> float | None:
+        """The mean distance to expect from a new row to its unit."""
+        return None if self.optimism is None else self.stats.errors[0] + self.optimism
 
     @cached_property
     def profiles(self) -> tuple[Profile, ...]:
@@ -132,14 +143,17 @@ class MapModel:
 
     def place(self, values: Floats) -> Placement:
         """Place rows x columns of values."""
-        wild = beyond_fences(self.columns, values)  # each is a gap, as in training
-        features = self.space.encode(np.where(wild, np.nan, values))
+        features = self.space.encode(self.fenced(values))
         unit, distance = nearest(features, self.codebook, self.space.shares)
         categories = [column.kind == "category" for column in self.columns]
         outside = ~(distance <= self.fence) | (values[:, categories] == UNSEEN).any(axis=1)
-        outside |= wild.any(axis=1)
+        outside |= beyond_fences(self.columns, values).any(axis=1)
         segment = np.where(unit < 0, -1, self.segments[unit])
         return Placement(unit, segment, distance, outside)
+
+    def fenced(self, values: Floats) -> Floats:
+        """The values with a gap for each wild one, as in training."""
+        return np.where(beyond_fences(self.columns, values), np.nan, values)
 
     def tabulate(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The columns that `ravine predict` appends. A row with no unit gets empty cells."""

@@ -15,7 +15,7 @@ from ravine.data.moments import Moments
 from ravine.data.parts import T
 from ravine.data.source import Part, Source
 from ravine.data.wild import WildCell, blank_wild, wild_notices, with_fences
-from ravine.encoding.columns import Column, name_row, to_values
+from ravine.encoding.columns import Column, describe_column, name_row, to_values
 from ravine.halt import Halt
 from ravine.limits import MAX_CATEGORIES
 from ravine.maps.labels import Label
@@ -43,7 +43,7 @@ def choose_inputs(
             inputs[survey.name] = float(survey.extremes[0])
     if cosine and (constant := [name for name, value in inputs.items() if value is not None]):
         # A constant is part of a row's direction.
-        found |= {name: Column(name, "number") for name in constant}
+        found |= {name: describe_column(sample[name]) for name in constant}
         inputs = dict.fromkeys(inputs)
         notices = choose_columns(source, sample.drop(columns=constant))[1]
     if crowded := tuple(column.name for column in chosen if len(column.levels) > MOST_LEVELS):

@@ -21,9 +21,11 @@ def describe(model: "MapModel") -> list[str]:
     lines = [
         f"{title(model)}, trained on {extent(model)}.",
         stopping(model),
-        f"Distance from a row to its unit, {measure(model)}: mean {mean:.3g} "
+        f"Distance from a training row to its unit, {measure(model)}: mean {mean:.3g} "
         f"(the quantisation error), RMS {rms:.3g}, worst {worst:.3g}.",
     ]
+    if model.optimism:
+        lines.append(expectation(model))
     if model.grid:
         lines.append(
             f"Topographic error: {topographic:.1%} of rows have two nearest units "
@@ -51,6 +53,7 @@ def facts(model: "MapModel") -> dict[str, Any]:
         "epochs": len(model.history),
         "stop": model.stop,
         **model.errors,
+        "validation_error": model.validation_error,
         "fence": model.fence,
         "far_rows": model.far,
         "unassigned_rows": model.rows - model.stats.rows,
@@ -76,6 +79,10 @@ def extent(model: "MapModel") -> str:
 def stopping(model: "MapModel") -> str:
     reason = STOPS.get(model.stop, model.stop)
     return f"Stopped after {count(len(model.history), 'epoch')}: {reason}."
+
+
+def expectation(model: "MapModel") -> str:
+    return f"For new rows, expect a mean distance of about {model.validation_error:.3g}."
 
 
 def measure(model: "MapModel") -> str:

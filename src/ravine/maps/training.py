@@ -12,6 +12,7 @@ from ravine.halt import Halt
 from ravine.maps import kohonen, som
 from ravine.maps.grid import Grid
 from ravine.maps.rows import MapRows
+from ravine.maps.sample import RowSample
 from ravine.maps.settings import MapSettings
 from ravine.maps.stats import ERRORS, UnitStats
 from ravine.training.loop import Budget, Callback, Course, Epoch, run
@@ -28,13 +29,14 @@ class Trained(NamedTuple):
 
 def train(
     rows: MapRows,
-    sample: Floats,
+    picked: RowSample,
     start: Floats | None,
     settings: MapSettings,
     watch: Watch,
     random: np.random.Generator,
 ) -> tuple[Grid | None, Trained]:
-    """The grid, if there is one, and the outcome. `sample` places the units, or `start` does."""
+    """The grid, if there is one, and the outcome. `picked` places the units, or `start` does."""
+    sample = picked.features
     if (gaps := np.isnan(sample)).any():  # a unit cannot have one, so it starts at the mean there
         means = np.nansum(sample, axis=0) / np.maximum((~gaps).sum(axis=0), 1)
         sample = np.where(gaps, means, sample)
@@ -47,7 +49,8 @@ def train(
 
     with watch.halt.within(settings.time_limit) as halt:
         if not (units := settings.n_units):
-            grid, first = som.lay_out(sample, rows.size, rows.space, settings, random)
+            distinct = round(rows.size * picked.distinct_share)
+            grid, first = som.lay_out(sample, distinct, rows.space, settings, random)
             first, online = first if start is None else start, settings.training == "online"
             learner = partial(som.online_epochs, random) if online else som.batch_epochs
             epochs = learner(first, rows, grid, settings, budget.epochs, halt)

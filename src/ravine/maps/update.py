@@ -15,12 +15,14 @@ from ravine.maps import som
 from ravine.maps.finishing import divide_units, final_stats, find_fence, shortfalls
 from ravine.maps.grid import Grid
 from ravine.maps.model import MapModel
-from ravine.maps.preparation import encode_rows
+from ravine.maps.preparation import MOST_LEVELS, encode_rows
 from ravine.maps.rows import MapRows
-from ravine.maps.space import nearest
+from ravine.maps.sample import RowSample
+from ravine.maps.space import Space, nearest
 from ravine.maps.stats import UnitStats, add_by
 from ravine.maps.training import learn
 from ravine.notices import Notice
+from ravine.tables import as_kind
 from ravine.threads import one_blas_thread
 from ravine.training.loop import Budget
 
@@ -58,7 +60,7 @@ class _AllRows(MapRows):
         by_unit = moved(sums), moved(old.counts), moved(old.hits), moved(squares)
         return UnitStats(*by_unit, distances, old.misses, old.worst)
 
-    def sample(self) -> Floats:
+    def sample(self) -> RowSample:
         """New rows, and in proportion stand-ins for the earlier, scattered round their means."""
         old, features = self.model.stats, len(self.space)
         random = np.random.default_rng([self.model.settings.random_state, self.model.rows])
@@ -67,14 +69,15 @@ class _AllRows(MapRows):
         units = np.searchsorted(np.cumsum(old.hits), picks[picks < old.rows], side="right")
         scatter = np.sqrt(old.squares / np.maximum(old.hits, 1) / features)
         noise = scatter[units, None] * random.standard_normal((len(units), features))
-        return np.vstack(
-            [self.means[units] + noise, self.take(picks[picks >= old.rows] - old.rows)]
-        )
+        new = self.take(picks[picks >= old.rows] - old.rows)
+        return RowSample(np.vstack([self.means[units] + noise, new]), self.space, every)
 
 
 @one_blas_thread()
 def update_map(model: MapModel, frame: pd.DataFrame, threads: int) -> tuple[MapModel, MapRows]:
-    """The map after learning these rows too, and the rows. Its scales, levels and grid stay."""
+    """The map after learning these rows too, and the rows. Its scales and its grid stay."""
+    for place in [place for place, column in enumerate(model.columns) if column.levels]:
+        model = _with_new_levels(model, place, frame)
     grid, plan, space, halt = model.grid, model.settings, model.space, Halt()
     assert grid is not None
     columns, unseen = _meet_columns(model, to_values(model.columns, frame))
@@ -87,7 +90,7 @@ def update_map(model: MapModel, frame: pd.DataFrame, threads: int) -> tuple[MapM
     learner = som.batch_epochs(model.codebook, rows, grid, plan, epochs, halt)
     codebook, history, stop = learn(model.codebook, learner, Budget(epochs), halt)
     stats = rows.add_up(codebook, grid)
-    segments, codebook = divide_units(codebook, grid, space, rows.sample(), stats, model.settings)
+    segments, codebook = divide_units(codebook, grid, rows.sample(), stats, model.settings)
     stats = final_stats(new, codebook, grid) + rows.earlier(codebook, model.stats.sums)
     fence = _blend_fences(model, new, codebook)
     notices += unseen + shortfalls(stats, segments, model.settings)
@@ -100,12 +103,40 @@ def update_map(model: MapModel, frame: pd.DataFrame, threads: int) -> tuple[MapM
         stats=stats,
         rows=model.rows + new.size,
         far=model.far + _beyond(new, fence, codebook, grid),
+        optimism=model.optimism and model.optimism * model.stats.rows / stats.rows,
         labels=None,  # they were counted by the units as they stood
         history=np.vstack([model.history, history]),
         stop=stop,
         notices=(*model.notices, *(each for each in notices if each not in model.notices)),
     )
     return updated, new
+
+
+def _with_new_levels(model: MapModel, place: int, frame: pd.DataFrame) -> MapModel:
+    """The model with a feature for each new category of one column, as far as there is room.
+
+    The new features are 0 in every unit and earlier row, so no distance changes.
+    """
+    column, space, stats = model.columns[place], model.space, model.stats
+    unseen = frame[column.name][to_values([column], frame)[:, 0] == UNSEEN]
+    room = max(0, MOST_LEVELS - len(column.levels))
+    if not (levels := tuple(as_kind(unseen, "category").value_counts().index[:room])):
+        return model
+    last = space.runs[place].stop - 1
+    order = np.insert(np.arange(len(space)), last, [last] * len(levels))  # more copies of the last
+    old = np.diff(order, prepend=-1) > 0
+    level = space.level[order]
+    level[~old] = len(column.levels) + np.arange(len(levels))
+    spreads = space.scale[order], space.spread[order]
+    columns = list(model.columns)
+    columns[place] = replace(column, levels=column.levels + levels)
+    return replace(
+        model,
+        columns=tuple(columns),
+        space=Space(space.column[order], level, space.offset[order] * old, *spreads, space.cosine),
+        codebook=model.codebook.take(order, axis=1) * old,
+        stats=replace(stats, sums=stats.sums[:, order] * old, counts=stats.counts[:, order]),
+    )
 
 
 def _meet_columns(model: MapModel, values: Floats) -> tuple[tuple[Column, ...], list[Notice]]:
@@ -117,7 +148,9 @@ def _meet_columns(model: MapModel, values: Floats) -> tuple[tuple[Column, ...], 
         columns.append(replace(old, fences=(min(ends), max(ends)) if ends else None))
     pairs = zip(columns, (values == UNSEEN).any(axis=0), strict=True)
     names = tuple(column.name for column, unseen in pairs if column.levels and unseen)
-    return tuple(columns), [Notice("unseen_levels", {"names": names})] if names else []
+    return tuple(columns), [
+        Notice("unseen_levels", {"names": names, "most": MOST_LEVELS})
+    ] if names else []
 
 
 def _blend_fences(model: MapModel, new: MapRows, codebook: Floats) -> float:

@@ -74,6 +74,11 @@ class Model:
         """The time to score a row, counted in multiplications."""
         return sum(member.cost for member in self.members)
 
+    @property
+    def table_names(self) -> tuple[str, ...]:
+        """The training table's columns. With the targets', so that none passes for an input."""
+        return (*self.offered, *(target.name for target in self.targets))
+
     def values(self, frame: pd.DataFrame) -> Floats:
         return to_values(self.columns, frame)
 

@@ -40,9 +40,10 @@ def _verdict(model: MapModel) -> Verdict:
     if (centred := _distance_to_mean(model)) > 0:
         kept = max(0, 1 - (rms / centred) ** 2)
         share = "over 99%" if 0.99 < kept < 1 else f"{kept:.0%}"
-        headline += f" The map captures {share} of the table's variance."
+        headline += f" The map captures {share} of this table's variance."
         distances = ("To its unit", rms, True), ("To the table's mean", centred, False)
         bars = [Bar(label, value, f"{value:.3g}", own) for label, value, own in distances]
+    details += [summary.expectation(model)] if model.optimism else []
     if labels := model.labels:
         details.append(summary.separation(labels, found, repr(short(labels.column.name))))
     if found == 1:
@@ -76,8 +77,6 @@ def _cautions(model: MapModel) -> list[str]:
         cautions.append(
             f"{far} far from every unit. Predicting flags such rows as outside_training."
         )
-    if model.rows < 5 * len(model.codebook):
-        cautions.append("With so few rows for each unit, new rows will lie further from theirs.")
     if settings.metric == "cosine":
         return [*cautions, "Only a row's direction counts, so a row and its double are the same."]
     if settings.scale:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import jinja2
-from threadpoolctl import threadpool_limits
 
 import ravine
 from ravine.errors import InputError
@@ -18,6 +17,7 @@ from ravine.report.fit import fit_page
 from ravine.report.map import map_page
 from ravine.report.page import Origin
 from ravine.text import shortened, visible
+from ravine.threads import one_blas_thread
 from ravine.trace.story import Frame, Story
 
 Subject = Fit | Assessment | Comparison | MapModel | Story
@@ -31,7 +31,7 @@ def write_report(subject: Subject, path: FilePath, origin: Origin) -> None:
     elif isinstance(subject, MapModel):
         page = map_page(subject, origin)
     else:
-        with threadpool_limits(1, "blas"):  # the products are small, and idle threads would spin
+        with one_blas_thread():
             shown = Assessment.of_fit(subject) if isinstance(subject, Fit) else subject
             page = fit_page(shown, origin)
     return _write_page(path, "report.html", **vars(page))
