@@ -28,6 +28,14 @@ WORDINGS = {
         "{copies:,} of the {rows:,} validation rows are among the training rows too, so the "
         "validation error flatters the model."
     ),
+    "unchecked_subjects": (
+        "Rows that share their {names} seem alike, and the fit ended before it could hold them out "
+        "together. Expect a larger error for new subjects."
+    ),
+    "unchecked_time": (
+        "Rows that are near in {names} seem alike, and the fit ended before it could hold out "
+        "later ones. Expect a larger error on those."
+    ),
     "rare_classes": (
         "There are fewer than {rows} rows of {names}: too few to learn a class well, or to tell "
         "its error."
@@ -41,14 +49,9 @@ WORDINGS = {
         "leave it out (--ignore)."
     ),
     "truth_table": (
-        "The table lists every combination of its inputs, so the training error is the one that "
-        "counts. The validation error is a weak estimate, from rows left unlearned."
+        "The table lists every combination of its inputs, so there are no new rows to predict, and "
+        "the error on its own rows is the one that counts."
     ),
-    "nothing_to_compare": (
-        "The table lists every combination of its inputs, so a fit has no new rows to predict, and "
-        "these errors say little of it."
-    ),
-    "sampled": "Comparing on a random {sample:,} of the {rows:,} rows (--no-stream takes all).",
     "few_held_out": "The error estimate is weak: it rests on only {rows:row}.",
     "no_gain": "On held-out rows this model is no better than guessing {guess}.",
     "rows_changed": (

@@ -32,7 +32,8 @@ def test_a_drift_shows_only_forward_in_time():
     time = np.arange(150.0)
     x, y = X.assign(time=time), Y + 20 * np.sin(time / 25)
     estimator = ravine.Regressor(trainer="bayes", **QUICK)
-    shuffled, forward = (ravine.evaluate(estimator, x, y, splits=2, order=o) for o in (None, time))
+    shuffled = ravine.evaluate(estimator, x, y, splits=2, independent=True)
+    forward = ravine.evaluate(estimator, x, y, splits=2, order=time)
     assert forward.method == "forward in time"
     assert forward.errors.bayes.mean() > 2 * shuffled.errors.bayes.mean()
 

@@ -19,6 +19,7 @@ from ravine.cli.inspect import inspect_file
 from ravine.cli.map import map_table
 from ravine.cli.options import Group
 from ravine.cli.predict import predict, score
+from ravine.cli.repeats import build, repeatable
 from ravine.cli.trace import trace
 from ravine.errors import InputError, TrainingError
 
@@ -49,19 +50,21 @@ def _options(
 def _register(name: str, command: Callable[..., None]) -> None:
     """A parameter whose default is a `Group` stands for all of that group's options."""
     parameters = inspect.signature(command).parameters
-    groups = {key: p.default.build for key, p in parameters.items() if isinstance(p.default, Group)}
-    members = {key: inspect.signature(build).parameters for key, build in groups.items()}
+    groups = {key: p.default for key, p in parameters.items() if isinstance(p.default, Group)}
+    members = {key: inspect.signature(each.build).parameters for key, each in groups.items()}
     flat = [each for key, p in parameters.items() for each in members.get(key, {key: p}).values()]
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
         def call() -> None:
-            built = {k: b(**{n: given.pop(n) for n in members[k]}) for k, b in groups.items()}
-            command(**given, **built)
+            built = {key: build(groups[key], members[key].values(), given) for key in groups}
+            plain = (each for key, each in parameters.items() if key not in groups)
+            build(Group(functools.partial(command, **built)), plain, given)
             sys.stdout.flush()
 
         raise typer.Exit(_status_of(call))
 
+    flat = list(map(repeatable, flat))
     run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in flat}
     app.command(name)(run)

@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING, Annotated, Any
 
 from ravine.cli import console
-from ravine.cli.options import AsJson, Files, Report, group, option
+from ravine.cli.options import AsJson, Files, Report, group, option, variants
 from ravine.cli.reading import read_options
 from ravine.cli.saving import save_report
 from ravine.cli.scale import Scale, open_source, paths_of
 from ravine.cli.training import TRAINER_NAMES, role_options, sparing, training_options, with_targets
+from ravine.errors import InputError
 from ravine.files import check_outputs
 
 if TYPE_CHECKING:
@@ -24,18 +25,28 @@ def evaluate(
     trainers: Annotated[
         list[str] | None, option("--trainer", f"{TRAINER_NAMES}. Repeatable.", "NAME")
     ] = None,
-    training: dict[str, Any] = group(training_options),
+    training: dict[str, dict[str, Any]] = variants(training_options),
     scale: Scale = group(Scale),
     reading: "ReadOptions" = group(read_options),
 ) -> None:
-    """Compare trainers and baselines over several splits."""
+    """Compare trainers and baselines over several splits.
+
+    Repeat a training option to compare its values.
+    """
     from ravine.cli.interrupting import interruptible
     from ravine.data.cluster import connected, spread_over
     from ravine.evaluation.comparison import Comparison, compare
     from ravine.fitting.settings import Settings
     from ravine.watch import Watch
 
-    contenders = {name: Settings(trainer=name, **training) for name in trainers or ["auto"]}
+    contenders = {
+        f"{name} {variant}".strip(): Settings(trainer=name, **fields)
+        for name in trainers or ["auto"]
+        for variant, fields in training.items()
+    }
+    (_, threads), *others = {(each.task, each.threads) for each in contenders.values()}
+    if others:
+        raise InputError("--task and --threads each take one value, and cannot be compared.")
     check_outputs([report], paths_of(data, reading))
     with connected(scale.scheduler) as client:
         streamed = scale.beyond_memory(data, reading)
@@ -44,7 +55,7 @@ def evaluate(
 
         def work(watch: Watch) -> Comparison:
             with spread_over(client):
-                return compare(source, roles, contenders, splits, training.get("threads"), watch)
+                return compare(source, roles, contenders, splits, threads, watch)
 
         with interruptible() as interruption:
             comparison = interruption.run(work)

@@ -13,11 +13,20 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Group:
     build: Callable[..., Any]
+    varies: bool = False
 
 
 def group(build: Callable[..., T]) -> T:
     """As a parameter's default: the command takes `build`'s options, and gets what it returns."""
     return Group(build)  # type: ignore[return-value]
+
+
+def variants(build: Callable[..., T]) -> dict[str, T]:
+    """As `group`, but an option may be given several values, and each combination is built.
+
+    The keys tell them apart, as in "--rate 0.1".
+    """
+    return Group(build, varies=True)  # type: ignore[return-value]
 
 
 def option(names: str, text: str, metavar: str | None = None) -> Any:

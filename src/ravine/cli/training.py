@@ -25,10 +25,13 @@ def role_options(
     order: Annotated[
         str | None, option("--order", "Hold out only rows that are later by this.", "COL")
     ] = None,
+    independent: Annotated[
+        bool, option("--independent", "Look for no subjects or times that make rows alike.")
+    ] = False,
 ) -> "Roles":
     from ravine.data.roles import Roles
 
-    return Roles(tuple(targets or ()), tuple(ignore or ()), weight, group, order)
+    return Roles(tuple(targets or ()), tuple(ignore or ()), weight, group, order, independent)
 
 
 def training_options(
@@ -110,9 +113,12 @@ def _class_weights(given: list[str]) -> str | dict[str, float]:
     if given == ["balanced"]:
         return given[0]
     try:
-        return {label: float(weight) for label, weight in (each.rsplit("=", 1) for each in given)}
+        pairs = {(label, float(size)) for label, size in (each.rsplit("=", 1) for each in given)}
     except ValueError:
         raise InputError("--class-weight takes balanced, or LABEL=WEIGHT for a class.") from None
+    if len(dict(pairs)) < len(pairs):
+        raise InputError("--class-weight gives two weights for one class.")
+    return dict(sorted(pairs))
 
 
 def read_labelled(

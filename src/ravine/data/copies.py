@@ -1,4 +1,4 @@
-"""Rows that are copies of others."""
+"""Rows that are copies of others, as pasting a table twice or oversampling leaves them."""
 
 from dataclasses import replace
 
@@ -6,36 +6,35 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
-from ravine.data.examples import Examples
+from ravine.data.examples import Examples, thinned
 from ravine.data.split import TINY
 from ravine.notices import Notice
 
 _CHANCE = 0.1  # that a row meets its like by accident; above it, the inputs have few combinations
+_SAMPLE = 10_000  # rows enough to tell how varied a column is
+# Copies beyond these shares of the table, or of a class, were made: new rows will not repeat them.
+_MADE_IN_TABLE, _MADE_IN_CLASS = 0.25, 0.45
 
 
 def group_copies(examples: Examples) -> tuple[Examples, list[Notice]]:
-    """Hold out copies of a row together, if there are many and chance cannot explain them.
-
-    A table that was pasted twice, or oversampled, would otherwise be scored on rows that it saw.
-    """
-    rows = len(examples)
-    if examples.is_structured or rows < TINY:
-        return examples, []
-    # The first columns are enough to tell rows apart, and bound the work on a wide table.
-    cells = pd.DataFrame(np.hstack([examples.truth, examples.values[:, :200]]), copy=False)
-    groups, distinct = pd.factorize(pd.util.hash_pandas_object(cells, index=False))
-    own = rows - examples.given
-    learned = int(np.isin(groups[own:], groups[:own]).sum())
-    many = learned > examples.given / 4 if examples.given else len(distinct) < 0.75 * rows
-    if not many or len(distinct) < TINY:
-        return examples, []
-    originals = examples.values[np.unique(groups, return_index=True)[1][:10_000], :200]
-    if few_combinations(originals, len(distinct)):
+    """Mark the copies, so that no network is scored on a row that it has seen."""
+    rows, own = len(examples), len(examples.own_rows)
+    groups, distinct = pd.factorize(row_hashes(examples.values, examples.truth))
+    if examples.is_structured or len(distinct) == rows or not can_tell_copies(examples, rows):
         return examples, []
     if examples.given:
-        return examples, [Notice("validation_copies", {"copies": learned, "rows": examples.given})]
-    notice = Notice("copies", {"copies": rows - len(distinct), "rows": rows})
-    return replace(examples, groups=groups), [notice]
+        learned = int(np.isin(groups[own:], groups[:own]).sum())
+        notice = Notice("validation_copies", {"copies": learned, "rows": examples.given})
+        return examples, [notice] * (learned > examples.given / 20)
+    repeated = pd.Index(groups).duplicated()
+    notices = [Notice("copies", {"copies": int(repeated.sum()), "rows": rows})]
+    made = repeated.mean() > _MADE_IN_TABLE
+    if examples.classes:
+        sizes, repeats = (np.bincount(examples.codes, each) for each in (None, repeated))
+        made |= ((repeats > _MADE_IN_CLASS * sizes) & (repeats >= 5)).any()
+    if made:
+        return replace(examples, groups=groups), notices
+    return replace(examples, copies=groups), notices
 
 
 def row_hashes(*arrays: Floats) -> Ints:
@@ -49,6 +48,16 @@ def row_hashes(*arrays: Floats) -> Ints:
             bits = np.where(np.isnan(cells), np.inf, cells + 0.0).view(np.uint64)  # -0 + 0 is 0
             hashes[start : start + step] += (bits ^ bits >> np.uint64(33)) @ factors
     return hashes.view(np.int64)
+
+
+def can_tell_copies(sample: Examples, rows: int) -> bool:
+    """Whether equal rows must be copies, in a table of so many rows with this `sample`."""
+    originals = np.unique(row_hashes(sample.values, sample.truth), return_index=True)[1]
+    # Replicates of an experiment share their inputs, but mostly differ in their target.
+    if len(originals) < TINY or len(originals) > 1.5 * len(pd.unique(row_hashes(sample.values))):
+        return False
+    values = sample.values[thinned(np.sort(originals), _SAMPLE)]
+    return not few_combinations(values, rows * len(originals) / len(sample))
 
 
 def few_combinations(values: Floats, rows: float) -> bool:

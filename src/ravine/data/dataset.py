@@ -16,6 +16,7 @@ from ravine.data.holdout import choose_holdout
 from ravine.data.partitions import Partitions, Tally, read_pieces, side
 from ravine.data.roles import Labelled, Roles
 from ravine.data.source import Source
+from ravine.data.suspects import Suspect
 from ravine.data.taming import Tamer
 from ravine.data.targets import describe_targets, infer_task, label_dtype
 from ravine.data.wild import wild_notices
@@ -36,8 +37,9 @@ class Dataset:
     examples: Examples
     notices: tuple[Notice, ...] = ()
     partitions: Partitions | None = None
-    steering: dict[str, Any] = field(default_factory=dict)  # names of the weight, group and order
+    steering: dict[str, Any] = field(default_factory=dict)  # the roles that a resumed fit repeats
     tally: Tally | None = None  # of all the rows
+    suspects: tuple[Suspect, ...] = ()  # subjects or times on which the model is to be checked
 
     @property
     def class_sizes(self) -> Floats:
@@ -133,6 +135,7 @@ def gather(
         notices += copies
     named = {"weight": sample.weights, "group": sample.groups, "order": sample.order}
     steering = {role: each.name for role, each in named.items() if each is not None and each.name}
+    steering["independent"] = roles.independent
     return Dataset(examples, tuple(notices), partitions, steering, tally)
 
 

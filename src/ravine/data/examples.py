@@ -10,13 +10,14 @@ import pandas as pd
 
 from ravine.arrays import Bools, Floats, Ints
 from ravine.data.roles import Labelled
+from ravine.data.subjects import group_codes
 from ravine.encoding.columns import UNSEEN, Column, name_row, to_values
 from ravine.encoding.schema import Schema
 from ravine.errors import InputError
 from ravine.tables import as_frame, kind_of
 from ravine.text import listing
 
-_BY_ROW = "values", "truth", "observed", "index", "weights", "groups", "order"
+_BY_ROW = "values", "truth", "observed", "index", "weights", "groups", "order", "copies"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Examples:
     weights: Floats | None = None  # the user's
     groups: Ints | None = None
     order: Floats | None = None
+    copies: Ints | None = None  # one number for a row and its copies, where they are not groups
     given: int = 0  # the last so many rows are held out by every fold
 
     def __len__(self) -> int:
@@ -100,7 +102,7 @@ def to_examples(table: Labelled, schema: Schema) -> Examples:
     rows = slice(None) if keep.all() else np.asarray(keep)
     return replace(
         Examples(schema, values, truth, truth, table.inputs.index, weights).take(rows),
-        groups=None if table.groups is None else _groups(_without_gaps(table.groups[rows])),
+        groups=None if table.groups is None else group_codes(_without_gaps(table.groups[rows])),
         order=None if table.order is None else _times(_without_gaps(table.order[rows])),
     )
 
@@ -140,13 +142,6 @@ def _without_gaps(cells: pd.Series) -> pd.Series:
             f"It is needed to split the rows."
         )
     return cells
-
-
-def _groups(cells: pd.Series) -> Ints:
-    """Two spellings of one name must not put its rows on both sides of a split."""
-    codes, names = pd.factorize(cells)
-    plain = [name.strip().casefold() if isinstance(name, str) else name for name in names]
-    return np.asarray(pd.factorize(pd.Series(plain))[0][codes])
 
 
 def _times(cells: pd.Series) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
+from ravine.data.copies import can_tell_copies, row_hashes
 from ravine.data.examples import Examples
 from ravine.data.roles import Labelled
 from ravine.data.source import scatter
@@ -13,7 +14,6 @@ from ravine.errors import InputError
 from ravine.tables import as_kind
 
 _RARE = 5  # rows of a class, below which none can be spared
-_TELLING = 12  # columns that are enough to tell rows apart
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Holdout:
     """
 
     seed: int
-    telling: Ints  # the columns by which copies of a row are known, if they can be
+    joins_copies: bool  # so the key comes from a row's cells
     cut: float = np.inf
     kept_classes: tuple[float, ...] = ()  # these and the next are never held out
     kept_groups: tuple[float, ...] = ()  # by their keys
@@ -35,9 +35,8 @@ class Holdout:
             names = as_kind(table.groups.loc[rows.index], "category").str.strip().str.casefold()
             keys = scatter(pd.util.hash_array(names.to_numpy(object)), self.seed, 1)
             return keys - np.isin(keys, self.kept_groups)
-        if len(self.telling):
-            cells = pd.DataFrame(rows.values[:, self.telling])
-            numbers = pd.util.hash_pandas_object(cells, index=False).to_numpy()
+        if self.joins_copies:
+            numbers = row_hashes(rows.values, rows.truth)
         keys = scatter(numbers, self.seed, 1) if rows.order is None else rows.order
         return np.where(np.isin(rows.truth[:, 0], self.kept_classes), -np.inf, keys)
 
@@ -46,9 +45,7 @@ def choose_holdout(
     table: Labelled, sample: Examples, rows: int, share: float, seed: int
 ) -> Holdout:
     """To hold out about `share` of all the `rows`. `table` holds the sample, by their numbers."""
-    holdout = Holdout(seed, np.empty(0, int))
-    if not sample.is_structured:
-        holdout = replace(holdout, telling=_telling_columns(sample.values, rows))
+    holdout = Holdout(seed, not sample.is_structured and can_tell_copies(sample, rows))
     if not share:
         return holdout
     keys, numbers = holdout.keys(table, sample, np.asarray(sample.index)), np.asarray(sample.index)
@@ -75,17 +72,3 @@ def _keeping_classes(holdout: Holdout, sample: Examples, keys: Floats) -> Holdou
         return replace(holdout, kept_classes=tuple(np.flatnonzero(scarce).tolist()))
     groups = np.unique(keys[learned[sample.codes] == 0])
     return replace(holdout, kept_groups=(*holdout.kept_groups, *groups))
-
-
-def _telling_columns(sample: Floats, rows: int) -> Ints:
-    """If chance cannot make two rows alike in some columns, rows that are alike are copies.
-
-    They are held out together, or a table that was pasted twice would be scored on rows it saw.
-    """
-    shares = [np.unique(cells, return_counts=True)[1] / len(cells) for cells in sample.T[:200]]
-    alike = np.array([each @ each for each in shares])
-    telling = np.argsort(alike, kind="stable")[:_TELLING]
-    distinct = len(np.unique(sample[:, telling], axis=0))
-    # Columns that depend on each other make more rows alike than their product says.
-    fit = np.prod(alike[telling]) * rows < 0.1 and distinct > len(sample) / 10
-    return telling if fit else telling[:0]

@@ -51,15 +51,20 @@ class Roles:
     weight: str | None = None
     group: str | None = None
     order: str | None = None  # it stays an input too, since a time can tell the season
+    independent: bool = False  # the user declares the rows so, and no subjects or times are sought
 
     @classmethod
-    def of_joined(cls, names: list[str]) -> "Roles":
+    def of_joined(cls, names: list[str], independent: bool = False) -> "Roles":
         targets, *others = (
             [name for name in names if name.startswith(role + _BESIDE)]
             for role in ("targets", "weights", "groups", "order")
         )
         weight, group, order = (each[0] if each else None for each in others)
-        return cls(tuple(targets), tuple(others[2]), weight, group, order)
+        return cls(tuple(targets), tuple(others[2]), weight, group, order, independent)
+
+    def __post_init__(self) -> None:
+        if self.independent and (self.group or self.order):
+            raise InputError("Rows that have groups or an order cannot be declared independent.")
 
     def apply(self, frame: pd.DataFrame) -> Labelled:
         names = list(frame.columns)

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ravine.arrays import Ints
+from ravine.arrays import Floats, Ints
 from ravine.data.examples import Examples
 from ravine.errors import InputError
 
 TINY = 20  # with fewer rows, none can be spared from the final networks
+FOLDS, FORWARD_FOLDS = 5, 3
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class SplitPlan:
     weight: str | None = None
     group: str | None = None
     order: str | None = None
+    independent: bool = False  # the user declared the rows so
+    joins_copies: bool = True  # a model of format 1 split them, unless they were groups
     given: bool = False  # the held-out rows were a table of their own, and all others were learned
     class_weights: dict[str, float] | str | None = None  # by label, or "balanced"
     weighed: tuple[int, float] = (0, 0.0)  # the rows that were ever learned, and their total weight
@@ -58,14 +61,34 @@ def make_folds(examples: Examples, split: SplitPlan) -> list[Fold]:
     if not split.folds:
         return []
     if examples.order is not None:
-        return _forward(examples, split)
+        if split.share:
+            return forward_folds(examples.order, 1, split.share) * split.folds
+        return forward_folds(examples.order, split.folds, 0.5 / split.folds)
     parts = np.split(rows, np.cumsum(split.parts or [len(rows)])[:-1])
     dealt = np.concatenate(
         [_deal(examples, part, split, number) for number, part in enumerate(parts)]
     )
+    if examples.copies is not None and split.joins_copies:  # each goes where the first went
+        _, first, copy_of = np.unique(examples.copies, return_index=True, return_inverse=True)
+        dealt = dealt[first[copy_of]]
     numbers = [0] * split.folds if split.share else range(split.folds)
     folds = [Fold(rows[dealt != number], rows[dealt == number]) for number in numbers]
     return [fold for fold in folds if len(fold.held) and len(fold.train)]
+
+
+def folds_to_choose_by(examples: Examples, split: SplitPlan, folds: list[Fold]) -> list[Fold]:
+    """The same folds, but a row that has copies is judged in any of them, seen or not.
+
+    Where some rows repeat, new rows will repeat old ones too, and a candidate that remembers them
+    deserves the credit. The stated error gives it none.
+    """
+    if examples.copies is None or split.share or not split.joins_copies or not folds:
+        return folds
+    repeated = np.flatnonzero(np.bincount(examples.copies)[examples.copies] > 1)
+    return [
+        Fold(fold.train, np.union1d(np.setdiff1d(fold.held, repeated), repeated[n :: len(folds)]))
+        for n, fold in enumerate(folds)
+    ]
 
 
 def _deal(examples: Examples, rows: Ints, split: SplitPlan, part: int) -> Ints:
@@ -94,17 +117,19 @@ def _deal(examples: Examples, rows: Ints, split: SplitPlan, part: int) -> Ints:
     return dealt[unit_of]
 
 
-def _forward(examples: Examples, split: SplitPlan) -> list[Fold]:
-    """Each fold trains on all rows before a time and holds out the next, the latest first."""
-    order, rows = np.asarray(examples.order), np.arange(len(examples))
-    shares = [1 - split.share] if split.share else np.linspace(0.5, 1, split.folds + 1)[:-1]
-    times = np.sort(order)
-    if times[0] == times[-1]:
+def forward_folds(order: Floats, count: int, ahead: float) -> list[Fold]:
+    """Each fold trains on the rows before a time, and holds out the next `ahead` of all the rows.
+
+    The latest comes first, and the earliest trains on half.
+    """
+    rows, times = np.arange(len(order)), np.append(np.sort(order), np.inf)
+    if times[0] == times[-2]:
         raise InputError("All the rows have the same time, so none comes later than another.")
-    cuts = times[(np.array(shares) * len(times)).astype(int)].clip(times[times > times[0]][0])
-    starts = np.unique(cuts)
-    folds = [
-        Fold(rows[order < start], rows[(order >= start) & (order < end)])
-        for start, end in zip(starts, [*starts[1:], np.inf], strict=True)
+    shares = np.linspace(1 - ahead, 0.5, count)
+    places = (np.array([shares, shares + ahead]) * len(order) + 1e-6).astype(int)
+    starts, ends = times[places].clip(times[times > times[0]][0])
+    spans = dict(zip(starts[::-1], ends[::-1], strict=True))  # many rows may share a time
+    return [
+        Fold(rows[order < start], rows[(order >= start) & ((order < end) | (order == start))])
+        for start, end in reversed(spans.items())
     ]
-    return folds * split.folds if split.share else folds[::-1]

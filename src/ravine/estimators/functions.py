@@ -53,12 +53,14 @@ def evaluate(
     sample_weight: Any = None,
     groups: Any = None,
     order: Any = None,
+    independent: bool = False,
     n_jobs: int | None = None,
 ) -> Comparison:
     """Repeat the whole fit of an estimator, or of several by name, beside two baselines.
 
-    The splits are stratified, or keep `groups` together, or go forward in `order`. They run
-    through joblib, so `joblib.parallel_config` can send them to processes or to a cluster.
+    The splits keep `groups` together, or go forward in `order`. So they do by subjects or times
+    that the table shows, unless it is declared `independent`. Otherwise they are stratified.
+    They run through joblib, so `joblib.parallel_config` can send them to processes or to a cluster.
     """
     named = estimators if isinstance(estimators, Mapping) else {"": estimators}
     if not named or not all(isinstance(each, Supervised) for each in named.values()):
@@ -69,7 +71,7 @@ def evaluate(
     given = map(computed, (X, y, sample_weight, groups, order))
     source = Source.of(next(iter(named.values()))._joined(None, *given))
     contenders = {name or each.trainer: each for name, each in settings.items()}
-    return compare(source, Roles.of_joined(source.names), contenders, splits, n_jobs)
+    return compare(source, Roles.of_joined(source.names, independent), contenders, splits, n_jobs)
 
 
 def write_report(

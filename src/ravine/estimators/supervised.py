@@ -65,11 +65,13 @@ class Supervised(Estimator):
         groups: Any = None,
         order: Any = None,
         validation: tuple[Any, Any] | None = None,
+        independent: bool = False,
     ) -> Self:
         """Learn from a raw table.
 
         Rows of one of the `groups` are held out together. With an `order`, such as each row's
         date, only later rows are held out. `validation` is your own (X, y) to hold out.
+        Otherwise subjects and times are sought in the table, unless it is declared `independent`.
         """
         earlier = getattr(self, "model_", None) if self.warm_start else None
         if validation is not None and not (
@@ -79,7 +81,7 @@ class Supervised(Estimator):
         together, join = (X, y, sample_weight, groups, order), partial(self._joined, earlier)
         source = parted_table(join, *together) if is_dask(X) else Source.of(join(*together))
         given = validation and partial(self._labelled_like, *validation)
-        roles = Roles.of_joined(source.names)
+        roles = Roles.of_joined(source.names, independent)
         fitted = fit(source, roles, self._settings(), earlier, validation=given or None)
         self._keep(fitted.model)
         if source.in_memory:

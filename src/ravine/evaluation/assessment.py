@@ -12,7 +12,6 @@ from ravine.data.dataset import gather
 from ravine.data.examples import Examples, thinned, to_examples
 from ravine.data.roles import Labelled, Roles
 from ravine.data.source import Source
-from ravine.data.split import is_truth_table
 from ravine.errors import InputError
 from ravine.evaluation import explain
 from ravine.fitting.assembly import Fit
@@ -36,8 +35,8 @@ class Assessment:
 
     @classmethod
     def of_fit(cls, fit: Fit) -> "Assessment":
-        """On the held-out rows, unless there are none, or the table leaves nothing to guess."""
-        if len(fit.held_rows) and not is_truth_table(fit.examples):
+        """On the held-out rows, unless there are none."""
+        if len(fit.held_rows):
             return cls(fit.model, fit.examples, fit.held_rows, fit.held_predictions, "held-out")
         return cls.afresh(fit.model, fit.examples, "training")
 
@@ -107,11 +106,14 @@ class Assessment:
 
     def interval(self, places: Ints, coverage: float) -> Floats | None:
         """2 x rows x targets for some rows; None if the model has no interval of that coverage."""
-        intervals = self.model.intervals
-        if not intervals or intervals.most_coverage < coverage:
+        model = self.model
+        if model.widenings and self.source == "held-out":  # each was new to its networks
+            model = replace(model, intervals=model.widenings[0].intervals, widenings=())
+        kinds = model.intervals, *(each.intervals for each in model.widenings)
+        if not all(each and each.most_coverage >= coverage for each in kinds):
             return None
         values = self.examples.values[self.rows[places]]
-        return self.model.interval(values, self.predicted[places], coverage)
+        return model.interval(values, self.predicted[places], coverage)
 
 
 def assessed(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Assessment:

@@ -11,11 +11,18 @@ from joblib import Parallel, delayed
 
 from ravine.arrays import Ints
 from ravine.data.cluster import is_spreading, spread
-from ravine.data.dataset import draw_sample
+from ravine.data.dataset import Dataset, draw_sample
 from ravine.data.examples import Examples
 from ravine.data.roles import Roles
 from ravine.data.source import Source
-from ravine.data.split import SplitPlan, is_truth_table, make_folds
+from ravine.data.split import (
+    FORWARD_FOLDS,
+    Fold,
+    SplitPlan,
+    forward_folds,
+    is_truth_table,
+    make_folds,
+)
 from ravine.encoding.columns import Column
 from ravine.errors import InputError, require
 from ravine.fitting.cautions import about_the_table
@@ -23,7 +30,7 @@ from ravine.fitting.fit import fit, prepare
 from ravine.fitting.settings import Settings
 from ravine.halt import Halt
 from ravine.model.measures import Measures, measure
-from ravine.model.wording import aligned, error_text, figure
+from ravine.model.wording import aligned, error_text, figure, found_text
 from ravine.notices import Notice, worded
 from ravine.text import count
 from ravine.threads import count_threads
@@ -40,6 +47,8 @@ class Comparison:
     method: str  # how the rows were split
     measures: dict[str, list[Measures]]
     notices: tuple[str, ...]
+    scored_on: str = "new rows"
+    finding: str = ""  # the subjects or the time that decided the method, in words
 
     @property
     def errors(self) -> pd.DataFrame:
@@ -74,7 +83,7 @@ class Comparison:
         return rows
 
     def describe(self) -> list[str]:
-        return [f"{self.title}.", "", *aligned(self.cells())]
+        return [f"{self.title}. {self.finding}".strip(), "", *aligned(self.cells())]
 
     def facts(self) -> dict[str, Any]:
         names = self.targets[0].levels or tuple(target.name for target in self.targets)
@@ -87,6 +96,7 @@ class Comparison:
             "task": "classification" if self.targets[0].levels else "regression",
             "splits": len(self.errors),
             "method": self.method,
+            "finding": self.finding or None,
             "error": next(iter(results.values()))["mean"],
             "results": results,
             "notices": self.notices,
@@ -112,8 +122,11 @@ def compare(
     watch, first = watch or Watch(), next(iter(contenders.values()))
     frame = draw_sample(source, roles, first.task, first.seed)
     data = prepare(Source.of(frame), roles, first)
-    examples, task = data.examples, data.examples.schema.task
-    folds = make_folds(examples, SplitPlan(first.seed, splits))
+    task = data.examples.schema.task
+    examples, finding = _as_found(
+        data, frame, roles, replace(first, task=task, threads=threads), watch
+    )
+    folds, method, scored_on = _split(examples, first.seed, splits)
     if len(folds) < 2:
         raise InputError("There are too few rows, groups or times to split more than once.")
     linear = Settings(hidden=(), class_weights=first.class_weights, seed=first.seed)
@@ -124,23 +137,50 @@ def compare(
         each = 1
 
     scorer = _Scorer(frame.loc[examples.index], roles, examples, watch.halt)
+    whole = is_truth_table(examples)  # then only the seeds differ
     jobs = [
-        partial(scorer, replace(settings, task=task, threads=each), fold.train, fold.held)
-        for settings in contenders.values()
-        for fold in folds
+        partial(
+            scorer, replace(s, task=task, threads=each, seed=s.seed + n * whole), f.train, f.held
+        )
+        for s in contenders.values()
+        for n, f in enumerate(folds)
     ]
     scored = _run(jobs, workers, watch)
     measures = {name: scored[i * len(folds) :][: len(folds)] for i, name in enumerate(contenders)}
     measures[GUESSING] = [
         measure(examples, f.held, examples.guess(f.train, len(f.held))) for f in folds
     ]
-    method = "stratified by the target" if examples.groups is None else "by group"
-    method = method if examples.order is None else "forward in time"
     notices = [*data.notices, *about_the_table(examples)]
     if len(frame) < len(source):
         notices.insert(0, Notice("sampled", {"sample": len(frame), "rows": len(source)}))
-    notices += [Notice("nothing_to_compare")] * is_truth_table(examples)
-    return Comparison(examples.schema.targets, method, measures, worded(notices))
+    notices += [Notice("truth_table")] * whole
+    return Comparison(
+        examples.schema.targets, method, measures, worded(notices), scored_on, finding
+    )
+
+
+def _as_found(
+    data: Dataset, frame: pd.DataFrame, roles: Roles, settings: Settings, watch: Watch
+) -> tuple[Examples, str]:
+    """The rows with the groups or the order that one whole fit finds, and that in words."""
+    summary = data.suspects and fit(Source.of(frame), roles, settings, watch=watch).model.summary
+    if not (summary and summary.dependence):
+        return data.examples, ""
+    found = summary.dependence[0]
+    suspect = next(each for each in data.suspects if each.kind == found.kind)
+    return suspect.applied(data.examples), found_text(found)
+
+
+def _split(examples: Examples, seed: int, splits: int) -> tuple[list[Fold], str, str]:
+    """The folds, how they were made, and what their scored rows are."""
+    if is_truth_table(examples):
+        folds = [Fold(examples.own_rows, examples.own_rows)] * splits
+        return folds, "of all the rows, each with its own seed", "the table's rows"
+    if examples.order is not None:  # each looks as far ahead as a fit's own, so they may overlap
+        folds = forward_folds(examples.order, splits, 0.5 / min(splits, FORWARD_FOLDS))
+        return folds, "forward in time", "later rows"
+    folds = make_folds(examples, SplitPlan(seed, splits))
+    return folds, "stratified by the target" if examples.groups is None else "by group", "new rows"
 
 
 def _run(jobs: list[Any], workers: int, watch: Watch) -> list[Measures]:
@@ -179,7 +219,11 @@ class _Scorer:
         try:
             settings = replace(settings, class_weights=weights)
             model = fit(
-                Source.of(self.frame.iloc[train]), self.roles, settings, watch=Watch(self.halt)
+                Source.of(self.frame.iloc[train]),
+                self.roles,
+                settings,
+                watch=Watch(self.halt),
+                checks=False,
             ).model
         except InputError as error:
             rows = count(len(train), "training row")

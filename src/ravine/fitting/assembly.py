@@ -9,7 +9,7 @@ import numpy as np
 
 from ravine.arrays import Floats, Ints
 from ravine.data.examples import Examples, thinned
-from ravine.data.split import SplitPlan
+from ravine.data.split import SplitPlan, is_truth_table
 from ravine.fitting import cautions
 from ravine.fitting.blend import as_predictions, pool
 from ravine.fitting.extent import learn_domain
@@ -27,6 +27,7 @@ from ravine.model.member import Member
 from ravine.model.model import Model
 from ravine.model.recipe import Recipe
 from ravine.model.summary import Candidate, History, Summary
+from ravine.notices import Notice
 
 MOST_EPOCHS_KEPT = 2000
 _SHUFFLING = 1e9  # multiplications for importance
@@ -58,6 +59,7 @@ def assemble(
     """
     examples, seed, hurried = plan.examples, plan.split.seed, halt is None or bool(halt)
     shares, own = choose(plan, standings), examples.own_rows
+    standings = replace(standings, trials=tuple(_on_unseen_rows(plan, t) for t in standings.trials))
     scorers = [trial for trial in standings.contenders if trial.task.candidate in shares]
     finals = _finals(plan, standings, scorers, shares)
     tilt = class_tilt(plan.data, plan.settings.class_weights)
@@ -66,11 +68,14 @@ def assemble(
     rows, predicted = own[:0], np.empty((0, len(model.names)))
     notices = [*plan.data.notices, *(() if hurried else cautions.about_the_table(examples))]
     validation = intervals = None
+    if is_truth_table(examples) and all(trial.task.number is None for trial in finals):
+        standings, scorers = replace(standings, trials=tuple(finals)), []  # no row is left to guess
+        notices.append(Notice("truth_table"))
     if scorers:
         held = pool(examples, scorers)
         blended = held.blended(np.array([shares[each] for each in held.candidates]))
         rows, predicted = held.rows, as_predictions(examples, blended + tilt)
-        guessed = _held_guesses(examples, scorers)[rows]
+        guessed = held_guesses(examples, scorers)[rows]
         validation, guess = measure(examples, rows, predicted), measure(examples, rows, guessed)
         notices += cautions.about_the_error(
             examples, rows, as_predictions(examples, blended), guessed
@@ -103,6 +108,14 @@ def assemble(
         model, notices=tuple(notices), summary=summary, domain=domain, intervals=intervals
     )
     return Fit(model, examples, rows, predicted)
+
+
+def _on_unseen_rows(plan: Plan, trial: Trial) -> Trial:
+    """The trial with scores on its fold's own rows, where it was judged on copies that it saw."""
+    if trial.task.number is None or trial.task.fold is (fold := plan.folds[trial.task.number]):
+        return trial
+    scores = trial.member.scores(plan.examples.values[fold.held])
+    return replace(trial, task=replace(trial.task, fold=fold), scores=scores)
 
 
 def _history(trial: Trial) -> History:
@@ -160,7 +173,7 @@ def _shared_out(trials: Sequence[Trial], shares: Shares) -> tuple[Member, ...]:
     )
 
 
-def _held_guesses(examples: Examples, scorers: list[Trial]) -> Floats:
+def held_guesses(examples: Examples, scorers: list[Trial]) -> Floats:
     """Guessing, too, knows only each fold's training rows."""
     guessed = np.zeros((len(examples), examples.classes or examples.outputs))
     for fold in {trial.task.number: trial.task.fold for trial in scorers}.values():

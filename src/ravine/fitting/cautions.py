@@ -6,7 +6,6 @@ import pandas as pd
 from ravine.arrays import Floats, Ints
 from ravine.data.examples import Examples, thinned
 from ravine.data.moments import Moments
-from ravine.data.split import is_truth_table
 from ravine.model.measures import row_losses
 from ravine.notices import Notice
 
@@ -34,8 +33,6 @@ def about_the_error(
     examples: Examples, rows: Ints, predicted: Floats, guess: Floats
 ) -> list[Notice]:
     """`predicted` and `guess` are for the held-out `rows`."""
-    if is_truth_table(examples):
-        return [Notice("truth_table")]
     notices = []
     if len(rows) < _FEW_ROWS:
         notices.append(Notice("few_held_out", {"rows": len(rows)}))

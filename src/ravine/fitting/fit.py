@@ -11,9 +11,11 @@ from ravine.data.cluster import spread_over
 from ravine.data.dataset import Dataset, draw_sample, gather, learn_schema
 from ravine.data.roles import Labelled, Roles
 from ravine.data.source import Source
+from ravine.data.suspects import Suspect, find_suspects, with_subjects_as_labels
 from ravine.encoding.schema import Schema
 from ravine.errors import InputError
 from ravine.fitting.assembly import Fit, assemble
+from ravine.fitting.checks import checked
 from ravine.fitting.finishing import finishing_plan
 from ravine.fitting.plan import Plan, fresh_plan
 from ravine.fitting.race import Standings, race
@@ -27,12 +29,14 @@ from ravine.kernels.workspace import Centres
 from ravine.model.model import Model
 from ravine.model.recipe import Recipe
 from ravine.network import Network
+from ravine.tables import match_name
 from ravine.threads import count_threads, one_blas_thread
 from ravine.training.train import train
 from ravine.watch import Watch
 
 _HELD_SHARE = 0.1  # of a table that outgrows its sample
 _PILOT_TIME = 1 / 3  # of a time limit
+_CHECK_TIME = 1 / 3  # likewise, where subjects or times are suspected
 
 Validation = Callable[[Schema], Labelled]  # gives the user's own held-out rows, read by a schema
 
@@ -44,24 +48,38 @@ def fit(
     earlier: Model | None = None,
     watch: Watch | None = None,
     validation: Validation | None = None,
+    checks: bool = True,
 ) -> Fit:
     """Fit afresh, or carry on from `earlier`. Raises `Halted` if nothing was learned in time.
 
     On a table that outgrows its sample, a pilot fit of the sample chooses and starts the networks,
-    and each then trains on all the rows. No stage trains on those that are held out.
+    and each then trains on all the rows. No stage trains on those that are held out. Unless the
+    caller does its own `checks`, the model is then measured on new subjects or later times too.
     """
     watch, settings = watch or Watch(), resumed_settings(settings, earlier)
     if source.client:
         settings.check_cluster()
     with one_blas_thread(), spread_over(source.client):
         data = prepare(source, roles, settings, earlier, watch, validation)
-        if earlier:
-            return run_plan(resumed_plan(data, settings, untilted(earlier, data)), watch)
-        if data.partitions and (settings.is_auto or settings.time_limit):
-            return _pilot_and_finish(data, settings, watch)
-        if data.partitions and not data.examples.given:
-            settings = replace(settings, validation_share=0)
-        return run_plan(fresh_plan(data, settings), watch)
+        if not (data.suspects and checks):
+            return _train(data, settings, earlier, watch)
+        started, limit = time.monotonic(), settings.time_limit
+        brief = replace(settings, time_limit=limit and limit * (1 - _CHECK_TIME))
+        unchecked = data.noting(after=[each.notice for each in data.suspects])
+        fitted = _train(unchecked, brief, earlier, watch)
+        left = limit and max(limit - (time.monotonic() - started), limit * _CHECK_TIME)
+        with watch.halt.within(left) as halt:
+            return checked(fitted, data, settings, Watch(halt, watch.progress))
+
+
+def _train(data: Dataset, settings: Settings, earlier: Model | None, watch: Watch) -> Fit:
+    if earlier:
+        return run_plan(resumed_plan(data, settings, untilted(earlier, data)), watch)
+    if data.partitions and (settings.is_auto or settings.time_limit):
+        return _pilot_and_finish(data, settings, watch)
+    if data.partitions and not data.examples.given:
+        settings = replace(settings, validation_share=0)
+    return run_plan(fresh_plan(data, settings), watch)
 
 
 def prepare(
@@ -73,7 +91,8 @@ def prepare(
     validation: Validation | None = None,
 ) -> Dataset:
     """The rows of a fit, read as an earlier model read them, if there is one."""
-    sample = roles.apply(draw_sample(source, roles, settings.task, settings.seed))
+    frame = draw_sample(source, roles, settings.task, settings.seed)
+    sample = roles.apply(frame)
     schema, notices = (
         (earlier.schema.with_gaps_of(sample.inputs), [])
         if earlier
@@ -92,6 +111,11 @@ def prepare(
     if share is None and earlier and earlier.summary:
         split = earlier.summary.split
         share = split.share if split.folds and not split.given else 0.0  # they saw every row
+    suspects: tuple[Suspect, ...] = ()
+    if not (roles.independent or roles.group or roles.order or validation or share == 0):
+        ignored = dict.fromkeys(match_name(name, source.names) for name in roles.ignore)
+        suspects = find_suspects(sample, frame[list(ignored)], schema)
+        schema = schema if earlier else with_subjects_as_labels(schema, suspects)
     data = gather(
         source,
         roles,
@@ -103,7 +127,7 @@ def prepare(
         halt=watch.halt if watch else None,
     )
     class_tilt(data, settings.class_weights)  # a wrong label is refused before any training
-    return data.noting(before=notices)
+    return replace(data, suspects=suspects).noting(before=notices)
 
 
 def run_plan(plan: Plan, watch: Watch) -> Fit:

@@ -24,19 +24,25 @@ _NEAR_WHOLE = 0.9  # of 1 or 100, which a share's largest value has to reach
 def learn_intervals(
     examples: Examples, rows: Ints, predicted: Floats, seed: int, local: bool
 ) -> Intervals:
-    """From held-out predictions. Unless `local`, the width is the same everywhere."""
+    """From held-out predictions. Unless `local`, the width is the same everywhere.
+
+    So it is in time, or among few groups: their errors are too few to show where the noise lies.
+    """
     some = thinned(np.arange(len(rows)), _MOST_ROWS)
     rows, predicted = rows[some], predicted[some]
     errors = examples.truth[rows] - predicted
     noise, logs = list[Member](), np.zeros_like(errors)
     enough = (np.abs(errors) > 0).sum(axis=0).min() >= _FEWEST_ROWS
+    groups = None if examples.groups is None else examples.groups[rows]
+    enough &= examples.order is None and (groups is None or len(set(groups)) >= _FEWEST_ROWS)
     if local and enough and errors.shape[1] <= _MOST_TARGETS:
         # The floor keeps a lucky hit from counting as a place with no noise at all.
         sizes = np.log(np.abs(errors) + 0.05 * np.nanmean(np.abs(errors), axis=0))
         columns = examples.schema.columns + examples.schema.targets
         values = np.hstack([examples.values[rows], predicted])
-        spread = Examples(replace(examples.schema, columns=columns), values, sizes, sizes, rows)
-        # A row's error is set against a network that never saw it.
+        schema = replace(examples.schema, columns=columns)
+        spread = Examples(schema, values, sizes, sizes, rows, groups=groups)
+        # A row's error is set against a network that never saw it, or its group.
         for number, fold in enumerate(make_folds(spread, SplitPlan(seed, _FOLDS)), 1):
             trial = run_trial(
                 Dataset(spread), TrainingTask(0, _RECIPE, number, fold, seed + number)
@@ -45,6 +51,8 @@ def learn_intervals(
             noise.append(replace(trial.member, share=1 / _FOLDS, recipe=None, fold=None, state={}))
     noise_range = np.quantile(logs, [0.01, 1], axis=0)
     ratios = (examples.observed[rows] - predicted) / np.exp(logs.clip(*noise_range))
+    if examples.order is not None:  # a few stretches that erred one way say little of the next
+        ratios = np.sort(np.abs(ratios), axis=0) * np.resize([1, -1], (len(ratios), 1))
     limits = np.column_stack([_limits(cells[~np.isnan(cells)]) for cells in examples.truth.T])
     return Intervals(tuple(noise), noise_range, tuple(map(_quantiles, ratios.T)), limits)
 

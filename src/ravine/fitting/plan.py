@@ -9,7 +9,16 @@ import numpy as np
 
 from ravine.data.dataset import Dataset
 from ravine.data.examples import Examples
-from ravine.data.split import TINY, Fold, SplitPlan, is_truth_table, make_folds
+from ravine.data.split import (
+    FOLDS,
+    FORWARD_FOLDS,
+    TINY,
+    Fold,
+    SplitPlan,
+    folds_to_choose_by,
+    is_truth_table,
+    make_folds,
+)
 from ravine.errors import InputError
 from ravine.fitting.candidates import candidates
 from ravine.fitting.recipes import named_recipe
@@ -19,7 +28,6 @@ from ravine.model.member import Member
 from ravine.model.recipe import Recipe
 from ravine.model.summary import Candidate
 
-_FOLDS, _FORWARD_FOLDS = 5, 3
 _HELD_SHARE = 0.2  # for a single network
 _REFITS = 3  # networks on all the rows, where the folds' own will not do
 _RESTARTS = 3  # of a lone small network, which may settle in a poor minimum
@@ -49,6 +57,10 @@ class Plan:
     def folds(self) -> list[Fold]:
         return make_folds(self.examples, self.split)
 
+    @cached_property
+    def _judged(self) -> list[Fold]:
+        return folds_to_choose_by(self.examples, self.split, self.folds)
+
     def task(self, candidate: int, number: int | None, copy: int = 0) -> TrainingTask:
         """A candidate on one of the folds, or one of its copies on all the rows."""
         rows, goal = self.examples.own_rows, self.settings.goal
@@ -59,7 +71,7 @@ class Plan:
             candidate,
             self.recipes[candidate],
             number,
-            Fold(rows, rows[:0]) if number is None else self.folds[number],
+            Fold(rows, rows[:0]) if number is None else self._judged[number],
             seed=int(np.random.SeedSequence(key).generate_state(1)[0]),
             start=self.starts.get((candidate, number, copy)),
             goal=goal,
@@ -121,15 +133,15 @@ def _usual_split(examples: Examples, settings: Settings, networks: int | None) -
     """`networks` is how many the model is to have; None for a committee."""
     share, small = settings.validation_share, len(examples) < TINY or is_truth_table(examples)
     solo = small or networks is not None
-    split = SplitPlan(settings.seed, networks or _FOLDS, share, solo=solo, parts=(len(examples),))
+    split = SplitPlan(settings.seed, networks or FOLDS, share, solo=solo, parts=(len(examples),))
     if share == 0:
         return replace(split, folds=0, share=None, refits=networks or 1)
     if share or examples.given:
         return split
     if small or (settings.is_auto and networks == 1):
-        return replace(split, folds=_FOLDS, refits=networks or _REFITS)
+        return replace(split, folds=FOLDS, refits=networks or _REFITS)
     if networks == 1:
         return replace(split, share=_HELD_SHARE)
     if examples.order is not None:  # no fold trains on the latest rows, which matter most
-        return replace(split, folds=_FORWARD_FOLDS, refits=networks or _REFITS)
+        return replace(split, folds=FORWARD_FOLDS, refits=networks or _REFITS)
     return split

@@ -33,7 +33,8 @@ def resumed_roles(roles: Roles, earlier: Model) -> Roles:
     if lost := [column.name for column in earlier.columns if folded(column.name) in spared]:
         raise InputError(f"Training cannot resume without the input {lost[0]!r}. Fit afresh.")
     steering = roles.weight or split.weight, roles.group or split.group, roles.order or split.order
-    return Roles(targets, roles.ignore, *steering)
+    independent = roles.independent or (split.independent and not any(steering[1:]))
+    return Roles(targets, roles.ignore, *steering, independent)
 
 
 def resumed_settings(settings: Settings, earlier: Model | None) -> Settings:

@@ -85,7 +85,9 @@ def run_trial(
 
     def trial(result: Result) -> Trial:
         trained = replace(member, network=result.network, recipe=recipe, fold=task.number)
-        trained = replace(trained, state=_packed(result, recipe.trainer))
+        trained = replace(
+            trained, state=_packed(result, recipe.trainer), epochs=member.epochs + result.epoch
+        )
         trained = _unbiased(trained, own)
         return Trial(task, trained, result, trained.scores(examples.values[task.fold.held]))
 

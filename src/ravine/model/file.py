@@ -70,6 +70,8 @@ def read(path: FilePath, schemas: dict[str, dict[int, type]]) -> Any:
 
         def take(kind: Any, name: Any) -> Any:
             if kind is Trainer:
+                if any(isinstance(setting, list | dict) for setting in name.values()):
+                    raise TypeError("a trainer's setting is not one value")
                 return TRAINERS[name.pop("name")](**name)
             if np.ndarray not in (kind, get_origin(kind)):
                 raise TypeError(f"it holds an unexpected {kind}")

@@ -53,12 +53,19 @@ class Intervals:
     def most_coverage(self) -> float:
         return float(min(each.coverages.max(initial=0) for each in self.quantiles))
 
-    def around(self, values: Floats, predicted: Floats, coverage: float, outside: Bools) -> Floats:
+    def around(
+        self,
+        values: Floats,
+        predicted: Floats,
+        coverage: float,
+        outside: Bools,
+        stretch: Floats | float = 1.0,
+    ) -> Floats:
         """2 x rows x targets: the lower ends, and the upper. `outside` flags the rows."""
         ratios = np.transpose([each.at(coverage) for each in self.quantiles])
         both = np.hstack([values, predicted])
         logs = sum((m.share * m.scores(both) for m in self.noise), np.zeros_like(predicted))
-        ends = predicted + ratios[:, None] * np.exp(logs.clip(*self.noise_range))
+        ends = predicted + stretch * ratios[:, None] * np.exp(logs.clip(*self.noise_range))
         kept = ends.clip(*self.limits)
         # A ceiling such as 100 may be only where the rows stopped, if a new kind of row clears it.
         cleared = outside[:, None] & (kept[0] == kept[1]) & (kept[0] != 0)

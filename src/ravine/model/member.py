@@ -29,6 +29,7 @@ class Member:
     fold: int | None = None  # the one that it did not train on; None if it took all rows
     state: dict[str, Array] = field(default_factory=dict)  # the trainer's
     basis: RadialBasis | None = None  # between the encoder and the network
+    epochs: int = 0  # that its weights have had, over all its runs
 
     def __post_init__(self) -> None:
         # A network from a file has not been through its own checks.

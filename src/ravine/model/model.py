@@ -21,6 +21,7 @@ from ravine.model.intervals import Intervals
 from ravine.model.measures import ErrorSums
 from ravine.model.member import Member
 from ravine.model.summary import Summary
+from ravine.model.widening import Widening
 from ravine.notices import Notice, worded
 
 
@@ -43,6 +44,7 @@ class Model:
     summary: Summary | None = None
     domain: Domain | None = None
     intervals: Intervals | None = None
+    widenings: tuple[Widening, ...] = ()  # of the intervals, for new subjects and later times
 
     def __post_init__(self) -> None:
         _check(self)
@@ -101,7 +103,11 @@ class Model:
             raise InputError("Intervals are for regression. A classifier gives probabilities.")
         if self.intervals is None:
             raise InputError("Intervals come from held-out rows, and this model's fit had none.")
-        return self.intervals.around(self.fenced(values), predicted, coverage, self.outside(values))
+        values, outside = self.fenced(values), self.outside(values)
+        ends = self.intervals.around(values, predicted, coverage, outside)
+        for widening in self.widenings:
+            ends = widening.widened(ends, values, predicted, coverage, outside)
+        return ends
 
     def outside(self, values: Floats) -> Bools:
         wild = beyond_fences(self.columns, values).any(axis=1)
@@ -165,10 +171,13 @@ def _check(model: Model) -> None:
         raise ValueError("the training domain does not fit the columns")
     if model.domain and model.domain.cloud:
         _check_encoder(model.domain.cloud.encoder, model.columns)
-    if model.intervals and len(model.intervals.quantiles) != len(model.targets):
-        raise ValueError("the intervals do not fit the targets")
-    for member in model.intervals.noise if model.intervals else ():
-        _check_encoder(member.encoder, model.columns + model.targets)
+    for intervals in filter(None, [model.intervals, *(each.intervals for each in model.widenings)]):
+        if len(intervals.quantiles) != len(model.targets):
+            raise ValueError("the intervals do not fit the targets")
+        for member in intervals.noise:
+            _check_encoder(member.encoder, model.columns + model.targets)
+    if any(place not in range(width) for each in model.widenings for place in each.places):
+        raise ValueError("the wider intervals do not fit the columns")
     if model.summary:
         model.summary.check(width, len(model.targets), classes)
     if len(model.labels) != classes:

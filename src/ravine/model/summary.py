@@ -1,6 +1,7 @@
 """What a model remembers of its fit. None of it is a training row, or a time."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from ravine.arrays import Floats, Ints
 from ravine.data.split import SplitPlan
@@ -35,6 +36,15 @@ class History:
             raise ValueError("the parts of the history differ in length")
 
 
+@dataclass(frozen=True)
+class Dependence:
+    """Subjects or times that were found to make the rows depend on each other."""
+
+    kind: Literal["subjects", "time"]
+    columns: tuple[str, ...]
+    error: float  # on new subjects, or on later rows
+
+
 @dataclass(frozen=True, eq=False)
 class Summary:
     """A fit's errors, its candidates and its split."""
@@ -50,9 +60,11 @@ class Summary:
     importance: tuple[float, ...] = ()  # for each column, the rise in error when it is shuffled
     findings: dict[str, float] = field(default_factory=dict)  # effective_weights and noise
     untried: tuple[Recipe, ...] = ()  # candidates whose first fold was cut short, or never came
+    dependence: tuple[Dependence, ...] = ()  # the largest error first; it is the validation error
+    known: Measures | None = None  # with dependence: on held-out rows of known subjects and times
 
     def check(self, columns: int, targets: int, classes: int) -> None:
-        for each in filter(None, (self.training, self.validation, self.guess)):
+        for each in filter(None, (self.training, self.validation, self.guess, self.known)):
             figures = {len(each.rms), len(each.mae), len(each.r2)}
             shape = (0, 0) if each.confusion is None else each.confusion.shape
             if shape != (classes, classes) or figures != {0 if classes else targets}:

@@ -9,9 +9,12 @@ from ravine.encoding.columns import Column
 from ravine.model.measures import Measures
 from ravine.model.member import Member
 from ravine.model.recipe import Recipe
-from ravine.model.summary import Summary
+from ravine.model.summary import Dependence, Summary
 from ravine.text import count, listing
 from ravine.training.loop import STOPS
+
+_ALIKE = {"subjects": "of one {}", "time": "near in {}"}
+_NEW = {"subjects": "new subjects", "time": "later times"}
 
 
 def figure(value: float | None) -> str:
@@ -60,12 +63,43 @@ def measures_table(targets: Sequence[Column], measures: dict[str, Measures]) -> 
     return aligned(measures_rows([target.name for target in targets], measures))
 
 
+def candidate_heading(summary: Summary) -> str:
+    return f"Error, {_known(summary)}" if summary.dependence else "Held-out error"
+
+
 def candidates_table(summary: Summary, classes: bool) -> list[str]:
     rows = [
         [each.name, error_text(each.error, classes), str(each.folds), f"{each.share:.0%}"]
         for each in summary.candidates
     ]
-    return aligned([["Candidate", "Held-out error", "Folds", "Share"], *rows])
+    return aligned([["Candidate", candidate_heading(summary), "Folds", "Share"], *rows])
+
+
+def held_out_measures(summary: Summary, label: str) -> dict[str, Measures]:
+    """Any validation error under its label, and any error for known subjects or times."""
+    if not (summary.validation and summary.known):
+        return {label: summary.validation} if summary.validation else {}
+    new = _NEW[summary.dependence[0].kind]
+    return {f"{label}, {new}": summary.validation, f"{label}, {_known(summary)}": summary.known}
+
+
+def dependence_line(summary: Summary, classes: bool) -> str:
+    """What the search for subjects and times found, or "" if nothing."""
+    if not (summary.dependence and summary.known):
+        return ""
+    alike = [_ALIKE[each.kind].format(listing(each.columns)) for each in summary.dependence]
+    errors = [f"{error_text(e.error, classes)} for {_NEW[e.kind]}" for e in summary.dependence]
+    known = f"{error_text(summary.known.error, classes)} for {_known(summary)}"
+    return f"Rows {' or '.join(alike)} are alike: the error is {', '.join(errors)}, and {known}."
+
+
+def found_text(dependence: Dependence) -> str:
+    return f"Rows {_ALIKE[dependence.kind].format(listing(dependence.columns))} are alike."
+
+
+def _known(summary: Summary) -> str:
+    kinds = {"subjects": "subjects", "time": "times"}
+    return f"known {' and '.join(kinds[each.kind] for each in summary.dependence)}"
 
 
 def describe(
@@ -80,9 +114,10 @@ def describe(
     lines = [f"{what or f'Regression of {names}'} from {count(len(columns), 'input')}{source}."]
     if summary:
         guess = guessing(bool(classes))
-        measures = {"Validation": summary.validation, "Training": summary.training}
-        known = {label: each for label, each in measures.items() if each} | {guess: summary.guess}
+        measures = held_out_measures(summary, "Validation") | {"Training": summary.training}
+        known = measures | {guess: summary.guess}
         lines += ["", *measures_table(targets, known), ""]
+        lines += filter(None, [dependence_line(summary, bool(classes))])
     lines += _networks(members)
     if summary:
         if "effective_weights" in summary.findings:
@@ -130,10 +165,11 @@ def facts(
     if summary is None:
         return found
     found |= {"rows": summary.rows, "stop": summary.stop}
-    for label in "training", "validation", "guess":
+    for label in "training", "validation", "known", "guess":
         each: Measures | None = getattr(summary, label)
         found |= {f"{label}_error": each and each.error, label: each and each.facts(names)}
     return found | {
+        "dependence": [asdict(each) for each in summary.dependence],
         "candidates": [asdict(candidate) for candidate in summary.candidates],
         "importance": dict(zip(found["inputs"], summary.importance, strict=False)),
         **summary.findings,

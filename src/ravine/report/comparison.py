@@ -18,7 +18,7 @@ def comparison_page(result: Comparison, origin: Origin) -> Page:
     parts: list[Picture | Table] = [
         picture(
             "Each trainer's spread",
-            "Each point is a whole fit, scored on rows that it never saw. A baseline is drawn, "
+            f"Each point is a whole fit, scored on {result.scored_on}. A baseline is drawn, "
             "in grey, only where it comes close.",
             lambda ax: plot.comparison(result, ax=ax),
             height=max(3.6, 0.5 * errors.shape[1]),
@@ -63,9 +63,9 @@ def _verdict(result: Comparison, classes: bool) -> Verdict:
     names = {LINEAR: "A linear model", GUESSING: guessing(classes)}
     error = error_text(means[best], classes)
     does = (
-        f"misclassifies {error} of new rows"
+        f"misclassifies {error} of {result.scored_on}"
         if classes
-        else f"has an RMS error of {error} on new rows"
+        else f"has an RMS error of {error} on {result.scored_on}"
     )
     gain = against(means[best], means[GUESSING], names[GUESSING].lower())
     cautions = ["The splits share their training rows, so the spread understates the uncertainty."]
@@ -80,6 +80,7 @@ def _verdict(result: Comparison, classes: bool) -> Verdict:
     return Verdict(
         headline=f"{short(best)!r} {'does best, and ' * bool(others)}{does}. That is {gain}.",
         details=[
+            *filter(None, [result.finding]),
             f"From split to split it ranges from {error_text(errors[best].min(), classes)} to "
             f"{error_text(errors[best].max(), classes)}.",
             *(_duel(errors, best, other, repr(short(other))) for other in others[:1]),

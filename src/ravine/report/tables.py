@@ -11,7 +11,13 @@ from ravine.evaluation.assessment import Assessment
 from ravine.model.measures import row_losses
 from ravine.model.model import Model
 from ravine.model.summary import Summary
-from ravine.model.wording import error_text, guessing, measures_rows
+from ravine.model.wording import (
+    candidate_heading,
+    error_text,
+    guessing,
+    held_out_measures,
+    measures_rows,
+)
 from ravine.report.page import Table
 from ravine.report.verdict import measures
 from ravine.text import listing, shortened
@@ -41,7 +47,7 @@ def errors(assessment: Assessment) -> Table:
     own, guess = measures(assessment)
     known = {"The rows given": own} if assessment.source == "given" else {}
     if summary:
-        known |= {"Held-out rows": summary.validation} if summary.validation else {}
+        known |= held_out_measures(summary, "Held-out rows")
         known |= {"Training rows": summary.training}
     known |= {guessing(bool(model.classes)): guess}
     heads, *rows = measures_rows([short(name) for name in model.names[:_MOST_TARGETS]], known)
@@ -132,7 +138,7 @@ def candidates(summary: Summary, classes: bool) -> Table:
         "Named by their hidden layers and their trainer. One that fell behind ran on fewer folds, "
         "so its error is from fewer rows."
     )
-    heads = ["Candidate", "Held-out error", "Folds", "Share of the answer"]
+    heads = ["Candidate", candidate_heading(summary), "Folds", "Share of the answer"]
     return Table("The candidates", caption, heads, rows, "tfff")
 
 

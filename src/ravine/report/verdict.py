@@ -8,7 +8,7 @@ from ravine.evaluation.assessment import Assessment
 from ravine.model.measures import Measures, measure
 from ravine.model.model import Model
 from ravine.model.summary import Summary
-from ravine.model.wording import error_text, figure, guessing
+from ravine.model.wording import dependence_line, error_text, figure, guessing
 from ravine.report.page import Bar, Verdict
 from ravine.text import count, listing, shortened
 from ravine.training.loop import STOPS
@@ -96,6 +96,8 @@ def _linear(assessment: Assessment) -> dict[str, float]:
 
 def _details(assessment: Assessment, own: Measures) -> list[str]:
     model, details = assessment.model, []
+    if model.summary and (found := dependence_line(model.summary, bool(model.classes))):
+        details.append(found)
     if not model.classes:
         ends = assessment.interval(thinned(np.arange(len(assessment.rows)), 2000), COVERAGE)
         misses = np.abs(assessment.truth - assessment.predicted)
@@ -124,13 +126,13 @@ def _method(assessment: Assessment) -> str:
     weighted = " Rows count by their weights." * (assessment.examples.weights is not None)
     if not summary or assessment.source != "held-out":
         return f"Measured on {rows}.{weighted}"
-    split, how = summary.split, ""
+    split, how, found = summary.split, "", next(iter(summary.dependence), None)
     if split.given:
         how = " from a separate table"
-    elif assessment.examples.order is not None or split.order:
+    elif assessment.examples.order is not None or split.order or (found and found.kind == "time"):
         how = ", all later than those that it learned from"
-    elif split.group:
-        how = f", held out by {split.group!r}"
+    elif group := found.columns[0] if found else split.group:
+        how = f", held out by {group!r}"
     return (
         f"Measured on {rows}{how}, each predicted by networks that did not train on it.{weighted}"
     )
@@ -146,28 +148,21 @@ def _cautions(assessment: Assessment) -> list[str]:
     # What the fit left out is told with the columns.
     cautions += [str(notice) for notice in model.notices if not notice.is_omission]
     if model.summary:
-        cautions += _about_training(model.summary, bool(model.classes), complete)
+        cautions += _about_training(model.summary, bool(model.classes))
     cautions += _weak_classes(assessment) if model.classes else []
     if model.summary and model.summary.split.class_weights:
         cautions.append("Class weights tilt its probabilities on purpose, so they are not chances.")
     if complete:
         return cautions
-    if assessment.source == "held-out" and model.summary:
-        split = model.summary.split
-        if not (split.given or split.group or split.order):
-            cautions.append(
-                "Rows that share a subject or a batch, or follow one another in time, flatter the "
-                "error unless they are held out together (--group, --order)."
-            )
     flag = " Its predictions flag the others as outside_training." * bool(model.domain)
     return [*cautions, f"The error holds only for rows like those that it learned from.{flag}"]
 
 
-def _about_training(summary: Summary, classes: bool, complete: bool) -> list[str]:
+def _about_training(summary: Summary, classes: bool) -> list[str]:
     cautions, held, trained = [], summary.validation, summary.training
     if summary.stop in ("time_limit", "interrupted", "checkpoint", "diverged"):
         cautions.append(f"Training was cut short, as {STOPS[summary.stop]}.")
-    if held and not complete and held.error > 1.5 * trained.error:
+    if held and held.error > 1.5 * trained.error:
         size = "far lower" if len(held.rms) > 1 else f"only {error_text(trained.error, classes)}"
         cautions.append(
             f"Its error on its training rows is {size}. Do not expect that on new rows."

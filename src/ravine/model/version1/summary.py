@@ -86,7 +86,10 @@ class SchemeV1(Stored, frozen=True):
     order: str | None
     given: bool = False
     class_weights: dict[str, float] | str | None = None
-    becomes = SplitPlan
+
+    @staticmethod
+    def becomes(**fields: Any) -> SplitPlan:
+        return SplitPlan(joins_copies=False, **fields)
 
 
 class SummaryV1(Stored, frozen=True):

@@ -1,0 +1,62 @@
+"""python -m benchmarks.dependence [--seeds 5] [--only WORD]"""
+
+import argparse
+import logging
+from statistics import median
+
+import numpy as np
+
+import ravine
+from benchmarks.dependence import cases
+from benchmarks.harness import print_table
+
+COVERAGE = 0.9
+FAMILIES = {
+    "Subjects": cases.SUBJECTS,
+    "Time": cases.TIMES,
+    "Copies": cases.COPIES,
+    "Independent rows": cases.INDEPENDENT,
+}
+
+
+def trial(old, new):
+    """The stated error, that of a random split, the true one, the coverage, and what was found."""
+    X, y, new_X, truth = old.drop(columns="y"), old["y"], new.drop(columns="y"), new["y"].to_numpy()
+    classes = y.dtype.kind != "f"
+    model = (ravine.Classifier if classes else ravine.Regressor)().fit(X, y)
+    predicted, summary, covered = model.predict(new_X), model.model_.summary, np.nan
+    true = np.mean(predicted != truth) if classes else np.sqrt(np.mean((predicted - truth) ** 2))
+    if not classes:
+        lower, upper = model.predict_interval(new_X, COVERAGE)
+        covered = np.mean((lower <= truth) & (truth <= upper))
+    usual = (summary.known or summary.validation).error
+    return model.validation_error_, usual, true, covered, bool(summary.dependence)
+
+
+def row(name, make, seeds):
+    stated, usual, true, covered, found = np.transpose([trial(*make(s)) for s in range(seeds)])
+    ratios = stated / true
+    return [
+        name,
+        f"{found.sum():.0f} of {seeds}",
+        f"{median(usual / true):.2f}",
+        f"{median(ratios):.2f} ({ratios.min():.2f} to {ratios.max():.2f})",
+        "" if np.isnan(covered).any() else f"{covered.mean():.0%}",
+    ]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--only", default="", help="the families or tables with this in their name")
+    asked = parser.parse_known_args()[0]
+    logging.getLogger("ravine").addHandler(logging.NullHandler())
+    header = ["Table", "Found", "Random split / true", "Stated / true", f"{COVERAGE:.0%} covers"]
+    for family, tables in FAMILIES.items():
+        chosen = [name for name in tables if asked.only in f"{family} {name}"]
+        if chosen:
+            print_table(family, header, [row(n, tables[n], asked.seeds) for n in chosen])
+
+
+if __name__ == "__main__":
+    main()

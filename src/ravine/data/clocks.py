@@ -1,0 +1,109 @@
+"""The columns that may say when a row was measured: dates, and numbers that are named as times."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ravine.arrays import Floats
+from ravine.data.subjects import words_of
+from ravine.encoding.columns import Column, describe_column, to_values
+from ravine.tables import as_kind, kind_of
+
+Cells = Mapping[str, pd.Series]  # a table's columns, by name
+
+# Each part of a calendar: its length in days, and its greatest value if it goes round.
+# The lengths only have to keep the order, so every month has 31 days.
+_PARTS = {
+    "year": (372, 0),
+    "quarter": (93, 4),
+    "month": (31, 12),
+    "week": (7, 53),
+    "day": (1, 366),
+    "hour": (1 / 24, 24),
+    "minute": (1 / 1440, 60),
+    "second": (1 / 86400, 60),
+    "clock": (1 / 86400, 86400),  # a time of day, in seconds
+}
+_SHORT = {"yr": "year", "mo": "month", "mnth": "month", "hr": "hour", "doy": "day"}
+_STAMPS = {"date", "datetime", "timestamp"}
+_COUNTERS = {"time", "timestep", "step", "tick", "period", "cycle", "epoch", "frame", "elapsed"}
+_COUNTERS |= {"days", "hours", "minutes", "seconds"}
+_ASIDES = {"no", "nr", "num", "number", "index", "idx", "id", "unix", "utc", "s", "sec", "ms", "h"}
+_BIRTHS = {"birth", "birthday", "birthdate", "born", "dob"}
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The time of a row: the sum of some columns' values, each times its length."""
+
+    columns: tuple[Column, ...]
+    lengths: tuple[float, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @property
+    def is_calendar(self) -> bool:
+        """Whether it tells the date, and not a time such as the one since an experiment began."""
+        first = self.columns[0]
+        return first.kind == "date" or _word(first.name) in (*_STAMPS, *list(_PARTS)[:4])
+
+    def times(self, table: Cells) -> Floats:
+        """NaN where a row has no time."""
+        values = [to_values([each], table[each.name].to_frame()) for each in self.columns]
+        return np.asarray(np.hstack(values) @ self.lengths)
+
+
+def find_clocks(table: Cells) -> list[Clock]:
+    """The clocks that a table may have. Its rows are in the file's order."""
+    kinds = {
+        name: kind_of(cells)
+        for name, cells in table.items()
+        if cells.first_valid_index() is not None
+    }
+    words = {name: _word(name) for name, kind in kinds.items() if kind == "number"}
+    for name in [name for name, word in words.items() if word]:
+        if describe_column(table[name]).is_clock:
+            words[name] = "clock"
+    parts = {part: table[name] for part in _PARTS for name, word in words.items() if word == part}
+    within_day = {part: cells for part, cells in parts.items() if _PARTS[part][0] < 1}
+    dates = [n for n, kind in kinds.items() if kind == "date" and _BIRTHS.isdisjoint(words_of(n))]
+    if dates:
+        return [_with_parts(table[name], 1, within_day) for name in dates]
+    clocks = [_with_parts(table[n], 1, {}) for n in words if words[n] in (*_STAMPS, "time")]
+    if parts:
+        part = next(iter(parts))
+        cells, (length, most) = parts.pop(part), _PARTS[part]
+        steps = np.diff(numbers := _numbers(cells))
+        in_order = not ((steps < 0).any() and (steps > 0).any())
+        # An hour that recurs orders nothing. Days may count from the start, in each of many series.
+        if np.nanmax(numbers) > most or part == "day" or in_order:
+            clocks.insert(0, _with_parts(cells, length, parts))
+    return clocks
+
+
+def _with_parts(first: pd.Series, length: float, finer: Cells) -> Clock:
+    """A date or a year, with those finer parts that go round within it."""
+    spare = ("quarter", "week") if "month" in finer else ()
+    parts = [p for p in finer if p not in spare and np.nanmax(_numbers(finer[p])) <= _PARTS[p][1]]
+    columns = map(describe_column, (first, *(finer[part] for part in parts)))
+    return Clock(tuple(columns), (length, *(_PARTS[part][0] for part in parts)))
+
+
+def _numbers(cells: pd.Series) -> Floats:
+    return np.asarray(as_kind(cells, "number"))
+
+
+def _word(name: str) -> str:
+    """The word for a time that the name comes down to; "" for "lead_time" or "day_of_week"."""
+    words = [_SHORT.get(word, word) for word in words_of(name) if word not in _ASIDES]
+    if words == ["t"]:
+        return "time" if name.startswith("t") else ""  # T is a temperature
+    if words and words[-1] in _STAMPS and _BIRTHS.isdisjoint(words):
+        return words[-1]
+    if words and {*words} <= {*_COUNTERS, "stamp"}:
+        return "time"
+    return words[0] if len(words) == 1 and words[0] in _PARTS else ""

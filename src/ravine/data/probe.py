@@ -1,0 +1,50 @@
+"""A quick stand-in for a network, whose held-out errors show which rows move together."""
+
+import numpy as np
+
+from ravine.arrays import Floats, Ints
+
+_UNITS = 96  # random ReLU units, for curves and interactions (Rahimi and Recht, 2007)
+_PENALTIES = 0.1, 10, 1000  # on those units and the plain features; the held-out rows choose
+
+
+def probe(features: Floats, targets: Floats, folds: Ints) -> Floats:
+    """rows x targets: each row as predicted by ridge regression on the other folds."""
+    random = np.random.default_rng(0)
+    count = features.shape[1]
+    # Each unit looks at a few features, as most interactions do.
+    weights = random.normal(size=(count, _UNITS)) * (random.random((count, _UNITS)) * count < 3)
+    units = np.maximum(features @ weights / 2 + random.normal(0, 0.5, _UNITS), 0)
+    design = np.hstack([features, units / 2, np.full((len(features), 1), 10)])
+    parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+    sums = [
+        (block.T @ block, block.T @ targets[rows]) for rows in parts for block in [design[rows]]
+    ]
+    gram, moments = (sum(each) for each in zip(*sums, strict=True))
+    predicted = np.empty((len(_PENALTIES), *targets.shape))
+    for rows, (own_gram, own_moments) in zip(parts, sums, strict=True):
+        for place, penalty in enumerate(_PENALTIES):
+            ridge = gram - own_gram + penalty * np.eye(design.shape[1])
+            predicted[place, rows] = design[rows] @ np.linalg.solve(ridge, moments - own_moments)
+    return np.asarray(predicted[((predicted - targets) ** 2).sum(axis=(1, 2)).argmin()])
+
+
+def unexplained(errors: Floats, basis: Floats) -> Floats:
+    """What least squares on the columns of `basis` leaves of the errors."""
+    return np.asarray(errors - basis @ np.linalg.lstsq(basis, errors, rcond=1e-9)[0])
+
+
+def neighbour_correlation(errors: Floats, order: Ints, runs: Ints) -> float:
+    """The correlation of the errors of rows that are next in `order` and in the same run.
+
+    It is lowered by three standard errors, so chance alone seldom leaves it above 0.
+    """
+    # A few wild errors would otherwise decide it.
+    reach = np.quantile(np.abs(errors), 0.98, axis=0)
+    tame = errors.clip(-reach, reach)
+    tame = (tame - tame.mean(axis=0))[order]
+    paired = np.diff(runs[order]) == 0
+    first, second = tame[:-1][paired], tame[1:][paired]
+    sizes = np.sqrt((first**2).sum(axis=0) * (second**2).sum(axis=0))
+    correlations = (first * second).sum(axis=0) / np.maximum(sizes, 1e-300)
+    return float(correlations.max() - 3 / np.sqrt(max(len(first), 1)))

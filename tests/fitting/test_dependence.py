@@ -1,0 +1,243 @@
+"""On rows that are not independent, the stated error and the intervals hold for new rows."""
+
+import json
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import rms
+from typer.testing import CliRunner
+
+import ravine
+from benchmarks.dependence import cases
+from ravine.cli.app import app
+from ravine.data import source
+from ravine.data.roles import Roles
+from ravine.fitting.fit import fit
+from ravine.fitting.settings import Settings
+from ravine.model.widening import Widening
+from ravine.watch import Watch
+
+Quick = partial(ravine.Regressor, 4, trainer="bayes", max_epochs=25, n_members=3, n_jobs=1)
+QUICK = "--trainer bayes --hidden 4 --epochs 25 --threads 1"
+PATIENTS, NEW_PATIENTS = cases.subjects(1, traits=0.9)
+DAYS, LATER_DAYS = cases.series(0, course="bend", noise=0.1)
+
+
+def parts(table):
+    return table.drop(columns="y"), table["y"]
+
+
+def error(model, table):
+    return rms(model.predict(parts(table)[0]), table["y"])
+
+
+def widths(model, table):
+    lower, upper = model.predict_interval(parts(table)[0])
+    return upper - lower
+
+
+def covered(model, table):
+    lower, upper = model.predict_interval(parts(table)[0])
+    return np.mean((lower <= table["y"]) & (table["y"] <= upper))
+
+
+def kinds(model):
+    return [each.kind for each in model.model_.summary.dependence]
+
+
+def run(line, status=0):
+    result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return json.loads(result.stdout) if "--json" in line else result.output
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def patients():
+    return ravine.Regressor(n_jobs=1).fit(*parts(PATIENTS))
+
+
+def test_the_stated_error_is_for_new_subjects_with_that_for_known_ones_beside_it(patients):
+    assert 0.7 < patients.validation_error_ / error(patients, NEW_PATIENTS) < 1.4
+    assert 0.45 < patients.model_.summary.known.error < 0.7
+    assert patients.validation_error_ == pytest.approx(
+        rms(patients.held_out_predictions_[:, 0], PATIENTS["y"])
+    )
+    assert "Rows of one 'patient_id' are alike" in patients.describe()
+
+
+def test_only_a_new_subject_gets_the_wider_interval(patients):
+    patients.save("m.ravine")
+    for model in patients, ravine.load("m.ravine"):
+        assert 0.8 < covered(model, NEW_PATIENTS) < 0.97
+        assert np.median(widths(model, PATIENTS)) < widths(model, NEW_PATIENTS).min() / 2
+
+
+def test_the_report_says_what_was_found(patients, tmp_path):
+    ravine.write_report(patients, "page.html", *parts(PATIENTS))
+    page = (tmp_path / "page.html").read_text()
+    assert "for new subjects, and" in page and "--group" not in page
+    lower, upper = patients.assess(*parts(PATIENTS)).interval(np.arange(9), 0.9)
+    assert (upper - lower).min() > 2 * patients.validation_error_
+
+
+@pytest.mark.parametrize("table", [PATIENTS, DAYS], ids=["subjects", "time"])
+def test_the_search_changes_no_prediction_and_can_be_turned_off(table):
+    found, plain = (Quick().fit(*parts(table), independent=each) for each in (False, True))
+    assert (found.predict(parts(table)[0]) == plain.predict(parts(table)[0])).all()
+    assert found.model_.summary.known.error == plain.validation_error_ < found.validation_error_
+    assert not kinds(plain)
+
+
+def test_classes_of_new_subjects():
+    old, new = cases.SUBJECTS["classes of patients"](1)
+    model = ravine.Classifier(4, trainer="bayes", max_epochs=25, n_members=3).fit(*parts(old))
+    assert 0.7 < model.validation_error_ / (1 - model.score(*parts(new))) < 1.4
+
+
+def test_numbered_subjects_are_not_carried_off_along_a_slope():
+    old, new = cases.subjects(0, name="g", label=None)
+    model = Quick().fit(*parts(old))
+    assert 0.7 < model.validation_error_ / error(model, new.assign(g=new["g"] + 10**4)) < 1.4
+
+
+def test_later_rows_of_a_series():
+    ratios, coverages = [], []
+    for seed in range(9):  # one walk may go anywhere
+        old, new = cases.series(seed, times=200)
+        model = Quick().fit(*parts(old))
+        ratios.append(model.validation_error_ / error(model, new))
+        coverages.append(covered(model, new))
+    assert 0.7 < np.median(ratios) < 1.4 and np.mean(coverages) > 0.7
+
+
+def test_intervals_widen_beyond_the_times_of_the_fit_and_go_on_growing():
+    model = Quick().fit(*parts(DAYS))
+    later = widths(model, LATER_DAYS)
+    assert np.median(widths(model, DAYS)) < np.median(later[:20]) < np.median(later[-5:])
+
+
+def test_a_row_that_cannot_be_placed_counts_as_new(patients):
+    wide, values = patients.model_.widenings[0].intervals, np.array([[np.nan], [3.0]])
+    assert Widening(wide, (0,))._stretch(values).tolist() == [1, 0]
+    assert Widening(wide, (0,), (1.0,), (0.0, 9.0))._stretch(values).tolist() == [1, 0]
+    assert Widening(wide, ())._stretch(values).tolist() == [1, 1]
+
+
+def test_a_panel_has_both_and_states_the_larger():
+    old = cases.TIMES["panel of sensors"](0)[0]
+    model = Quick().fit(*parts(old))
+    assert sorted(kinds(model)) == ["subjects", "time"]
+    assert model.validation_error_ == max(each.error for each in model.model_.summary.dependence)
+
+
+def test_a_trend_that_the_networks_follow_is_left_alone():
+    model = ravine.Regressor((), n_jobs=1).fit(*parts(cases.series(0, 1000, "drift")[0]))
+    assert not kinds(model) and not model.model_.notices and model.validation_error_ < 0.56
+
+
+def test_a_resumed_fit_is_checked_again():
+    model = Quick(warm_start=True).fit(*parts(PATIENTS))
+    before = model.validation_error_
+    model.set_params(max_epochs=1).fit(*parts(PATIENTS))
+    assert kinds(model) == ["subjects"] and model.validation_error_ == pytest.approx(
+        before, rel=0.1
+    )
+
+
+def test_a_fit_that_ends_before_its_check_says_so_until_it_is_resumed():
+    watch = Watch(progress=lambda stage, _: stage.startswith("Holding") and watch.halt.set())
+    rows, settings = source.Source.of(PATIENTS), Settings(trainer="lm", hidden=(3,), threads=1)
+    cut = fit(rows, Roles(("y",)), settings, watch=watch).model
+    assert "unchecked_subjects" in [notice.kind for notice in cut.notices]
+    resumed = fit(rows, Roles(("y",)), settings, cut).model
+    assert resumed.summary.dependence
+    assert "unchecked_subjects" not in [notice.kind for notice in resumed.notices]
+
+
+def test_the_commands_search_an_ignored_column_and_remember_independence():
+    PATIENTS.to_csv("data.csv", index=False)
+    facts = run(f"fit data.csv -t y --ignore patient_id --json {QUICK}")
+    assert facts["dependence"] == [
+        {"kind": "subjects", "columns": ["patient_id"], "error": facts["validation_error"]}
+    ]
+    assert facts["known_error"] < facts["validation_error"]
+    run(f"fit data.csv -t y --independent -o plain.ravine {QUICK}")
+    assert run("fit data.csv --resume plain.ravine --json")["dependence"] == []
+    assert "cannot be declared" in run("fit data.csv -t y --independent --group patient_id", 2)
+
+
+@pytest.mark.parametrize("case", ["subjects", "time"])
+def test_a_table_in_partitions(case, monkeypatch):
+    monkeypatch.setattr(source, "SAMPLE_ROWS", 500)
+    old, new = cases.subjects(0, each=50) if case == "subjects" else cases.series(1, 2000, "wander")
+    old.to_csv("data.csv", index=False)
+    facts = run(f"fit data.csv -t y --stream -o m.ravine --json {QUICK}")
+    assert facts["rows"] == 2000 and [each["kind"] for each in facts["dependence"]] == [case]
+    assert 0.7 < facts["validation_error"] / error(ravine.load("m.ravine"), new) < 1.4
+
+
+def test_evaluate_splits_as_the_fit_finds():
+    found, plain = (
+        ravine.evaluate(Quick(), *parts(PATIENTS), splits=3, independent=each)
+        for each in (False, True)
+    )
+    assert "by group. Rows of one 'patient_id' are alike." in str(found)
+    assert found.facts()["error"] > 1.6 > 0.8 > plain.facts()["error"]
+    assert ravine.evaluate(Quick(), *parts(DAYS), splits=2).method == "forward in time"
+
+
+def test_copies_of_a_rare_class_do_not_flatter():
+    X, y = np.random.default_rng(0).normal(size=(300, 4)), np.arange(300) < 30
+    rows = np.r_[np.arange(300), np.tile(np.arange(30), 3)]  # nothing can beat 31% wrong
+    assert ravine.Classifier(n_jobs=1).fit(X[rows], y[rows]).validation_error_ > 0.28
+
+
+def test_no_copy_is_scored_by_a_network_that_saw_it():
+    random = np.random.default_rng(0)
+    rows = np.r_[np.arange(100), np.arange(25)]
+    X, y = random.normal(size=(100, 6))[rows], random.normal(size=100)[rows]
+    model = ravine.Regressor(30, trainer="lm", goal=0.01, n_members=5).fit(X, y)
+    held = model.held_out_predictions_[:, 0]
+    assert held[:25] == pytest.approx(held[100:]) and rms(held[:25], y[:25]) > 0.7
+
+
+def test_a_truth_table_has_no_validation_error_and_one_figure_for_guessing():
+    pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 1, 1, 0]}).to_csv(
+        "xor.csv", index=False
+    )
+    facts = run("fit xor.csv -t y --json")
+    assert (facts["validation_error"], facts["training_error"]) == (None, 0)
+    results = run("evaluate xor.csv -t y --splits 2 --json")["results"]
+    assert facts["guess_error"] == results["guessing"]["mean"] == 0.5
+    assert results["auto"]["mean"] == 0
+
+
+def test_evaluate_compares_the_values_of_a_repeated_option():
+    PATIENTS.to_csv("data.csv", index=False)
+    line = "evaluate data.csv -t y --independent --splits 2 --trainer adam --epochs 5 --json"
+    results = run(f"{line} --rate 1e-6 --rate 0.03 --hidden 8")["results"]
+    assert list(results) == ["adam --rate 1e-06", "adam --rate 0.03", "linear", "guessing"]
+    assert results["adam --rate 1e-06"]["mean"] > 1.2 * results["adam --rate 0.03"]["mean"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fit data.csv -t y --rate 0.1 --rate 0.2",
+        "fit data.csv -t y --trainer lm --trainer adam",
+        "fit data.csv -t y -o a.ravine --output b.ravine",
+        "evaluate data.csv -t y --group a --group b",
+        "evaluate data.csv -t y --threads 1 --threads 2",
+        "map data.csv --seed 1 --seed 2",
+        "predict m.ravine data.csv --interval 0.9 --interval 0.5",
+    ],
+)
+def test_no_repeated_option_is_dropped(line):
+    assert "one value" in run(line, status=2)
