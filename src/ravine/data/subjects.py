@@ -18,7 +18,7 @@ _SUBJECTS = frozenset(
         machine battery sensor vehicle firm company""",
     )
 )
-# New rows come from the same places, goods, kinds and seasons as the old, however the file is sorted.
+# New rows have the same places, goods, kinds and seasons as the old, however the file is sorted.
 _RECURRING = frozenset(
     re.findall(
         r"\w+",
