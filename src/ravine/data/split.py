@@ -77,17 +77,17 @@ def make_folds(examples: Examples, split: SplitPlan) -> list[Fold]:
 
 
 def folds_to_choose_by(examples: Examples, split: SplitPlan, folds: list[Fold]) -> list[Fold]:
-    """The same folds, but a row that has copies is judged in any of them, seen or not.
+    """The same folds, but a row that has copies is judged by a network that trained on it.
 
     Where some rows repeat, new rows will repeat old ones too, and a candidate that remembers them
     deserves the credit. The stated error gives it none.
     """
     if examples.copies is None or split.share or not split.joins_copies or not folds:
         return folds
-    repeated = np.flatnonzero(np.bincount(examples.copies)[examples.copies] > 1)
+    repeated = np.bincount(examples.copies)[examples.copies] > 1
     return [
-        Fold(fold.train, np.union1d(np.setdiff1d(fold.held, repeated), repeated[n :: len(folds)]))
-        for n, fold in enumerate(folds)
+        Fold(fold.train, np.union1d(fold.held[~repeated[fold.held]], other[repeated[other]]))
+        for fold, other in zip(folds, [each.held for each in (*folds[1:], folds[0])], strict=True)
     ]
 
 
