@@ -20,8 +20,9 @@ from ravine.model.recipe import Recipe
 from ravine.network import Network
 
 _MOST_ROWS = 50_000  # that shape the layer
-_IDLE = 0.02  # an axis with less spread, beside the widest, is left out
-_NEAR = 0.3  # of the ridge: more centres would only follow detail that the noise hides
+# An axis with less spread, beside the widest, is left out. In L2 a small gap counts for less.
+_IDLE = {"manhattan": 0.007, "euclidean": 0.025}
+_NEAR = 0.2  # of the ridge: more centres would only follow detail that the noise hides
 _MISSED = 0.4  # of what is lost between a row and its nearest centre, which acts as noise
 # Classes' scales are learned from their 0s and 1s. A logit moves by 1 / p(1 - p) times as much as
 # its probability, which turns that ridge into one for the likelihood; twice as firm did better.
@@ -40,7 +41,7 @@ def with_basis(member: Member, own: Examples, recipe: Recipe, seed: int, halt: H
     scale, ridge = learn_scales(rows, stretch, bool(own.classes), metric, random, halt)
     points = stretch.points(features, scale)
     spreads = points.std(axis=0)
-    busy = spreads >= _IDLE * min(spreads.max(), 1)
+    busy = spreads >= _IDLE[metric] * min(spreads.max(), 1)
     kept, points = np.flatnonzero(busy[axis]), points[:, busy]
     most = min(recipe.hidden[0], _MOST_NUMBERS // (points.shape[1] + ideal.shape[1]))
     centres = place_centres(points, metric, most, _NEAR * ridge.min(), random, halt)
