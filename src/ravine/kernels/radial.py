@@ -10,13 +10,14 @@ from numpy.typing import DTypeLike
 
 from ravine.arrays import Array
 from ravine.codes import MANHATTAN, METRICS
-from ravine.kernels.activations import exp
-from ravine.kernels.compiler import Kernel, inner
+from ravine.kernels.compiler import Kernel, inlined, inner
 from ravine.kernels.layout import padded
 from ravine.kernels.products import sum_gaps, sum_squared_gaps
 from ravine.kernels.vectors import (
     Ptr,
+    Vec,
     aligned_zeros,
+    as_exponent,
     is_single,
     lanes,
     lanes_of,
@@ -31,7 +32,7 @@ from ravine.kernels.vectors import (
 
 _REACH = 25.0  # beyond it a unit gives 0, as products of its 1e-11 would be slow denormals
 _FAR = 1e15  # where the padding lies, so that it is never a live unit
-_BAND = 8  # rows whose distances stay in the cache until they are finished
+_BAND, _PANEL = 8, 128  # rows and units that stay in the nearest cache until they are finished
 
 
 def across(centres: Array, width: int, dtype: DTypeLike) -> Array:
@@ -74,28 +75,47 @@ def measure(
     table: Ptr, axes: int, width: int, metric: int, decayed: bool,
 ) -> None:  # fmt: skip
     """Fill `count` rows of `out` with their distances to the centres, or with exp(-distance)."""
-    zero, one, zeros = np.int64(0), np.int64(1), table + axes * width
-    for top in range(0, count, _BAND):
-        band, x, height = out + top * out_row, rows + top * rows_row, min(_BAND, count - top)
-        if metric == MANHATTAN:
-            sum_gaps(
-                band, out_row, zeros, zero, x, rows_row, one, table, width, height, axes, width
-            )
-        else:
-            sum_squared_gaps(
-                band, out_row, zeros, zero, x, rows_row, one, table, width, height, axes, width
-            )
-        for r in range(height):
-            row = band + r * out_row
-            for j in range(0, 0 if metric == MANHATTAN else width, lanes(out)):
-                store(row + j, sqrt(load(row + j)))
-            if decayed and is_single(out):
-                for j in range(0, width, lanes(out)):
-                    distance = load(row + j)
-                    store(row + j, where_less(distance, _REACH, exp(0.0 - distance), 0.0))
-            elif decayed:
-                for j in range(width):
-                    row[j] = math.exp(-row[j])
+    zero, one = np.int64(0), np.int64(1)
+    for left in range(0, width, _PANEL):
+        centres, span = table + left, min(_PANEL, width - left)
+        zeros = centres + axes * width
+        for top in range(0, count, _BAND):
+            band, x = out + (top * out_row + left), rows + top * rows_row
+            height = min(_BAND, count - top)
+            if metric == MANHATTAN:
+                sum_gaps(
+                    band, out_row, zeros, zero, x, rows_row, one, centres, width, height, axes, span
+                )  # fmt: skip
+            else:
+                sum_squared_gaps(
+                    band, out_row, zeros, zero, x, rows_row, one, centres, width, height, axes, span
+                )  # fmt: skip
+            for r in range(height):
+                _finish(band + r * out_row, span, metric, decayed)
+
+
+@inlined
+def _finish(row: Ptr, span: int, metric: int, decayed: bool) -> None:
+    for j in range(0, 0 if metric == MANHATTAN else span, lanes(row)):
+        store(row + j, sqrt(load(row + j)))
+    if decayed and is_single(row):
+        for j in range(0, span, lanes(row)):
+            store(row + j, _decay(load(row + j)))
+    elif decayed:
+        for j in range(span):
+            row[j] = math.exp(-row[j])
+
+
+@inlined
+def _decay(distance: Vec) -> Vec:
+    """exp(-distance) as 2^n 2^r, where n is whole. The series is minimax on |r| ≤ ½, to 1e-7."""
+    power = distance * -1.4426950408889634
+    shifter = 1.5 * 2.0**23 + 127  # as in `activations.exp`, in half its steps
+    shifted = power + shifter
+    r = power - (shifted - shifter)
+    series = ((0.00132647269 * r + 0.00967151266) * r + 0.0555073374) * r + 0.240222421
+    value = ((series * r + 0.693146978) * r + 1.0) * as_exponent(shifted)
+    return where_less(distance, _REACH, value, 0.0)
 
 
 @Kernel

@@ -23,7 +23,9 @@ from ravine.trainers.lbfgs import LBFGS, descend
 if TYPE_CHECKING:
     from ravine.kernels.workspace import Centres
 
-_RESOLUTION = 1e-4  # a step that promises a smaller share of the loss is not worth its pass
+# A step that promises a smaller share of the loss is not worth its pass. Among several targets,
+# a precise one has a very small share.
+_RESOLUTION, _FINE_RESOLUTION = 1e-3, 1e-5
 # Added to K's diagonal for each unit. It outweighs float32's rounding, which grows with their
 # number, so that K has a factor and the penalty a minimum even when centres are copies.
 _JITTER = 5e-7
@@ -68,14 +70,13 @@ class _Heights:
     K has 1 added throughout, which stands for the bias: that moves by the sum of the weights.
     """
 
-    resolution = _RESOLUTION
-
     def __init__(self, objective: Objective, centres: "Centres", weights: Floats) -> None:
         problem, units = objective.problem, len(centres.points)
         self.objective, self.ridge = objective, centres.ridge[:, None]
         self.start = weights.reshape(-1, units + 1)  # outputs x (units, then the bias)
         classes = problem.output != "linear"
         curvature = _CLASS_CURVATURE / len(self.start) if classes else 1
+        self.resolution = _RESOLUTION if classes or len(self.start) == 1 else _FINE_RESOLUTION
         rows = len(objective.rows) + centres.earlier_rows
         self.unit = math.sqrt(units / rows / curvature)
         self.shift = _CLASS_SHIFT * classes + self.ridge.min() * self.unit**2 / 2

@@ -23,7 +23,8 @@ _MOST_ROWS = 50_000  # that shape the layer
 # An axis with less spread, beside the widest, is left out. In L2 a small gap counts for less.
 _IDLE = {"manhattan": 0.007, "euclidean": 0.025}
 _NEAR = 0.2  # of the ridge: more centres would only follow detail that the noise hides
-_MISSED = 0.4  # of what is lost between a row and its nearest centre, which acts as noise
+# Of what is lost between a row and its nearest centre, this share is added to the ridge, as noise.
+_MISSED = {"regression": 0.1, "classification": 0.5}
 # Classes' scales are learned from their 0s and 1s. A logit moves by 1 / p(1 - p) times as much as
 # its probability, which turns that ridge into one for the likelihood; twice as firm did better.
 _CLASS_RIDGE = 2.0
@@ -45,7 +46,7 @@ def with_basis(member: Member, own: Examples, recipe: Recipe, seed: int, halt: H
     kept, points = np.flatnonzero(busy[axis]), points[:, busy]
     most = min(recipe.hidden[0], _MOST_NUMBERS // (points.shape[1] + ideal.shape[1]))
     centres = place_centres(points, metric, most, _NEAR * ridge.min(), random, halt)
-    ridge = ridge + _MISSED * nearness(points, centres, metric)
+    ridge = ridge + _MISSED[own.schema.task] * nearness(points, centres, metric)
     biases = np.zeros(ideal.shape[1])
     if own.classes:
         biases, variance = _class_biases(ideal, weights)

@@ -10,7 +10,7 @@ from ravine.kernels.radial import distances
 ROWS_A_CENTRE = 3  # the fewest distinct rows behind a mean, where the table has so many
 _MOST_ROWS_A_CENTRE = 12  # more would hardly move it
 _FEWEST = 32  # centres, however few the rows
-_CHEAP = 400  # centres, up to which a small table has one for each row
+_CHEAP = 600  # centres, up to which a small table has one for each row
 _ALIKE = 1e-3  # of an axis's spread: rows that differ by less are copies
 _BLOCK = 2**18  # distances at a time, which stay in the cache
 _PROBES = 256  # rows that tell how far a row is from its nearest centre
@@ -31,12 +31,12 @@ def place_centres(
 ) -> Array:
     """At most `most` centres, and no more than leave the rows about `near` to one of them."""
     rows = points[random.permutation(copies(points)[0])]
-    count = min(most, max(len(rows) // ROWS_A_CENTRE, min(len(rows), _CHEAP), _FEWEST))
+    count = min(most, max(min(len(rows), max(len(points) // ROWS_A_CENTRE, _CHEAP)), _FEWEST))
     count = _count_needed(rows, metric, count, near)
     rows = rows[: count * _MOST_ROWS_A_CENTRE]
-    # A small table is cut several times over, in other ways, rather than into smaller cells.
-    rounds = -(-count // max(len(rows) // ROWS_A_CENTRE, 1))
-    centres = [_one_round(rows, metric, count // rounds, random, halt) for _ in range(rounds)]
+    # Few distinct rows are cut several times over, in other ways, rather than into smaller cells.
+    cells = min(count, max(len(rows) // ROWS_A_CENTRE, 1))
+    centres = [_one_round(rows, metric, cells, random, halt) for _ in range(count // cells)]
     return _off_the_rows(np.vstack(centres).astype(np.float32), points, random)
 
 
