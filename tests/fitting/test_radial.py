@@ -12,7 +12,7 @@ from ravine.data.split import Fold
 from ravine.encoding.preparation import FeatureOptions, learn_encoder
 from ravine.fitting.radial import scales
 from ravine.fitting.radial.basis import axes_of
-from ravine.fitting.radial.centres import place_centres
+from ravine.fitting.radial.centres import copies, place_centres
 from ravine.fitting.radial.evidence import Evidence
 from ravine.fitting.radial.recipes import radial_recipe
 from ravine.fitting.radial.stretch import Stretch
@@ -157,6 +157,11 @@ def test_no_centre_is_a_row(name, metric):
         assert gaps.min() > 0.01
 
 
+def test_a_constant_input_does_not_make_all_rows_copies():
+    rows = np.column_stack([CLOUD, np.full(200, 0.5)]).astype("float32")
+    assert len(copies(rows)[0]) == 200
+
+
 def test_a_smooth_noisy_target_gets_few_centres_and_a_limit_holds():
     x, y = patches(3000, 0)
     noisy = x[:, 0] + np.random.default_rng(0).normal(size=3000)
@@ -164,7 +169,7 @@ def test_a_smooth_noisy_target_gets_few_centres_and_a_limit_holds():
         len(ravine.Regressor(most, **ALL_ROWS).fit(x, target).model_.members[0].basis)
         for most, target in [(None, noisy), (None, y), (50, y)]
     ]
-    assert counts[0] < 100 and counts[1] > 500 and counts[2] == 50
+    assert counts[0] < 150 and counts[1] > 500 and counts[2] == 50
     small = ravine.Regressor(trainer="rbf", max_weights=200).fit(x, y)
     assert 100 < small.model_.members[0].weight_count <= 200
 

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from ravine import InputError, Network, train
 from ravine.kernels.workspace import Centres
-from ravine.trainers import RBF
+from ravine.trainers import RBF, rbf
 
 RANDOM = np.random.default_rng(0)
 X, POINTS = (RANDOM.uniform(-1, 1, (count, 2)).astype("float32") for count in (600, 40))
@@ -39,7 +39,7 @@ def test_each_target_has_its_own_ridge_gaps_and_row_weights():
         assert own == pytest.approx(exact, abs=0.02)
 
 
-def test_classes_get_the_minimum_of_the_penalised_log_loss():
+def test_classes_get_the_minimum_of_the_penalised_log_loss(monkeypatch):
     y, values, gram = (RANDOM.logistic(size=(600, 1)) < 4 * WAVE) * 1.0, units(X), units(POINTS)
 
     def loss(w):
@@ -48,8 +48,10 @@ def test_classes_get_the_minimum_of_the_penalised_log_loss():
         return np.sum(np.logaddexp(0, logits) - y[:, 0] * logits) + 0.025 * w @ gram @ w, slopes
 
     exact = 1 / (1 + np.exp(-values @ minimize(loss, np.zeros(40), jac=True).x))
-    _, found = trained(y, [0.05], output="logistic", loss="cross-entropy")
-    assert found[:, 0] == pytest.approx(exact, abs=0.02)
+    for resolution, near in (rbf._RESOLUTION, 0.03), (1e-6, 0.002):  # as it stops, and to the end
+        monkeypatch.setattr(rbf, "_RESOLUTION", resolution)
+        _, found = trained(y, [0.05], output="logistic", loss="cross-entropy")
+        assert found[:, 0] == pytest.approx(exact, abs=near)
 
 
 def test_centres_that_are_copies_or_nearly_so_do_no_harm():

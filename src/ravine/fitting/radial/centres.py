@@ -10,6 +10,7 @@ from ravine.kernels.radial import distances
 ROWS_A_CENTRE = 3  # the fewest distinct rows behind a mean, where the table has so many
 _MOST_ROWS_A_CENTRE = 12  # more would hardly move it
 _FEWEST = 32  # centres, however few the rows
+_FEWEST_BY_ROOT_OF_ROWS = 2  # however noisy they are, since many rows average the noise away
 _CHEAP = 600  # centres, up to which a small table has one for each row
 _ALIKE = 1e-3  # of an axis's spread: rows that differ by less are copies
 _BLOCK = 2**18  # distances at a time, which stay in the cache
@@ -18,7 +19,8 @@ _PROBES = 256  # rows that tell how far a row is from its nearest centre
 
 def copies(points: Array) -> tuple[Ints, Ints]:
     """One row for each set of near copies, and each row's set."""
-    cells = np.rint(points / (_ALIKE * points.std(axis=0) + 1e-30))
+    moved = points - points[0]  # so that a constant axis is all zeros
+    cells = np.rint(moved / (_ALIKE * moved.std(axis=0) + 1e-30))
     direction = np.random.default_rng(0).normal(size=points.shape[1])
     # Unlike BLAS, einsum gives equal rows the same sum wherever they lie.
     keys = np.einsum("ij,j->i", cells, direction)
@@ -31,8 +33,11 @@ def place_centres(
 ) -> Array:
     """At most `most` centres, and no more than leave the rows about `near` to one of them."""
     rows = points[random.permutation(copies(points)[0])]
-    count = min(most, max(min(len(rows), max(len(points) // ROWS_A_CENTRE, _CHEAP)), _FEWEST))
-    count = _count_needed(rows, metric, count, near)
+    supported = min(len(rows), max(len(points) // ROWS_A_CENTRE, _CHEAP))
+    count = min(most, max(supported, _FEWEST))
+    fewest = max(_FEWEST, int(_FEWEST_BY_ROOT_OF_ROWS * len(points) ** 0.5))
+    if count > fewest:
+        count = max(_count_needed(rows, metric, count, near), fewest)
     rows = rows[: count * _MOST_ROWS_A_CENTRE]
     # Few distinct rows are cut several times over, in other ways, rather than into smaller cells.
     cells = min(count, max(len(rows) // ROWS_A_CENTRE, 1))
@@ -48,11 +53,9 @@ def nearness(points: Array, centres: Array, metric: str) -> float:
 
 def _count_needed(rows: Array, metric: str, most: int, near: float) -> int:
     """Shuffled rows stand in for the centres, and others are measured against more and more."""
-    if most <= _FEWEST:
-        return most
     probes, others = np.split(rows, [min(_PROBES, len(rows) // 4)])
     gaps = np.minimum.accumulate(distances(probes, others[:most], metric), axis=1).mean(axis=0)
-    return most if gaps[-1] > near else max(int(np.count_nonzero(gaps > near)), _FEWEST)
+    return most if gaps[-1] > near else int(np.count_nonzero(gaps > near))
 
 
 def _one_round(
