@@ -90,7 +90,7 @@ def with_gap_codes(column: Column, cells: pd.Series) -> tuple[Column, list[str]]
     if column.kind != "number" or cells.dtype.kind not in "iuf":
         return column, []
     plain = cells if isinstance(cells.dtype, np.dtype) else as_kind(cells, "number")
-    codes = find_codes(plain.to_numpy(), column.notation.not_gaps)
+    codes = find_codes(np.ascontiguousarray(plain.to_numpy()), column.notation.not_gaps)
     return column.with_gaps(codes), codes
 
 

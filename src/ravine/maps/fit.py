@@ -22,7 +22,7 @@ from ravine.maps.finishing import (
 )
 from ravine.maps.labels import Label
 from ravine.maps.model import MapModel
-from ravine.maps.preparation import choose_inputs, encode_rows, learn_space
+from ravine.maps.preparation import choose_inputs, encode_rows, learn_space, measure_columns
 from ravine.maps.rows import MapRows
 from ravine.maps.sample import RowSample
 from ravine.maps.settings import MapSettings
@@ -57,8 +57,9 @@ def fit_map(
         spare.append(label := find_column(label, sample))
     known = None if label is None else Label.of(label, sample)
     sample = sample.drop(columns=spare) if spare else sample
-    columns, inputs, notices = choose_inputs(source, sample, settings.metric == "cosine", threads)
-    space = learn_space(source, columns, settings, threads, watch.halt)
+    columns, inputs, notices = choose_inputs(source, sample, settings.metric == "cosine")
+    columns, moments = measure_columns(source, sample, columns, threads, watch.halt)
+    space = learn_space(source, columns, moments, settings)
     if (units := settings.units or 1) * len(space) > MAX_WEIGHTS:
         raise InputError(
             f"{count(units, 'unit')} of {len(space):,} features make too many weights. The "

@@ -33,9 +33,9 @@ Inputs = dict[str, float | None]  # as in `MapModel`
 
 
 def choose_inputs(
-    source: Source, sample: pd.DataFrame, cosine: bool, threads: int
+    source: Source, sample: pd.DataFrame, cosine: bool
 ) -> tuple[tuple[Column, ...], Inputs, list[Notice]]:
-    """The columns that a map uses, with their fences; all that it was offered; and notices."""
+    """The columns that a map uses, all that it was offered, and notices about them."""
     chosen, notices = choose_columns(source, sample)
     found, inputs = {column.name: column for column in chosen}, Inputs.fromkeys(sample.columns)
     for survey in (source.survey(name) for name in inputs if name not in found):
@@ -48,25 +48,35 @@ def choose_inputs(
         notices = choose_columns(source, sample.drop(columns=constant))[1]
     if crowded := tuple(column.name for column in chosen if len(column.levels) > MOST_LEVELS):
         notices.append(Notice("many_levels", {"names": crowded, "most": MOST_LEVELS}))
+    return tuple(found[name] for name in inputs if name in found), inputs, notices
 
-    def fenced(column: Column) -> Column:
-        return column if column.levels else with_fences([column], to_values([column], sample))[0]
 
-    columns = [found[name] for name in inputs if name in found]
-    return tuple(_each_column(fenced, columns, len(sample), threads)), inputs, notices
+def measure_columns(
+    source: Source, sample: pd.DataFrame, columns: Sequence[Column], threads: int, halt: Halt
+) -> tuple[tuple[Column, ...], dict[str, Moments]]:
+    """The columns with the sample's fences, and the moments of all the numbers within those."""
+
+    def fence(column: Column) -> tuple[Column, Moments]:
+        [column] = with_fences([column], values := to_values([column], sample))
+        blank_wild([column], values, sample.index)
+        return column, Moments.of(values)
+
+    found = _each_column(fence, [c for c in columns if not c.levels], len(sample), threads)
+    fenced, moments = {column.name: column for column, _ in found}, [own for _, own in found]
+    if len(sample) < len(source):
+
+        def measure(_: Ints, frame: pd.DataFrame) -> list[Moments]:
+            return [Moments.of(_read(column, frame)[0]) for column in fenced.values()]
+
+        parts = filter(None, source.map(measure, halt).each(lambda _, own: own, halt))
+        moments = [reduce(add, own) for own in zip(*parts, strict=True)]
+    return tuple(fenced.get(c.name, c) for c in columns), dict(zip(fenced, moments, strict=True))
 
 
 def learn_space(
-    source: Source, columns: Sequence[Column], settings: MapSettings, threads: int, halt: Halt
+    source: Source, columns: Sequence[Column], moments: dict[str, Moments], settings: MapSettings
 ) -> Space:
     """The centre and the scale of each feature, over all the rows."""
-    numeric = [column for column in columns if not column.levels]
-
-    def measure(_: Ints, frame: pd.DataFrame) -> list[Moments]:
-        return _each_column(lambda c: Moments.of(_read(c, frame)[0]), numeric, len(frame), threads)
-
-    found = filter(None, source.map(measure, halt).each(lambda _, own: own, halt))
-    moments = (reduce(add, own) for own in zip(*found, strict=True))
     euclidean, features = settings.metric == "euclidean", []
     for place, column in enumerate(columns):
         if column.levels:
@@ -75,7 +85,7 @@ def learn_space(
             # With this spread the features' variances add up to 1, as those of one number do.
             means, spread = shares[levels], np.sqrt(shares[levels] @ (1 - shares[levels])) or 1.0
         else:
-            own = next(moments)
+            own = moments[column.name]
             levels, means, spread = np.array([NUMERIC]), own.mean, own.spread[0] or 1.0
         scale = spread if euclidean and settings.scale else 1.0
         for level, mean in zip(levels, means, strict=True):

@@ -49,8 +49,8 @@ def train(
 
     with watch.halt.within(settings.time_limit) as halt:
         if not (units := settings.n_units):
-            distinct = round(rows.size * picked.distinct_share)
-            grid, first = som.lay_out(sample, distinct, rows.space, settings, random)
+            size = rows.size if settings.grid else round(rows.size * picked.distinct_share)
+            grid, first = som.lay_out(sample, size, rows.space, settings, random)
             first, online = first if start is None else start, settings.training == "online"
             learner = partial(som.online_epochs, random) if online else som.batch_epochs
             epochs = learner(first, rows, grid, settings, budget.epochs, halt)
