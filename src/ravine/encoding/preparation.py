@@ -9,9 +9,11 @@ from ravine.arrays import Floats, Ints
 from ravine.encoding.columns import Column
 from ravine.encoding.features import Encoder, Transform
 from ravine.encoding.lookups import MANY_LEVELS, LevelSums, LookupTargets, means
+from ravine.encoding.screening import most_telling
 
 _SAMPLE = 20_000  # rows enough for medians and quantiles
 _MOST_LEVELS = 64  # of one column that get a feature each
+_SCREENED_CELLS = 2**23
 _YEAR = 365.2425  # days
 _DAY = 86_400  # seconds
 
@@ -25,14 +27,21 @@ class FeatureOptions:
     squash: str = "tails"  # which numeric columns pass through asinh: "none", "tails" or "all"
     bins: int = 0  # piecewise-linear bins for each number (Gorishniy and others, 2022)
     bin_gain: float = 0.2
-    keep: int | None = None  # only so many features, those most correlated with the target
+    keep: int | None = None  # only so many features, those that tell most of the target
     partial: bool = False  # the rows are the first of many, so what is constant may yet vary
 
 
 def learn_encoder(
-    columns: Sequence[Column], values: Floats, ideal: Floats | None, options: FeatureOptions
+    columns: Sequence[Column],
+    values: Floats,
+    ideal: Floats | None,
+    options: FeatureOptions,
+    curved: bool = True,
 ) -> Encoder:
-    """`ideal` holds the outputs to be learned. Without them, no feature draws on the target."""
+    """`ideal` holds the outputs to be learned. Without them, no feature draws on the target.
+
+    `curved` says whether the network can use a feature that does not bear on it linearly.
+    """
     is_category = np.array([column.kind == "category" for column in columns])
     gaps = np.isnan(values).sum(axis=0)
     numeric = np.flatnonzero(~is_category & (gaps < len(values)))
@@ -69,7 +78,11 @@ def learn_encoder(
     )
     if options.keep is None or ideal is None or len(encoder) <= options.keep:
         return encoder
-    return encoder.select(_most_telling(encoder, values, ideal, options.keep))
+    some = slice(None, None, -(-len(values) * len(encoder) // _SCREENED_CELLS))
+    targets = np.nan_to_num(ideal[some] - means(ideal[some]))
+    targets = (targets / (np.abs(targets).max(axis=0) + 1e-20)).astype(np.float32)
+    encoded = encoder.encode(values[some], np.float32)
+    return encoder.select(most_telling(encoded, targets, options.keep, curved))
 
 
 def _block(
@@ -163,13 +176,3 @@ def _levels(place: int, codes: Floats, count: int, partial: bool) -> Floats:
     fewest = max(5, len(codes) // 500) if count > MANY_LEVELS and not partial else 1
     common = common[(counts[common] >= fewest) & ((counts[common] < len(codes)) | partial)]
     return _block(place, Transform.ONE_HOT, np.sort(common))
-
-
-def _most_telling(encoder: Encoder, values: Floats, ideal: Floats, keep: int) -> Ints:
-    rows = slice(None, None, -(-len(values) * len(encoder) // 2**24))
-    features = encoder.encode(values[rows], np.float32)
-    features -= features.mean(axis=0)
-    targets = np.nan_to_num(ideal[rows] - means(ideal[rows])).astype(np.float32)
-    targets /= np.linalg.norm(targets, axis=0) + 1e-20
-    strength = np.abs(targets.T @ features).max(axis=0) / (np.linalg.norm(features, axis=0) + 1e-20)
-    return np.sort(np.argsort(-strength, kind="stable")[:keep])

@@ -65,7 +65,7 @@ def losses_alone(examples: Examples, held: HeldOut) -> Floats:
     """candidates x rows: the loss of each candidate by itself, calibrated."""
     return np.array(
         [
-            _losses(examples, held.rows, scores * _best_shares(examples, held, np.array([place])))
+            _losses(examples, held, scores * _best_shares(examples, held, np.array([place])))
             for place, scores in enumerate(held.scores)
         ]
     )
@@ -81,17 +81,20 @@ def survivors(examples: Examples, held: HeldOut, solo: bool, doubt: float) -> li
     return [held.candidates[place] for place in np.flatnonzero(close | useful)]
 
 
-def _losses(examples: Examples, rows: Ints, scores: Floats) -> Floats:
-    unit = 1 if examples.classes else _spread(examples)
+def _losses(examples: Examples, held: HeldOut, scores: Floats) -> Floats:
+    rows, unit = held.rows, 1 if examples.classes else _noise(examples, held)
     predicted = as_predictions(examples, scores) / unit
     losses = row_losses(examples.truth[rows] / unit, predicted, bool(examples.classes))
     return losses * examples.weights_at(rows)
 
 
-def _spread(examples: Examples) -> Floats:
-    """So that several targets count alike, whatever their units."""
-    spread = Moments.of(examples.truth).spread
-    return np.where(spread > 0, spread, 1)
+def _noise(examples: Examples, held: HeldOut) -> Floats:
+    """Each target's least RMS error, so that all count alike, whatever their units and noise."""
+    truth = examples.truth[held.rows]
+    errors = [Moments.of(scores - truth) for scores in held.scores]
+    least = np.min([np.hypot(each.mean, each.spread) for each in errors], axis=0)
+    spread = Moments.of(truth).spread
+    return np.where(spread > 0, np.maximum(least, 1e-6 * spread), np.inf)
 
 
 def _best_shares(examples: Examples, held: HeldOut, chosen: Ints) -> Floats:
@@ -102,7 +105,7 @@ def _best_shares(examples: Examples, held: HeldOut, chosen: Ints) -> Floats:
     weights = examples.weights_at(rows)
     if examples.classes:
         return _least_log_loss(scores, examples.codes[rows], weights)
-    residuals = (scores - examples.truth[rows]) / _spread(examples) * np.sqrt(weights)[:, None]
+    residuals = (scores - examples.truth[rows]) / _noise(examples, held) * np.sqrt(weights)[:, None]
     return _least_squares(np.nan_to_num(residuals).reshape(len(chosen), -1))
 
 

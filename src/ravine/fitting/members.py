@@ -22,8 +22,11 @@ def new_member(rows: Examples, recipe: Recipe, seed: int, one_scale: bool = Fals
     decoder = None
     if not rows.classes:
         decoder = learn_decoder(rows.truth, recipe.log_target, one_scale, recipe.features.partial)
+        decoder = replace(decoder, spread=decoder.spread * (recipe.target_noise or 1))
     ideal = ideal_outputs(rows, decoder)
-    encoder = learn_encoder(rows.schema.columns, rows.values, ideal, recipe.features)
+    encoder = learn_encoder(
+        rows.schema.columns, rows.values, ideal, recipe.features, bool(recipe.hidden)
+    )
     output = "linear" if decoder else "logistic" if rows.classes == 2 else "softmax"
     # A radial layer comes later, since it takes time to learn.
     hidden, activation = ((), "linear") if recipe.is_radial else (recipe.hidden, recipe.activation)

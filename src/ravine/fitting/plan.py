@@ -21,6 +21,7 @@ from ravine.data.split import (
 )
 from ravine.errors import InputError
 from ravine.fitting.candidates import candidates
+from ravine.fitting.precision import relative_noise
 from ravine.fitting.recipes import named_recipe
 from ravine.fitting.settings import Settings
 from ravine.fitting.trial import TrainingTask
@@ -90,6 +91,11 @@ def fresh_plan(data: Dataset, settings: Settings) -> Plan:
     if not settings.is_auto:
         return Plan(data, settings, split, (named_recipe(data, settings, split),))
     recipes = tuple(candidates(data.examples, settings))
+    if settings.goal is None and (noise := relative_noise(data.examples, settings.seed)):
+        # Adam's steps have one size for all outputs, which would shake those that are scaled down.
+        recipes = tuple(
+            r if r.trainer.is_online else replace(r, target_noise=noise) for r in recipes
+        )
     return Plan(data, settings, split, recipes, restarts=_RESTARTS if split.refits == 1 else 1)
 
 

@@ -18,6 +18,7 @@ class Recipe:
     l2: float = 0.0
     log_target: bool = False  # learn skewed targets on a logarithmic scale
     patience: int | None = None  # with one, the held-out rows choose the epoch
+    target_noise: tuple[float, ...] = ()  # each target's is divided by this, so that it counts less
 
     @property
     def has_fixed_length(self) -> bool:
