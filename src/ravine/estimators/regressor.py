@@ -24,9 +24,13 @@ class Regressor(RegressorMixin, Supervised):  # type: ignore[misc]
         return self._fit_batch(X, y, sample_weight)
 
     @by_partition
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """With `return_std`, also how unsure the model itself is, apart from the noise."""
         values = self._values(X)
-        return _flat(self.model_.predict(values))
+        predicted = self.model_.predict(values)
+        if return_std:
+            return _flat(predicted), _flat(self.model_.std(values, predicted))
+        return _flat(predicted)
 
     @by_partition
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Floats, Floats]:

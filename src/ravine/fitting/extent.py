@@ -11,10 +11,13 @@ from ravine.data.examples import Examples
 from ravine.encoding.columns import Column
 from ravine.encoding.features import Transform
 from ravine.encoding.preparation import FeatureOptions, learn_encoder
-from ravine.model.domain import Cloud, Domain
+from ravine.model.domain import Cloud, Domain, Hole
 
 _STRAYS = 0.005  # the share of ordinary rows that each of the two tests may flag
 _MOST_ROWS, _MOST_FEATURES, _MOST_CENTRES, _FEWEST_IN_CENTRE = 8000, 100, 32, 5
+_HOLE_SHARE = 0.1  # of a column's range, without its tails
+_NEIGHBOURS = 8  # different values on each side of a hole, which show the usual step between rows
+_HOLE_STEPS = 4  # such steps that a hole leaves at each end
 
 
 def learn_domain(data: Dataset, seed: int) -> Domain:
@@ -26,7 +29,7 @@ def learn_domain(data: Dataset, seed: int) -> Domain:
         numeric, gappy = [not column.levels for column in columns], moments.weight < moments.rows
         low = np.where(numeric, np.fmin(low, moments.low), low)
         high = np.where(numeric, np.fmax(high, moments.high), high)
-    return Domain(low, high, gappy, _cloud(columns, values, seed))
+    return Domain(low, high, gappy, _cloud(columns, values, seed), _holes(columns, values))
 
 
 def widen(domain: Domain, examples: Examples) -> Domain:
@@ -42,7 +45,38 @@ def widen(domain: Domain, examples: Examples) -> Domain:
         np.fmax(domain.high, np.fmax.reduce(values)),
         domain.gappy | np.isnan(values).any(axis=0),
         cloud,
+        domain.holes and tuple(hole for hole in domain.holes if _is_empty(hole, values)),
     )
+
+
+def _holes(columns: Sequence[Column], values: Floats) -> tuple[Hole, ...]:
+    """Wide, empty stretches in a column that is filled closely on both sides of them.
+
+    A column of a few levels has none: it was set so, and a value in between is no surprise.
+    """
+    holes, near = [], _NEIGHBOURS
+    for place in (place for place, column in enumerate(columns) if column.kind == "number"):
+        cells = np.unique(values[:, place])
+        cells = cells[~np.isnan(cells)]
+        if len(cells) < 2 * (near + 1):
+            continue
+        inner = np.arange(near, len(cells) - near - 1)
+        gaps, reach = np.diff(cells)[inner], cells[-near] - cells[near]
+        for at in inner[gaps > _HOLE_SHARE * reach]:
+            below, above = cells[at] - cells[at - near], cells[at + 1 + near] - cells[at + 1]
+            # As at the ends of the range, the next few rows may fall a few steps further out.
+            start, end = (
+                cells[at] + _HOLE_STEPS * below / near,
+                cells[at + 1] - _HOLE_STEPS * above / near,
+            )
+            if end - start > (cells[at + 1] - cells[at]) / 3:
+                holes.append((place, float(start), float(end)))
+    return tuple(holes)
+
+
+def _is_empty(hole: Hole, values: Floats) -> bool:
+    place, start, end = hole
+    return not ((start < values[:, place]) & (values[:, place] < end)).any()
 
 
 def _ranges(columns: Sequence[Column], values: Floats) -> tuple[Floats, Floats]:

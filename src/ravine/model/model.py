@@ -1,6 +1,7 @@
 """A fitted regressor or classifier: a committee of networks, and the truth about its error."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from ravine.model.intervals import Intervals
 from ravine.model.measures import ErrorSums
 from ravine.model.member import Member
 from ravine.model.summary import Summary
+from ravine.model.uncertainty import standard_deviation
 from ravine.model.widening import Widening
 from ravine.notices import Notice, worded
 
@@ -107,7 +109,18 @@ class Model:
         ends = self.intervals.around(values, predicted, coverage, outside)
         for widening in self.widenings:
             ends = widening.widened(ends, values, predicted, coverage, outside)
+        if outside.any() and self.domain and self.domain.holes is not None:
+            # No held-out row speaks for these, so they are at least as wide as the model's doubt.
+            middle = predicted[outside]
+            reach = NormalDist().inv_cdf(0.5 + coverage / 2) * self.std(values[outside], middle)
+            lower, upper = np.array([middle - reach, middle + reach]).clip(*self.intervals.limits)
+            ends[0, outside] = np.minimum(ends[0, outside], lower)
+            ends[1, outside] = np.maximum(ends[1, outside], upper)
         return ends
+
+    def std(self, values: Floats, predicted: Floats) -> Floats:
+        """rows x targets: how unsure the model itself is, apart from the noise."""
+        return standard_deviation(self, values, predicted)
 
     def outside(self, values: Floats) -> Bools:
         wild = beyond_fences(self.columns, values).any(axis=1)
