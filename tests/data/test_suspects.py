@@ -46,6 +46,11 @@ def test_independent_rows_raise_no_suspicion(case):
     assert suspects(cases.INDEPENDENT[case](0)[0]) == {}
 
 
+def test_scattered_dates_are_suspected_in_any_order():
+    table = cases.series(0, 2000)[0].sample(500, random_state=0)
+    assert suspects(table) == suspects(table.sort_values("date")) == {"time": "date"}
+
+
 def test_an_exact_curve_of_time_raises_no_suspicion():
     table = cases.designed(0, {"t": np.linspace(0, 60, 600)}, np.sin, noise=0)[0]
     assert suspects(table) == {}

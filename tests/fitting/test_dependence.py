@@ -137,6 +137,13 @@ def test_a_panel_has_both_and_states_the_larger():
     assert model.validation_error_ == max(each.error for each in model.model_.summary.dependence)
 
 
+def test_a_frames_index_is_searched_too():
+    days = cases.series(0, course="wander", slow=True)[0].set_index("date").rename_axis(None)
+    for table, kind in (days, "time"), (PATIENTS.set_index("patient_id"), "subjects"):
+        model = Quick().set_params(hidden_layer_sizes=12).fit(*parts(table))
+        assert kinds(model) == [kind] and model.n_features_in_ == table.shape[1] - 1
+
+
 def test_a_trend_that_the_networks_follow_is_left_alone():
     model = ravine.Regressor((), n_jobs=1).fit(*parts(cases.series(0, 1000, "drift")[0]))
     assert not kinds(model) and not model.model_.notices and model.validation_error_ < 0.56

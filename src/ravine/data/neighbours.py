@@ -16,6 +16,7 @@ from ravine.encoding.preparation import FeatureOptions, learn_encoder
 from ravine.tables import kind_of
 
 _FEWEST_TIMES, _MOST_SERIES = 8, 4
+_MOST_SETTINGS = 50  # years or weeks that may be an ordinary input, such as a car's year
 _MOST_TARGETS, _MOST_FEATURES, _FOLDS = 8, 100, 5
 _CYCLES = np.array([1, 7, 365.2425])  # in days
 
@@ -106,7 +107,7 @@ def _is_rough(targets: Floats) -> bool:
 
 
 def _is_record(table: Probed, times: Floats, clock: Clock) -> bool:
-    """Whether the rows were written down as time went by: at a steady pace, or in date order."""
+    """Whether the rows were written down as time went by: they have dates, or a steady pace."""
     distinct, counts = np.unique(times, return_counts=True)
     gaps = np.diff(distinct)
     pace, rows = np.median(gaps), np.median(counts)
@@ -114,9 +115,7 @@ def _is_record(table: Probed, times: Floats, clock: Clock) -> bool:
     if not clock.is_calendar:  # with nothing else measured, the table is a curve or a design
         others = table.values[:200, [column.name not in clock.names for column in table.columns]]
         return bool(steady) and any(len(np.unique(cells)) > len(cells) / 5 for cells in others.T)
-    steps = np.diff(times)
-    in_order = min(np.mean(steps < 0), np.mean(steps > 0)) < 0.1 * np.mean(steps != 0)
-    return bool(steady or (in_order and len(distinct) > 50))
+    return bool(steady or clock.columns[0].kind == "date" or len(distinct) > _MOST_SETTINGS)
 
 
 def _waves(days: Floats) -> Floats:

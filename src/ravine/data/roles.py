@@ -31,10 +31,10 @@ class Labelled:
         if self.groups is not None and self.order is not None:
             raise InputError("Rows are held out by group or by order, not by both.")
 
-    def joined(self) -> pd.DataFrame:
+    def joined(self, ignored: pd.DataFrame | None = None) -> pd.DataFrame:
         """One frame, which `Roles.of_joined` takes apart again even if y is named like an input."""
         frames = [self.inputs]
-        for role, part in vars(self).items():
+        for role, part in (vars(self) | {"ignored": ignored}).items():
             if part is not None and role != "inputs":
                 frame = part.to_frame() if isinstance(part, pd.Series) else part
                 frames.append(renamed(frame, [f"{role}{_BESIDE}{name}" for name in frame]))
@@ -55,12 +55,12 @@ class Roles:
 
     @classmethod
     def of_joined(cls, names: list[str], independent: bool = False) -> "Roles":
-        targets, *others = (
+        targets, ignored, *others = (
             [name for name in names if name.startswith(role + _BESIDE)]
-            for role in ("targets", "weights", "groups", "order")
+            for role in ("targets", "ignored", "weights", "groups", "order")
         )
         weight, group, order = (each[0] if each else None for each in others)
-        return cls(tuple(targets), tuple(others[2]), weight, group, order, independent)
+        return cls(tuple(targets), (*ignored, *others[2]), weight, group, order, independent)
 
     def __post_init__(self) -> None:
         if self.independent and (self.group or self.order):
@@ -79,6 +79,11 @@ class Roles:
             renamed(frame[targets], [name.removeprefix("targets" + _BESIDE) for name in targets]),
             *(frame[n].rename(None if _BESIDE in n else n) if n else None for n in steering),
         )
+
+    def ignored(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The columns that are no inputs, but may still show how the rows depend on each other."""
+        names = list(dict.fromkeys(match_name(name, list(frame)) for name in self.ignore))
+        return renamed(frame[names], [name.removeprefix("ignored" + _BESIDE) for name in names])
 
 
 def is_joined_target(name: str) -> bool:

@@ -62,7 +62,7 @@ def find_suspects(table: Labelled, ignored: pd.DataFrame, schema: Schema) -> tup
     """The likeliest column of subjects and the likeliest clock, among inputs and `ignored` ones."""
     names = [*table.inputs.columns[:_MOST_COLUMNS], *table.inputs.columns[-_MOST_COLUMNS:]]
     whole = {name: table.inputs[name] for name in names}
-    whole |= {name: _typed(cells) for name, cells in ignored.items()}
+    whole |= {name: _typed(cells) for name, cells in ignored.items() if name not in whole}
     rows: slice | Ints = slice(None)
     if len(table) > _MOST_ROWS:
         rows = np.sort(np.random.default_rng(0).choice(len(table), _MOST_ROWS, replace=False))

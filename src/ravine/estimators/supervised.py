@@ -174,7 +174,7 @@ class Supervised(Estimator):
         return Labelled(inputs, targets, *(_column(each) for each in steering))
 
     def _joined(self, earlier: Model | None, X: Any, y: Any, *steering: Any) -> pd.DataFrame:
-        return self._labelled(X, y, earlier, *steering).joined()
+        return self._labelled(X, y, earlier, *steering).joined(_index_columns(X))
 
     def _labelled_like(self, X: Any, y: Any, schema: Schema) -> Labelled:
         X, y = computed(X), computed(y)
@@ -226,6 +226,18 @@ class Supervised(Estimator):
             seed=self._seed(),
             threads=self.n_jobs,
         )
+
+
+def _index_columns(X: Any) -> pd.DataFrame | None:
+    """The levels of a frame's index that may hold subjects or times: dates, and named ones."""
+    index = X.index if isinstance(X, pd.DataFrame) else pd.Index([])
+    levels = {
+        str(level.name or "date"): level
+        for level in map(index.get_level_values, range(index.nlevels))
+        if level.inferred_type in ("datetime64", "period", "date")
+        or (level.name and level.inferred_type in ("string", "categorical", "integer", "floating"))
+    }
+    return as_frame(pd.DataFrame(levels)) if levels else None
 
 
 def _column(cells: Any) -> pd.Series | None:

@@ -29,7 +29,6 @@ from ravine.kernels.workspace import Centres
 from ravine.model.model import Model
 from ravine.model.recipe import Recipe
 from ravine.network import Network
-from ravine.tables import match_name
 from ravine.threads import count_threads, one_blas_thread
 from ravine.training.train import train
 from ravine.watch import Watch
@@ -113,8 +112,7 @@ def prepare(
         share = split.share if split.folds and not split.given else 0.0  # they saw every row
     suspects: tuple[Suspect, ...] = ()
     if not (roles.independent or roles.group or roles.order or validation or share == 0):
-        ignored = dict.fromkeys(match_name(name, source.names) for name in roles.ignore)
-        suspects = find_suspects(sample, frame[list(ignored)], schema)
+        suspects = find_suspects(sample, roles.ignored(frame), schema)
         schema = schema if earlier else with_subjects_as_labels(schema, suspects)
     data = gather(
         source,
