@@ -1,5 +1,7 @@
 """Radial-basis networks as a fit makes them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -100,7 +102,7 @@ def test_training_sees_the_points_that_prediction_sees_and_their_true_slopes():
     axis = axes_of(encoder)
     scale, pulls = random.uniform(size=len(axis)), random.normal(size=(50, axis.max() + 1))
     pulls -= pulls.mean(axis=0)
-    layer = RadialBasis(axis, scale, pulls, "manhattan", np.ones(1))
+    layer = RadialBasis(axis, scale, pulls.astype("float32"), "manhattan", np.ones(1))
     stretch, compact = Stretch(encoder, axis), encoder.encode_compactly(values)
     expected = forward([*encoder.steps, layer.steps[0]], values)
     assert stretch.points(compact, scale) == pytest.approx(expected, abs=1e-5)
@@ -196,6 +198,18 @@ def test_a_halt_while_scales_are_learned_ends_the_trial(monkeypatch):
     task = TrainingTask(0, radial_recipe("manhattan", 100, 7, 3), 0, fold, 0)
     trial = run_trial(dataset(X, Y), task, halt=halt)
     assert len(moves) == 3 and not trial.finished and np.isfinite(trial.scores).all()
+
+
+def test_a_saved_network_predicts_the_same_and_one_whose_parts_disagree_is_refused(tmp_path):
+    model = ravine.Regressor(**ALL_ROWS).fit(X, Y)
+    model.save(tmp_path / "m.ravine")
+    assert np.array_equal(ravine.load(tmp_path / "m.ravine").predict(NEW_X), model.predict(NEW_X))
+    member = model.model_.members[0]
+    for name in "axis", "scale", "centres", "ridge":
+        array = getattr(member.basis, name)
+        for damaged in array[1:], array * np.nan:
+            with pytest.raises(ValueError, match="fit"):
+                replace(member, basis=replace(member.basis, **{name: damaged}))
 
 
 def test_threads_change_nothing():

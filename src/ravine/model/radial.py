@@ -34,6 +34,7 @@ class RadialBasis:
         if not (
             self.centres.ndim == 2
             and self.centres.size
+            and self.centres.dtype == np.float32
             and self.axis.ndim == self.ridge.ndim == 1
             and self.axis.shape == self.scale.shape
             and self.axis.dtype.kind == "i"

@@ -10,8 +10,9 @@ from ravine.fitting.radial.evidence import Evidence
 from ravine.fitting.radial.stretch import Stretch
 from ravine.halt import Halt
 
-# Chosen on inner folds of public tables. More steps fit the blocks' noise.
-_STEPS, _STEPS_BY_ROOT_OF_ROWS = (50, 110), 1.7
+# Chosen on inner folds of public tables. The steps are a factor times the root of the rows, within
+# two bounds. For classes, more of them fit the blocks' noise.
+_NUMBER_STEPS, _CLASS_STEPS = (4.5, 50, 140), (1.7, 50, 110)
 _RATE, _BIN_RATE = 0.2, 0.1  # for logarithms; both fall to 0
 _MOMENTUM, _MEMORY = 0.8, 0.95
 _AXIS_PRIOR, _BIN_PRIOR = 0.5, 4.0  # precisions of the belief that axes, and bins, are alike
@@ -39,7 +40,8 @@ def learn_scales(
     sets, groups = copies(points)[1], [ideal] if classes else np.hsplit(ideal, ideal.shape[1])
     targets = [Evidence(each, weights, sets, metric) for each in groups]
     turns = [(place, target) for place, target in enumerate(targets) if target.varies]
-    steps = int(np.clip(_STEPS_BY_ROOT_OF_ROWS * math.sqrt(len(points)), *_STEPS)) if turns else 0
+    factor, least, most = _CLASS_STEPS if classes else _NUMBER_STEPS
+    steps = int(np.clip(factor * math.sqrt(len(points)), least, most)) if turns else 0
     # Logarithms of factors: a scale has its axis's and its own, a ridge a common one and its own.
     by_axis = _Ascent(stretch.axes, _RATE, steps)
     by_feature = _Ascent(len(axis), _BIN_RATE * (np.bincount(axis)[axis] > 1), steps)
