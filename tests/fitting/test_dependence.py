@@ -14,7 +14,7 @@ from benchmarks.dependence import cases
 from ravine.cli.app import app
 from ravine.data import source
 from ravine.data.roles import Roles
-from ravine.fitting.fit import fit
+from ravine.fitting.fit import fit, prepare
 from ravine.fitting.settings import Settings
 from ravine.model.widening import Widening
 from ravine.watch import Watch
@@ -147,6 +147,15 @@ def test_a_frames_index_is_searched_too():
 def test_a_trend_that_the_networks_follow_is_left_alone():
     model = ravine.Regressor((), n_jobs=1).fit(*parts(cases.series(0, 1000, "drift")[0]))
     assert not kinds(model) and not model.model_.notices and model.validation_error_ < 0.56
+
+
+def test_a_slight_likeness_costs_no_further_training():
+    table, stages = cases.subjects(0, count=300, each=40, effect=0.14)[0], set()
+    rows, roles = source.Source.of(table), Roles(("y",))
+    settings = Settings(trainer="lm", hidden=(), threads=1)
+    assert prepare(rows, roles, settings).suspects
+    model = fit(rows, roles, settings, watch=Watch(progress=lambda name, _: stages.add(name))).model
+    assert stages == {"Training"} and not model.notices
 
 
 def test_a_resumed_fit_is_checked_again():

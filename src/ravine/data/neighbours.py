@@ -9,7 +9,7 @@ import pandas as pd
 from ravine.arrays import Floats, Ints
 from ravine.data.clocks import Clock
 from ravine.data.examples import Examples
-from ravine.data.probe import neighbour_correlation, probe, unexplained
+from ravine.data.probe import Likeness, likeness, probe, unexplained
 from ravine.data.subjects import group_codes, is_named_as_subject
 from ravine.encoding.columns import Column
 from ravine.encoding.preparation import FeatureOptions, learn_encoder
@@ -54,16 +54,16 @@ class Probed:
         return self.targets - predicted, predicted
 
 
-def subject_correlation(table: Probed, name: str) -> float:
+def subject_likeness(table: Probed, name: str) -> Likeness:
     """Of the errors of one subject's rows, where the probe has not seen that subject."""
     cells = table.frame[name]
     codes = group_codes(cells)
     errors, predicted = table.errors([name], codes % _FOLDS, np.empty((len(codes), 0)))
     if kind_of(cells) == "number" and not is_named_as_subject(name) and _is_smooth(errors, cells):
-        return 0
+        return Likeness()
     # Subjects may differ in a slope alone, and then only their like rows have like errors.
     errors = unexplained(errors, np.vander(predicted[:, 0].argsort().argsort() / len(codes), 4))
-    return neighbour_correlation(errors, np.lexsort((predicted[:, 0], codes)), codes)
+    return likeness(errors, np.lexsort((predicted[:, 0], codes)), codes)
 
 
 def _is_smooth(errors: Floats, numbers: pd.Series) -> bool:
@@ -74,11 +74,11 @@ def _is_smooth(errors: Floats, numbers: pd.Series) -> bool:
     return not ((jumps > means.var() / 2) & (jumps > 2 * noise)).any()
 
 
-def time_correlation(table: Probed, clock: Clock, times: Floats) -> float:
+def time_likeness(table: Probed, clock: Clock, times: Floats) -> Likeness:
     """Of the errors of rows that are next in time: in the whole table, or in one of its series."""
     timed = ~np.isnan(times)
     if timed.mean() < 0.5 or len(np.unique(times[timed])) < _FEWEST_TIMES:
-        return 0
+        return Likeness()
     if not timed.all():
         frame, values, targets = table.frame[timed], table.values[timed], table.targets[timed]
         table, times = replace(table, frame=frame, values=values, targets=targets), times[timed]
@@ -91,12 +91,12 @@ def time_correlation(table: Probed, clock: Clock, times: Floats) -> float:
     folds = ticks * _FOLDS // (ticks.max() + 1) if record else chance % _FOLDS
     waves = _waves(times if clock.columns[0].kind == "date" else np.zeros(len(times)))
     errors = table.errors(clock.names if record else (), folds, waves)[0]
-    found = [0.0]
+    found = [Likeness()]
     for series in _series(table.frame, ticks):
         order = np.lexsort((chance, ticks, series))
         left = errors if record else _without_curves(errors, ticks, series)
         if record or _is_rough(table.targets[order]):
-            found.append(neighbour_correlation(left, order, series))
+            found.append(likeness(left, order, series))
     return max(found)
 
 

@@ -1,11 +1,20 @@
 """A quick stand-in for a network, whose held-out errors show which rows move together."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ravine.arrays import Floats, Ints
 
 _UNITS = 96  # random ReLU units, for curves and interactions (Rahimi and Recht, 2007)
 _PENALTIES = 0.1, 10, 1000  # on those units and the plain features; the held-out rows choose
+
+
+class Likeness(NamedTuple):
+    """How much the errors of neighbouring rows have in common."""
+
+    correlation: float = 0.0  # less three standard errors, so chance seldom leaves it above 0
+    covariance: float = 0.0  # as a share of the target's variance
 
 
 def probe(features: Floats, targets: Floats, folds: Ints) -> Floats:
@@ -34,11 +43,8 @@ def unexplained(errors: Floats, basis: Floats) -> Floats:
     return np.asarray(errors - basis @ np.linalg.lstsq(basis, errors, rcond=1e-9)[0])
 
 
-def neighbour_correlation(errors: Floats, order: Ints, runs: Ints) -> float:
-    """The correlation of the errors of rows that are next in `order` and in the same run.
-
-    It is lowered by three standard errors, so chance alone seldom leaves it above 0.
-    """
+def likeness(errors: Floats, order: Ints, runs: Ints) -> Likeness:
+    """Of rows that are next in `order` and in the same run, for the target that shows most."""
     # A few wild errors would otherwise decide it.
     reach = np.quantile(np.abs(errors), 0.98, axis=0)
     tame = errors.clip(-reach, reach)
@@ -47,4 +53,5 @@ def neighbour_correlation(errors: Floats, order: Ints, runs: Ints) -> float:
     first, second = tame[:-1][paired], tame[1:][paired]
     sizes = np.sqrt((first**2).sum(axis=0) * (second**2).sum(axis=0))
     correlations = (first * second).sum(axis=0) / np.maximum(sizes, 1e-300)
-    return float(correlations.max() - 3 / np.sqrt(max(len(first), 1)))
+    chance = 3 / np.sqrt(max(len(first), 1))
+    return Likeness(correlations.max() - chance, (correlations * errors.var(axis=0)).max())

@@ -13,8 +13,9 @@ import pandas as pd
 from ravine.arrays import Ints
 from ravine.data.clocks import Clock, find_clocks
 from ravine.data.examples import Examples, to_examples
-from ravine.data.neighbours import Probed, subject_correlation, time_correlation
+from ravine.data.neighbours import Probed, subject_likeness, time_likeness
 from ravine.data.parts import T
+from ravine.data.probe import Likeness
 from ravine.data.roles import Labelled
 from ravine.data.split import TINY
 from ravine.data.subjects import group_codes, is_named_as_subject, may_hold_subjects
@@ -35,6 +36,7 @@ class Suspect:
     """A column of subjects, or a clock, whose rows' errors seem to move together."""
 
     keys: pd.Series  # each row's subject or time, by its label in the table
+    shared: float  # the share of the target's variance that neighbours' errors have in common
     clock: Clock | None = None
 
     @property
@@ -77,12 +79,12 @@ def find_suspects(table: Labelled, ignored: pd.DataFrame, schema: Schema) -> tup
     if len(examples) < TINY:
         return ()
     probed, found = Probed.of(pd.DataFrame(some).loc[examples.index], examples), []
-    if name := _strongest({name: subject_correlation(probed, name) for name in subjects}):
-        found.append(Suspect(whole[name]))
+    if best := _strongest({name: subject_likeness(probed, name) for name in subjects}):
+        found.append(Suspect(whole[best[0]], best[1]))
     times = {clock: pd.Series(clock.times(whole), table.inputs.index) for clock in clocks}
     own = {clock: each.loc[examples.index].to_numpy() for clock, each in times.items()}
-    if clock := _strongest({each: time_correlation(probed, each, own[each]) for each in clocks}):
-        found.append(Suspect(times[clock], clock))
+    if timed := _strongest({clock: time_likeness(probed, clock, own[clock]) for clock in clocks}):
+        found.append(Suspect(times[timed[0]], timed[1], timed[0]))
     return tuple(found)
 
 
@@ -99,9 +101,12 @@ def with_subjects_as_labels(schema: Schema, suspects: tuple[Suspect, ...]) -> Sc
     return replace(schema, columns=tuple(map(labelled, schema.columns)))
 
 
-def _strongest(correlations: dict[T, float]) -> T | None:
-    clear = [each for each, size in correlations.items() if size > _LEAST_CORRELATION]
-    return max(clear, key=correlations.__getitem__, default=None)
+def _strongest(found: dict[T, Likeness]) -> tuple[T, float] | None:
+    """The one whose correlation is greatest, if that is clear, and its covariance."""
+    best = max(found, key=found.__getitem__, default=None)
+    if best is None or found[best].correlation <= _LEAST_CORRELATION:
+        return None
+    return best, found[best].covariance
 
 
 def _typed(cells: pd.Series) -> pd.Series:

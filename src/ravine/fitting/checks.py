@@ -35,6 +35,7 @@ from ravine.threads import count_threads
 from ravine.watch import Watch
 
 _CLEARLY = 1.15  # times the usual RMS error, or its square times the usual log loss
+_SLIGHT = 0.15  # of the usual squared error; neighbours that share less cannot raise it so far
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +64,13 @@ def checked(fit: Fit, data: Dataset, settings: Settings, watch: Watch) -> Fit:
     model, summary = fit.model, fit.model.summary
     if not (summary and summary.validation):  # it states no error, so none can flatter
         return _settled(fit, data.suspects)
-    checks = [check for each in data.suspects if (check := _run(each, fit, data, settings, watch))]
+    unexplained = min((1 - r2 for r2 in summary.validation.r2 if r2 is not None), default=0)
+    slight = [each for each in data.suspects if each.shared < _SLIGHT * unexplained]
+    runs = (_run(each, fit, data, settings, watch) for each in data.suspects if each not in slight)
+    checks = list(filter(None, runs))
     found = [check for check in checks if _is_worse(check.measures, summary.validation)]
     found.sort(key=lambda check: -check.measures.error)
-    fit = _settled(fit, [check.suspect for check in checks if check.settled or check in found])
+    fit = _settled(fit, slight + [each.suspect for each in checks if each.settled or each in found])
     if not found:
         return fit
     worst = found[0]
