@@ -19,6 +19,7 @@ from ravine.functions import FUNCTIONS, Function
 
 LOOKUP = "lookup"  # the function that gives the entry of an `Elementwise` step's own table
 _BLOCK = 2**16  # numbers in one array, so that it stays in the cache
+_CLOSE = 1e-4  # a squared distance, as a share of the row's squared length
 
 
 class Elementwise:
@@ -154,27 +155,47 @@ class Distances:
         if gappy := not known.all():
             x, share = np.where(known, x, 0), known @ self.shares[:, None]
             share[share == 0] = np.nan
-        if self.metric == "manhattan" and x.ndim == 2 and not gappy:
-            from scipy.spatial.distance import cdist
-
-            return np.asarray(cdist(x, self.centres, "cityblock"))
         if self.metric == "manhattan":
-            each = zip(known.T[:, :, None], x.T[:, :, None], self.centres.T, strict=True)
-            return np.asarray(sum(k * np.abs(a - c) for k, a, c in each) / share)
+            sums, gaps = np.zeros((2, len(x), len(self)))
+            for cells, has, centres in zip(x.T, known.T, self.centres.T.copy(), strict=True):
+                np.abs(np.subtract(cells[:, None], centres, out=gaps), out=gaps)
+                sums += gaps * has[:, None] if gappy else gaps
+            return np.asarray(sums / share)
         if self.metric == "cosine":
             squares = np.square(x).sum(axis=1, keepdims=True)
             x = x / np.sqrt(np.where(squares > 0, squares, np.nan) / share)
         squares = x @ (-2 * self.centres.T)
         squares += known @ self.centres.T**2 if gappy else (self.centres**2).sum(axis=1)
-        squares += np.einsum("ij,ij->i", x, x)[:, None]
+        squares += (lengths := np.einsum("ij,ij->i", x, x)[:, None])
+        # Close to a centre those terms cancel, and the root would magnify their rounding.
+        row, centre = np.nonzero(squares < _CLOSE * lengths)
+        squares[row, centre] = np.square(x[row] - self.centres[centre]).sum(1, where=known[row])
         squares /= share
         return np.asarray(np.sqrt(squares.clip(0, out=squares), out=squares))
 
 
+@dataclass(frozen=True, eq=False)
+class Nearest:
+    """The square of the least Euclidean distance to a centre, and the first centre that has it.
+
+    It is no layer's step, but spares a prediction from holding all the distances.
+    """
+
+    centres: Floats
+
+    def __len__(self) -> int:
+        return 2
+
+    def forward(self, x: Floats) -> Floats:
+        distances = Distances(self.centres).forward(x)
+        return np.column_stack([distances.min(axis=1) ** 2, distances.argmin(axis=1)])
+
+
 Primitive = Elementwise | Dense | Distances
+Step = Primitive | Nearest
 
 
-def forward(steps: Sequence[Primitive], x: Floats) -> Floats:
+def forward(steps: Sequence[Step], x: Floats) -> Floats:
     """The last step's outputs."""
     block = max(64, _BLOCK // max(map(len, steps), default=1))
     if x.ndim == 2 and len(x) > block:

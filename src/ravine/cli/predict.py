@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from ravine.cli import console
-from ravine.cli.options import AsJson, Files, ModelFile, group, option
+from ravine.cli.options import AsJson, Files, ModelFile, Threads, group, option
 from ravine.cli.reading import read_options
 from ravine.cli.scale import paths_of, read_each
 from ravine.errors import InputError
@@ -34,6 +34,7 @@ def predict(
         float | None,
         option("--interval", "Add bounds that hold this share of the truth, as 0.9.", "X"),
     ] = None,
+    threads: Threads = None,
     as_json: AsJson = False,
     reading: "ReadOptions" = group(read_options),
 ) -> None:
@@ -49,7 +50,7 @@ def predict(
     if output:
         check_not_an_input(model, output)
     tally = Counter[str](rows=0, outside_training=0)
-    frames = _predicted(model, data, reading, interval, tally)
+    frames = _predicted(model, data, reading, interval, threads, tally)
     listed = {}
     if output:
         write(frames, output)
@@ -90,25 +91,24 @@ def _predicted(
     data: str,
     reading: "ReadOptions",
     interval: float | None,
+    threads: int | None,
     tally: Counter[str],
 ) -> Iterator["pd.DataFrame"]:
-    """The rows with their predictions, a chunk at a time, so that any file fits in memory."""
+    """The rows with their predictions, a piece at a time, so that any file fits in memory."""
     import pandas as pd
 
     from ravine.data.parts import naming
-    from ravine.encoding.columns import known_columns
     from ravine.model.model import Model
     from ravine.tables import reading_of
 
     if interval is not None and not isinstance(model, Model):
         raise InputError("Intervals are for regression, and this model is a map.")
-    known = known_columns(model.columns, model.table_names)
-    for source, frame in read_each(data, reading, known):
+    for source, frame in _pieces(model, data, reading):
         with naming(source):
             added = (
-                model.tabulate(frame, interval)
+                model.tabulate(frame, interval, threads)
                 if isinstance(model, Model)
-                else model.tabulate(frame)
+                else model.tabulate(frame, threads)
             )
         tally.update(rows=len(frame), outside_training=int(added["outside_training"].sum()))
         for name in (column.name for column in model.columns if column.kind == "date"):
@@ -123,9 +123,24 @@ def _predicted(
         yield pd.concat([frame, added.set_axis(frame.index)], axis="columns")
 
 
+def _pieces(
+    model: "AnyModel", data: str, reading: "ReadOptions"
+) -> Iterator[tuple[str, "pd.DataFrame"]]:
+    """The reader's chunks, cut so that the cells which are added to them are few enough too."""
+    from ravine.encoding.columns import known_columns
+    from ravine.prediction import blocks, load_kernel
+
+    rows, added = 0, len(getattr(model, "names", ())) + 1
+    for source, frame in read_each(data, reading, known_columns(model.columns, model.table_names)):
+        rows += len(frame)
+        load_kernel(rows * model.cost)
+        yield from ((source, frame.iloc[some]) for some in blocks(len(frame), added))
+
+
 def score(
     model_file: ModelFile,
     data: Files,
+    threads: Threads = None,
     as_json: AsJson = False,
     reading: "ReadOptions" = group(read_options),
 ) -> None:
@@ -134,6 +149,7 @@ def score(
     from ravine.loading import load_model
     from ravine.model import wording
     from ravine.model.model import Model
+    from ravine.prediction import load_kernel
     from ravine.text import count
 
     model = load_model(model_file)
@@ -143,8 +159,9 @@ def score(
     if weight := model.summary and model.summary.split.weight:
         known = replace(known, kinds={**known.kinds, weight: "number"})
     for source, frame in read_each(data, reading, known):
+        load_kernel((total + len(frame)) * model.cost)
         with naming(source):
-            found = model.errors(frame)
+            found = model.errors(frame, threads)
         errors, total = errors + found if errors else found, total + len(frame)
     if not (errors and errors.truth.rows):
         raise InputError("No row has a target, so there is nothing to score.")

@@ -6,6 +6,7 @@ A category becomes the position of its level, or `UNSEEN`. A date becomes days s
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -29,7 +30,7 @@ from ravine.tables import (
 from ravine.text import listing
 
 UNSEEN = -1
-_LARGEST = 1e100  # squares and sums of anything smaller stay finite
+LARGEST = 1e100  # squares and sums of anything smaller stay finite
 _EPOCH, _DAY = np.datetime64("1970-01-01"), np.timedelta64(1, "D")
 
 
@@ -55,6 +56,11 @@ class Column:
     def gap_codes(self) -> list[float]:
         """The numbers among those markers, such as -200."""
         return gap_codes(self.gaps) if self.gaps and self.kind == "number" else []
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        """Each level's value."""
+        return {level: code for code, level in enumerate(self.levels) if level not in self.gaps}
 
     def with_gaps(self, more: Iterable[str]) -> "Column":
         gaps = tuple(dict.fromkeys((*self.gaps, *more)))
@@ -120,19 +126,24 @@ def to_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
                 codes = np.maximum(codes, pd.Index(["0", "1"], dtype=object).get_indexer(cells))
             values[:, index] = np.where(cells.isna() | cells.isin(column.gaps), np.nan, codes)
         elif column.kind == "date":
-            values[:, index] = (cells.to_numpy("datetime64[us]") - _EPOCH) / _DAY
+            values[:, index] = days(cells.to_numpy("datetime64[us]"))
         else:
             values[:, index] = cells.to_numpy()
             for code in column.gap_codes:
                 values[values[:, index] == code, index] = np.nan
-    if (huge := np.abs(values) > _LARGEST).any():
+    if (huge := np.abs(values) > LARGEST).any():
         row, index = np.argwhere(huge)[0]
         raise InputError(
             f"Column {columns[index].name!r} holds {values[row, index]:g} in "
-            f"{name_row(frame.index, row)}. Numbers must be finite and within ±{_LARGEST:g}: "
+            f"{name_row(frame.index, row)}. Numbers must be finite and within ±{LARGEST:g}: "
             f"correct the cell, or leave it empty."
         )
     return values
+
+
+def days(moments: Any) -> Any:
+    """The values of `datetime64` dates."""
+    return (moments - _EPOCH) / _DAY
 
 
 def find_column(name: str, frame: pd.DataFrame) -> str:

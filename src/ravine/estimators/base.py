@@ -8,11 +8,15 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from ravine.arrays import Floats
 from ravine.data.collections import computed
+from ravine.encoding.columns import to_values
+from ravine.encoding.records import plain_values
 from ravine.errors import InputError
 from ravine.export import export
 from ravine.files import FilePath
 from ravine.notices import worded
+from ravine.prediction import load_kernel
 from ravine.tables import as_frame, made_up
 
 
@@ -58,6 +62,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if not len(frame):
             raise InputError("The table has no rows.")
         return frame
+
+    def _values(self, X: Any) -> Floats:
+        """rows x the model's columns. The kernel serves every size, so that one row is quick."""
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        load_kernel()
+        columns = self.model_.columns
+        values = plain_values(columns, self.model_.offered, X)
+        return to_values(columns, self._known_frame(X)) if values is None else values
 
     def _known_frame(self, X: Any) -> pd.DataFrame:
         """A table for the fitted model. Columns go by name if both have names, else by place."""

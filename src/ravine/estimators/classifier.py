@@ -38,14 +38,13 @@ class Classifier(ClassifierMixin, Supervised):  # type: ignore[misc]
 
     @by_partition
     def predict(self, X: Any) -> Array:
-        chosen = self.predict_proba(X).argmax(axis=1)
+        chosen = self._by_block(X, lambda model, values: model.predict(values).argmax(axis=1))
         return np.asarray(self.classes_[chosen])
 
     @by_partition
     def predict_proba(self, X: Any) -> Floats:
         """rows x classes, in the order of `classes_`."""
-        values = self._values(X)
-        return self.model_.predict(values)
+        return self._by_block(X, Model.predict)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows whose class is right."""

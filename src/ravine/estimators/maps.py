@@ -13,7 +13,6 @@ from ravine.arrays import Array, Bools, Floats, Ints
 from ravine.data.collections import is_dask
 from ravine.data.parts import InMemory
 from ravine.data.source import Source
-from ravine.encoding.columns import to_values
 from ravine.errors import InputError
 from ravine.estimators.base import Estimator
 from ravine.estimators.parted import by_partition, parted_table
@@ -88,8 +87,8 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
     @by_partition
     def transform(self, X: Any) -> Floats:
         """rows x units: the distance to every unit."""
-        frame, model = self._known_frame(X), self.model_
-        return forward(model.steps, model.fenced(to_values(model.columns, frame)))
+        values = self._values(X)
+        return forward(self.model_.steps, self.model_.fenced(values))
 
     def quantization_error(self, X: Any) -> float:
         """The mean distance from a row to its unit."""
@@ -148,8 +147,8 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
         return super()._adopt(model)
 
     def _locate(self, X: Any) -> Placement:
-        frame = self._known_frame(X)
-        return self.model_.locate(frame)
+        values = self._values(X)
+        return self.model_.locate(values, self.n_jobs)
 
     def _errors(self, X: Any) -> tuple[float, ...]:
         from ravine.maps.preparation import encode_rows

@@ -1,5 +1,6 @@
 """Predicting numbers."""
 
+from functools import partial
 from statistics import fmean
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ from sklearn.base import RegressorMixin
 from ravine.arrays import Floats
 from ravine.estimators.parted import by_partition
 from ravine.estimators.supervised import Supervised
+from ravine.model.model import Model
 
 
 class Regressor(RegressorMixin, Supervised):  # type: ignore[misc]
@@ -26,17 +28,14 @@ class Regressor(RegressorMixin, Supervised):  # type: ignore[misc]
     @by_partition
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """With `return_std`, also how unsure the model itself is, apart from the noise."""
-        values = self._values(X)
-        predicted = self.model_.predict(values)
         if return_std:
-            return _flat(predicted), _flat(self.model_.std(values, predicted))
-        return _flat(predicted)
+            return tuple(map(_flat, self._by_block(X, _with_std)))
+        return _flat(self._by_block(X, Model.predict))
 
     @by_partition
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Floats, Floats]:
         """Lower and upper bounds that hold the truth for about that share of new rows."""
-        values = self._values(X)
-        lower, upper = self.model_.interval(values, self.model_.predict(values), coverage)
+        _, _, lower, upper = self._by_block(X, partial(Model.answers, coverage=coverage))
         return _flat(lower), _flat(upper)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -49,6 +48,11 @@ class Regressor(RegressorMixin, Supervised):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+
+def _with_std(model: Model, values: Floats) -> tuple[Floats, Floats]:
+    predicted = model.predict(values)
+    return predicted, model.std(values, predicted)
 
 
 def _flat(predicted: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """What `Regressor` and `Classifier` share: turning their parameters and data into a fit."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -25,6 +26,7 @@ from ravine.fitting.partial import fit_batch
 from ravine.fitting.settings import Settings
 from ravine.model.measures import Measures
 from ravine.model.model import Model
+from ravine.prediction import Result
 from ravine.tables import as_frame, cell_text, renamed
 from ravine.trainers import TRAINERS, Trainer
 
@@ -94,8 +96,7 @@ class Supervised(Estimator):
     @by_partition
     def outside_training(self, X: Any) -> Bools:
         """For each row, whether it has a value or a combination that training never met."""
-        values = self._values(X)
-        return self.model_.outside(values)
+        return self._by_block(X, Model.outside)
 
     def importance(self, X: Any, y: Any) -> pd.Series:
         """The rise in error on these rows when each input is shuffled, the largest first."""
@@ -129,7 +130,7 @@ class Supervised(Estimator):
         table, summary = self._labelled(X, y, self.model_, sample_weight), self.model_.summary
         if sample_weight is None and summary:
             table = replace(table, weights=table.inputs.get(summary.split.weight))
-        if not (sums := self.model_.errors_of(table)).truth.rows:
+        if not (sums := self.model_.errors_of(table, self.n_jobs)).truth.rows:
             raise InputError("No row has a target, so there is nothing to score.")
         return sums.measures
 
@@ -156,9 +157,9 @@ class Supervised(Estimator):
             self.importance_ = explain.ranked(model, summary.importance)
         return super()._adopt(model)
 
-    def _values(self, X: Any) -> Floats:
-        frame = self._known_frame(X)
-        return self.model_.values(frame)
+    def _by_block(self, X: Any, method: Callable[[Model, Floats], Result]) -> Result:
+        values = self._values(X)
+        return self.model_.by_block(partial(method, self.model_), values, self.n_jobs)
 
     def _labelled(self, X: Any, y: Any, earlier: Model | None, *steering: Any) -> Labelled:
         if name := next((each for each in (y, *steering) if isinstance(each, str)), None):

@@ -59,7 +59,7 @@ def _outline_map(model: MapModel, about: list[str]) -> Outline:
     step = np.minimum(10 ** np.floor(np.log10(spreads) - 1), 1)
     typical = np.round(model.unit_values()[model.stats.hits.argmax()] / step) * step
     example = _as_typed(model.columns, typical + 0.0)  # adding 0 turns -0 into 0
-    placed = model.place(example[None])
+    placed = model.locate(example[None])
     results = [(name, getattr(placed, name).item()) for name in ("unit", "segment", "distance")]
     gives = f"unit {placed.unit[0]}, segment {placed.segment[0]}"
     return Outline("map", model, [(1.0, model.steps)], about, example, results, gives)

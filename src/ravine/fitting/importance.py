@@ -9,7 +9,8 @@ from ravine.data.moments import Moments
 from ravine.encoding.outputs import probabilities
 from ravine.model.measures import row_losses
 from ravine.model.member import Member
-from ravine.primitives import Dense, forward
+from ravine.prediction import Chains
+from ravine.primitives import Dense, Elementwise
 
 Group = tuple[Sequence[Member], Floats, Floats]  # networks, and values and truth new to them
 
@@ -41,14 +42,13 @@ def shuffling_cost(member: Member) -> int:
 def _scorer(member: Member, values: Floats, shuffle: Ints) -> Callable[[int], Floats]:
     """Shuffling a column changes only its own features, and their part of a dense step's sums."""
     (_, first, *rest), features = member.steps, member.encoder.encode(values)
-    sums = first.sums(features) if isinstance(first, Dense) else features
+    assert isinstance(first, Dense)
+    sums = first.sums(features)
+    from_sums = Chains([[Elementwise(first.function, np.arange(len(first))), *rest]])
 
     def scores(column: int) -> Floats:
         own = member.encoder.column == column
-        if not isinstance(first, Dense):
-            return forward([first, *rest], np.where(own, features[shuffle], features))
         part = features[:, own]
-        moved = Dense(first.weights[:, own], sums, first.function)  # with a bias for each row
-        return forward(rest, moved.forward(part[shuffle] - part))
+        return from_sums.total(sums + (part[shuffle] - part) @ first.weights[:, own].T)
 
     return scores

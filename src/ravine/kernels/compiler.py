@@ -29,6 +29,7 @@ REGISTERS = 32 if "+avx512f" in _FEATURES or "+neon" in _FEATURES else 16
 
 # Without Numba's runtime a kernel cannot allocate, and counts no references.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_ALSO_COMPILED = "codes.py", "functions.py"
 _decorating = threading.Lock()
 
 
@@ -110,7 +111,7 @@ def _cache_folder() -> Path:
     """Named after all the kernels' source, since Numba misses edits to functions in other files."""
     here = Path(__file__).parent
     digest = hashlib.sha256(f"{_CPU} {_FEATURES} {numba.__version__}".encode())
-    for source in [*sorted(here.glob("*.py")), here.parent / "codes.py"]:
+    for source in [*sorted(here.glob("*.py")), *map(here.with_name, _ALSO_COMPILED)]:
         digest.update(source.read_bytes())
     root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("ravine", appauthor=False)
     return Path(root) / digest.hexdigest()[:16]

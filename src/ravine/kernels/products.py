@@ -13,7 +13,7 @@ from ravine.kernels.compiler import REGISTERS, inlined, inner
 from ravine.kernels.vectors import I64, Code, Ptr, lanes, load, nothing, operation, splat, total
 
 # (vectors, heights) of the sums held at once, widest first. Each leaves registers for a row of B.
-_BLOCKS = ((4, (4, 1)),) * (REGISTERS == 32) + ((2, (REGISTERS // 4, 1)), (1, (8, 1)))
+BLOCKS = ((4, (4, 1)),) * (REGISTERS == 32) + ((2, (REGISTERS // 4, 1)), (1, (8, 1)))
 _ROW_BLOCKS = (8, (1,)), (4, (1,)), (2, (1,)), (1, (1,))
 
 
@@ -35,7 +35,7 @@ def multiply(
 
 @operation(nothing)
 def _multiply(code: Code, *arguments: Any) -> None:
-    _write_product(code, _BLOCKS, *arguments)
+    write_product(code, BLOCKS, *arguments)
 
 
 @operation(nothing)
@@ -45,33 +45,36 @@ def multiply_row(
     """c = start + a B for one row, with no call in between."""
     zero, one = I64(0), I64(1)
     arguments = c, zero, start, zero, a, zero, one, b, b_row, one, steps, width
-    _write_product(code, _ROW_BLOCKS, *arguments)
+    write_product(code, _ROW_BLOCKS, *arguments)
+
+
+def gap(code: Code, a: Any, b: Any, rest: Any) -> Any:
+    return code.ir.fadd(code.absolute(code.ir.fsub(a, b)), rest)
+
+
+def squared_gap(code: Code, a: Any, b: Any, rest: Any) -> Any:
+    difference = code.ir.fsub(a, b)
+    return code.fma(difference, difference, rest)
 
 
 @operation(nothing)
 def sum_gaps(code: Code, *arguments: Any) -> None:
     """`multiply`, with |a - b| in place of each product."""
-
-    def term(a: Any, b: Any, rest: Any) -> Any:
-        return code.ir.fadd(code.absolute(code.ir.fsub(a, b)), rest)
-
-    _write_product(code, _BLOCKS, *arguments, term=term)
+    write_product(code, BLOCKS, *arguments, term=gap)
 
 
 @operation(nothing)
 def sum_squared_gaps(code: Code, *arguments: Any) -> None:
     """`multiply`, with (a - b)² in place of each product."""
-
-    def term(a: Any, b: Any, rest: Any) -> Any:
-        gap = code.ir.fsub(a, b)
-        return code.fma(gap, gap, rest)
-
-    _write_product(code, _BLOCKS, *arguments, term=term)
+    write_product(code, BLOCKS, *arguments, term=squared_gap)
 
 
-def _write_product(code: Code, blocks: Any, *arguments: Any, term: Any = None) -> None:
+def write_product(
+    code: Code, blocks: Any, *arguments: Any, term: Any = Code.fma, most_turns: int = 4
+) -> None:
+    """The instructions of `multiply`. With one turn, no sum's order depends on the shapes."""
     c, c_row, start, start_row, a, a_row, a_step, b, b_row, rows, steps, width = arguments
-    build, term = code.ir, term or code.fma
+    build = code.ir
 
     def corner(matrix: Any, stride: Any, row: Any, column: Any) -> Any:
         return code.at(matrix, build.add(build.mul(row, stride), column))
@@ -82,11 +85,11 @@ def _write_product(code: Code, blocks: Any, *arguments: Any, term: Any = None) -
         for i, line in enumerate(sums):
             factor = code.spread(build.load(code.at(left, a_row, i)))
             for cell, vector in zip(line, across, strict=True):
-                build.store(term(factor, vector, build.load(cell)), cell)
+                build.store(term(code, factor, vector, build.load(cell)), cell)
 
     def block(row: Any, column: Any, height: int, vectors: int) -> None:
         # A small block would wait on its own sums, so several sets of them take turns.
-        turns = min(4, max(1, 8 // (height * vectors)))
+        turns = min(most_turns, max(1, 8 // (height * vectors)))
         cell = partial(cgutils.alloca_once_value, build, code.zero)
         sets = [[[cell() for _ in range(vectors)] for _ in range(height)] for _ in range(turns)]
         source, target = corner(start, start_row, row, column), corner(c, c_row, row, column)
@@ -94,7 +97,7 @@ def _write_product(code: Code, blocks: Any, *arguments: Any, term: Any = None) -
             code.prefetch(code.at(source, start_row, i))
         done = I64(0)
         for size in sorted({turns, 1}, reverse=True):
-            loop, done = _strides(build, done, steps, size)
+            loop, done = strides(build, done, steps, size)
             with loop as (step, _):
                 for turn in range(size):
                     add_step(sets[turn], row, column, build.add(step, I64(turn)))
@@ -106,16 +109,16 @@ def _write_product(code: Code, blocks: Any, *arguments: Any, term: Any = None) -
 
     done_columns = I64(0)
     for vectors, heights in blocks:
-        columns, done_columns = _strides(build, done_columns, width, vectors * code.lanes)
+        columns, done_columns = strides(build, done_columns, width, vectors * code.lanes)
         with columns as (column, _):
             done_rows = I64(0)
             for height in heights:
-                bands, done_rows = _strides(build, done_rows, rows, height)
+                bands, done_rows = strides(build, done_rows, rows, height)
                 with bands as (row, _):
                     block(row, column, height, vectors)
 
 
-def _strides(build: Any, first: Any, limit: Any, size: int) -> tuple[Any, Any]:
+def strides(build: Any, first: Any, limit: Any, size: int) -> tuple[Any, Any]:
     """A loop over whole steps of `size`, and where it ends."""
     end = build.sub(limit, build.urem(build.sub(limit, first), I64(size)))
     return cgutils.for_range_slice(build, first, end, I64(size)), end
@@ -128,7 +131,7 @@ def add_outer(
     """C[i][j] += scale·a[i]·b[j], where `scale` is a vector."""
     build, done = code.ir, I64(0)
     for vectors, _ in _ROW_BLOCKS:
-        columns, done = _strides(build, done, width, vectors * code.lanes)
+        columns, done = strides(build, done, width, vectors * code.lanes)
         with columns as (column, _):
             offsets = [build.add(column, I64(j * code.lanes)) for j in range(vectors)]
             across = [build.fmul(scale, code.load(code.at(b, each))) for each in offsets]

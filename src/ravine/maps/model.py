@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ravine.arrays import Bools, Floats, Ints
+from ravine.arrays import Array, Bools, Floats, Ints
 from ravine.encoding.columns import UNSEEN, Column, beyond_fences, to_values
 from ravine.files import FilePath
 from ravine.maps.grid import Grid
@@ -19,9 +19,8 @@ from ravine.maps.stats import ERRORS, UnitStats
 from ravine.maps.summary import describe, facts
 from ravine.model import file
 from ravine.notices import Notice
-from ravine.primitives import Distances, Primitive
-
-_BLOCK = 2**20  # features held at once
+from ravine.prediction import Chains, by_block, load_kernel
+from ravine.primitives import Distances, Nearest, Primitive
 
 
 class Placement(NamedTuple):
@@ -88,6 +87,11 @@ class MapModel:
         return (*self.inputs, self.labels.column.name) if self.labels else self.offered
 
     @property
+    def cost(self) -> int:
+        """The time to place a row, counted in multiplications."""
+        return self.codebook.size
+
+    @property
     def n_segments(self) -> int:
         return int(self.segments.max()) + 1
 
@@ -134,30 +138,37 @@ class MapModel:
                 table[column.name] = values
         return pd.DataFrame(table)
 
-    def locate(self, frame: pd.DataFrame) -> Placement:
-        """Place rows on the map. Columns are matched by name."""
-        step = max(1, _BLOCK // len(self.space))
-        blocks = (frame.iloc[start : start + step] for start in range(0, len(frame) or 1, step))
-        parts = [self.place(to_values(self.columns, block)) for block in blocks]
-        return Placement(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def place(self, values: Floats) -> Placement:
+    def locate(self, values: Floats, threads: int | None = 1) -> Placement:
         """Place rows x columns of values."""
-        features = self.space.encode(self.fenced(values))
-        unit, distance = nearest(features, self.codebook, self.space.shares)
+        load_kernel(len(values) * self.cost)
+        width = len(self.space) + len(self.codebook)
+        return Placement(*by_block(self._place, values, width, threads))
+
+    @cached_property
+    def _chains(self) -> tuple[Chains, Chains]:
+        return Chains([[self.space.step]]), Chains([[Nearest(self.codebook)]])
+
+    def _place(self, values: Floats) -> tuple[Array, ...]:
+        encode, search = self._chains
+        features = self.space.project(encode.total(self.fenced(values)))
+        squares, units = search.total(features).T
+        unit, distance = units.astype(np.int64), np.sqrt(squares)
+        if (gappy := np.isnan(features).any(axis=1)).any():
+            found = nearest(features[gappy], self.codebook, self.space.shares)
+            unit[gappy], distance[gappy] = found
         categories = [column.kind == "category" for column in self.columns]
         outside = ~(distance <= self.fence) | (values[:, categories] == UNSEEN).any(axis=1)
         outside |= beyond_fences(self.columns, values).any(axis=1)
         segment = np.where(unit < 0, -1, self.segments[unit])
-        return Placement(unit, segment, distance, outside)
+        return unit, segment, distance, outside
 
     def fenced(self, values: Floats) -> Floats:
         """The values with a gap for each wild one, as in training."""
         return np.where(beyond_fences(self.columns, values), np.nan, values)
 
-    def tabulate(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def tabulate(self, frame: pd.DataFrame, threads: int | None = 1) -> pd.DataFrame:
         """The columns that `ravine predict` appends. A row with no unit gets empty cells."""
-        placed = self.locate(frame)
+        placed = self.locate(to_values(self.columns, frame), threads)
         columns = {
             "unit": pd.arrays.IntegerArray(placed.unit, placed.unit < 0),
             "segment": pd.arrays.IntegerArray(placed.segment, placed.unit < 0),

@@ -1,12 +1,14 @@
 """Where the training rows lay, and so whether a new row is one that the model can speak for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ravine.arrays import Bools, Floats
 from ravine.encoding.features import Encoder
-from ravine.primitives import Dense, Distances, forward
+from ravine.prediction import Chains, by_block
+from ravine.primitives import Dense, Nearest
 
 Hole = tuple[int, float, float]  # a column's place, and the ends of a stretch of it with no row
 
@@ -27,9 +29,13 @@ class Cloud:
 
     def distances(self, values: Floats) -> Floats:
         """To the nearest centre. A row with a gap could lie anywhere, so it gets 0."""
-        steps = Dense(self.whitening.T, np.zeros(len(self.whitening))), Distances(self.centres)
-        nearest = forward([*self.encoder.steps, *steps], values).min(axis=1)
+        nearest = np.sqrt(self._chains.total(values)[:, 0])
         return np.where(np.isnan(values)[:, self.encoder.column].any(axis=1), 0, nearest)
+
+    @cached_property
+    def _chains(self) -> Chains:
+        whiten = Dense(self.whitening.T, np.zeros(len(self.whitening)))
+        return Chains([[*self.encoder.steps, whiten, Nearest(self.centres)]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +69,6 @@ class Domain:
         for place, start, end in self.holes or ():
             flags |= (start < values[:, place]) & (values[:, place] < end)
         if self.cloud:
-            for rows in (slice(start, start + 2048) for start in range(0, len(values), 2048)):
-                flags[rows] |= self.cloud.distances(values[rows]) > self.cloud.radius
+            distances = by_block(self.cloud.distances, values, len(self.cloud.centres), threads=1)
+            flags |= distances > self.cloud.radius
         return flags

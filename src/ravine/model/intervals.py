@@ -1,13 +1,15 @@
 """Conformal prediction intervals whose width follows the local noise (Lei and others, 2018)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
 
 import numpy as np
 
 from ravine.arrays import Bools, Floats
 from ravine.errors import InputError
-from ravine.model.member import Member
+from ravine.model.member import Member, chains_of
+from ravine.prediction import Chains
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,10 @@ class Intervals:
     def most_coverage(self) -> float:
         return float(min(each.coverages.max(initial=0) for each in self.quantiles))
 
+    @cached_property
+    def _chains(self) -> Chains:
+        return chains_of(self.noise)
+
     def around(
         self,
         values: Floats,
@@ -64,7 +70,7 @@ class Intervals:
         """2 x rows x targets: the lower ends, and the upper. `outside` flags the rows."""
         ratios = np.transpose([each.at(coverage) for each in self.quantiles])
         both = np.hstack([values, predicted])
-        logs = sum((m.share * m.scores(both) for m in self.noise), np.zeros_like(predicted))
+        logs = self._chains.total(both) if self.noise else np.zeros_like(predicted)
         ends = predicted + stretch * ratios[:, None] * np.exp(logs.clip(*self.noise_range))
         kept = ends.clip(*self.limits)
         # A ceiling such as 100 may be only where the rows stopped, if a new kind of row clears it.

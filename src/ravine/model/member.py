@@ -1,19 +1,19 @@
 """One network of a model, with all that turns values into its inputs and its outputs into units."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from ravine.arrays import Array, Floats
 from ravine.encoding.features import Encoder
 from ravine.encoding.outputs import Decoder
-from ravine.functions import FUNCTIONS
 from ravine.model.radial import RadialBasis
 from ravine.model.recipe import Recipe
 from ravine.network import Network
-from ravine.primitives import Dense, Primitive, forward
+from ravine.prediction import Chains
+from ravine.primitives import Dense, Primitive
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,44 +66,9 @@ class Member:
 
     def scores(self, values: Floats) -> Floats:
         """rows x outputs: targets in the user's units, or logits."""
-        return forward(self._quick_steps, values)
-
-    @cached_property
-    def _quick_steps(self) -> tuple[Any, ...]:
-        lengths, first = self.encoder.bins[0], self.steps[1]
-        if lengths and isinstance(first, Dense):
-            return _BinnedDense(self.encoder, first), *self.steps[2:]
-        return self.steps
+        return Chains([self.steps]).total(values)
 
 
-class _BinnedDense:
-    """An encoder and a dense step in one, at a cost that does not grow with the bins.
-
-    A run of ramps adds what lies between two rows of a table, as in `kernels.bins`.
-    """
-
-    def __init__(self, encoder: Encoder, dense: Dense) -> None:
-        lengths, gain = encoder.bins
-        self.encoder, self.dense, self.lengths = encoder, dense, np.array(lengths)
-        runs = np.split(dense.weights.T[-sum(lengths) :], np.cumsum(lengths)[:-1])
-        rising = [np.vstack([np.zeros_like(run[:1]), run.cumsum(axis=0)]) for run in runs]
-        # knots x units: each run's weighted sums where its position is a whole number
-        self.knots = np.ascontiguousarray(np.vstack([gain * (2 * y - y[-1]) for y in rising]))
-
-    def __len__(self) -> int:
-        """The most numbers that it holds for a row, by which `forward` sizes its blocks."""
-        return max(len(self.dense), len(self.encoder) - sum(self.lengths - 1))
-
-    def forward(self, x: Floats) -> Floats:
-        from scipy.sparse import csr_array
-
-        features, lengths = self.encoder.encode_compactly(x, np.float64), self.lengths
-        plain = features.shape[1] - len(lengths)
-        sums = Dense(self.dense.weights[:, :plain], self.dense.biases).sums(features[:, :plain])
-        left = np.minimum(features[:, plain:].astype(int), lengths - 1)
-        part = features[:, plain:] - left
-        left += np.cumsum(lengths + 1) - lengths - 1
-        shares, knots = np.hstack([1 - part, part]), np.hstack([left, left + 1])
-        parts = shares.ravel(), knots.ravel(), np.arange(len(knots) + 1) * knots.shape[1]
-        sums += csr_array(parts, (len(knots), len(self.knots))) @ self.knots
-        return FUNCTIONS[self.dense.function].apply(sums)
+def chains_of(members: Sequence[Member]) -> Chains:
+    """What gives the members' scores together."""
+    return Chains([member.steps for member in members], [member.share for member in members])

@@ -1,13 +1,16 @@
 """A fitted regressor or classifier: a committee of networks, and the truth about its error."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial, reduce
+from operator import add
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ravine.arrays import Array, Bools, Floats
+from ravine.arrays import Array, Bools, Floats, Ints
 from ravine.data.examples import read_weights
 from ravine.data.roles import Labelled
 from ravine.encoding.columns import Column, beyond_fences, to_values
@@ -20,11 +23,12 @@ from ravine.model import file, wording
 from ravine.model.domain import Domain
 from ravine.model.intervals import Intervals
 from ravine.model.measures import ErrorSums
-from ravine.model.member import Member
+from ravine.model.member import Member, chains_of
 from ravine.model.summary import Summary
 from ravine.model.uncertainty import standard_deviation
 from ravine.model.widening import Widening
 from ravine.notices import Notice, worded
+from ravine.prediction import Chains, Result, blocks, by_block, load_kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +77,7 @@ class Model:
         """The classes in the type that they were given in."""
         return self.schema.labels
 
-    @property
+    @cached_property
     def cost(self) -> int:
         """The time to score a row, counted in multiplications."""
         return sum(member.cost for member in self.members)
@@ -91,21 +95,41 @@ class Model:
         wild = beyond_fences(self.columns, values)
         return np.where(wild, np.nan, values) if wild.any() else values
 
+    @cached_property
+    def chains(self) -> Chains:
+        """From fenced values to the scores, or to each member's."""
+        return chains_of(self.members)
+
     def scores(self, values: Floats) -> Floats:
-        values = self.fenced(values)
-        return np.asarray(sum(member.share * member.scores(values) for member in self.members))
+        load_kernel(len(values) * self.cost)
+        return self.chains.total(self.fenced(values))
 
     def predict(self, values: Floats) -> Floats:
         """rows x targets in the user's units, or rows x classes of probabilities."""
         return probabilities(self.scores(values)) if self.classes else self.scores(values)
 
-    def interval(self, values: Floats, predicted: Floats, coverage: float) -> Floats:
+    def by_block(
+        self, function: Callable[[Floats], Result], values: Floats, threads: int | None
+    ) -> Result:
+        """A method such as `predict`, on several threads and in bounded memory."""
+        load_kernel(len(values) * self.cost)
+        return by_block(function, values, len(self.names), threads)
+
+    def answers(self, values: Floats, coverage: float | None) -> tuple[Array, ...]:
+        """The predictions and the flags; with a `coverage`, the lower and the upper ends too."""
+        predicted, outside = self.predict(values), self.outside(values)
+        ends = () if coverage is None else self.interval(values, predicted, coverage, outside)
+        return predicted, outside, *ends
+
+    def interval(
+        self, values: Floats, predicted: Floats, coverage: float, outside: Bools | None = None
+    ) -> Floats:
         """2 x rows x targets: the lower ends, and the upper."""
         if self.classes:
             raise InputError("Intervals are for regression. A classifier gives probabilities.")
         if self.intervals is None:
             raise InputError("Intervals come from held-out rows, and this model's fit had none.")
-        values, outside = self.fenced(values), self.outside(values)
+        values, outside = self.fenced(values), self.outside(values) if outside is None else outside
         ends = self.intervals.around(values, predicted, coverage, outside)
         for widening in self.widenings:
             ends = widening.widened(ends, values, predicted, coverage, outside)
@@ -126,30 +150,36 @@ class Model:
         wild = beyond_fences(self.columns, values).any(axis=1)
         return np.asarray(wild | self.domain.outside(values) if self.domain else wild)
 
-    def errors(self, frame: pd.DataFrame) -> ErrorSums:
+    def errors(self, frame: pd.DataFrame, threads: int | None = 1) -> ErrorSums:
         """On the rows that have a target, weighed by the fit's weight column if it is there."""
         weight = self.summary.split.weight if self.summary else None
-        return self.errors_of(Labelled(frame, frame, frame.get(weight)))
+        return self.errors_of(Labelled(frame, frame, frame.get(weight)), threads)
 
-    def errors_of(self, table: Labelled) -> ErrorSums:
+    def errors_of(self, table: Labelled, threads: int | None = 1) -> ErrorSums:
         truth, weights = to_values(self.targets, table.targets), read_weights(table.weights)
         weights = np.ones(len(truth)) if weights is None else weights
-        rows = ~np.isnan(truth).all(axis=1) & (weights > 0)
-        predicted = self.predict(self.values(table.inputs)[rows])
-        return ErrorSums.of(truth[rows], predicted, bool(self.classes), weights[rows])
+        labelled = np.flatnonzero(~np.isnan(truth).all(axis=1) & (weights > 0))
+        values = self.values(table.inputs)
 
-    def tabulate(self, frame: pd.DataFrame, coverage: float | None = None) -> pd.DataFrame:
+        def sums(rows: Ints) -> ErrorSums:
+            predicted = self.by_block(self.predict, values[rows], threads)
+            return ErrorSums.of(truth[rows], predicted, bool(self.classes), weights[rows])
+
+        return reduce(add, (sums(labelled[b]) for b in blocks(len(labelled), len(self.names))))
+
+    def tabulate(
+        self, frame: pd.DataFrame, coverage: float | None = None, threads: int | None = 1
+    ) -> pd.DataFrame:
         """The columns that `ravine predict` adds to `frame`."""
-        values = self.values(frame)
-        predicted, added = self.predict(values), dict[str, Array]()
+        answers, added = partial(self.answers, coverage=coverage), dict[str, Array]()
+        predicted, outside, *ends = self.by_block(answers, self.values(frame), threads)
         if self.classes:
             added[f"predicted_{self.targets[0].name}"] = self.labels[predicted.argmax(axis=1)]
         parts = {"probability" if self.classes else "predicted": predicted}
-        if coverage is not None:
-            parts["lower"], parts["upper"] = self.interval(values, predicted, coverage)
+        parts |= zip(("lower", "upper"), ends, strict=False)
         for part, array in parts.items():
             added |= {f"{part}_{name}": array[:, i] for i, name in enumerate(self.names)}
-        return pd.DataFrame(added | {"outside_training": self.outside(values)}, frame.index)
+        return pd.DataFrame(added | {"outside_training": outside}, frame.index)
 
     def describe(self) -> list[str]:
         return wording.describe(self.targets, self.columns, self.members, self.summary)

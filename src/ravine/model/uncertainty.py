@@ -26,7 +26,7 @@ def standard_deviation(model: "Model", values: Floats, predicted: Floats) -> Flo
     if not (summary and model.domain):
         raise InputError("An imported network holds no record of how sure it is.")
     values, shares = model.fenced(values), np.array([member.share for member in model.members])
-    scores = np.stack([member.scores(values) for member in model.members], axis=1)
+    scores = model.chains.each(values)
     spread = np.array(summary.guess.rms, float)
     unit = np.where(spread > 0, spread, 1)  # in which no square vanishes
     apart = (scores - predicted[:, None]) / unit
