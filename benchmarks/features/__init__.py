@@ -1,0 +1,1 @@
+"""The time of every feature, of prediction beside CatBoost, and of both at large sizes."""
