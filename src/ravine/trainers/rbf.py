@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-import scipy
 
 from ravine.arrays import Floats
 from ravine.errors import InputError
@@ -88,6 +87,8 @@ class _Heights:
 
     def _factorise(self, centres: "Centres") -> Floats:
         """Find the Cholesky factor of K + shift, and return Kw for the starting weights."""
+        from scipy.linalg import cho_factor  # a prediction loads this file, and needs no SciPy
+
         gram, jitter = centres.gram(), _JITTER * len(centres.points)
         np.fill_diagonal(gram, 0)
         self.shift += _SPACING_SHIFT * (1 - float(gram.max(axis=1).mean())) / 2 + jitter
@@ -95,15 +96,17 @@ class _Heights:
         np.fill_diagonal(gram, 2 + jitter)
         bent = self.start[:, :-1].astype(np.float32) @ gram
         np.fill_diagonal(gram, 2 + jitter + self.shift)
-        self.factor = scipy.linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)[0]
+        self.factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)[0]
         self.objective.halt.check()
         return np.asarray(bent, float)
 
     def solve(self, flat: Floats) -> Floats:
         """outputs x units: (K + shift)⁻¹ times a vector in the search's own scale."""
-        rights, trsv = flat.reshape(len(self.start), -1), scipy.linalg.blas.strsv
+        from scipy.linalg import blas, lapack
+
+        rights, trsv = flat.reshape(len(self.start), -1), blas.strsv
         if len(rights) > _FEW_OUTPUTS:
-            solved = scipy.linalg.lapack.spotrs(self.factor, rights.T)[0].T
+            solved = lapack.spotrs(self.factor, rights.T)[0].T
         else:
             solved = [trsv(self.factor, trsv(self.factor, each, trans=True)) for each in rights]
         return np.asarray(self.unit * np.array(solved, float))
