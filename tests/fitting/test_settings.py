@@ -47,9 +47,9 @@ def test_a_limit_on_the_weights_gives_one_small_network(trainer, most):
 
 @pytest.mark.parametrize("trainer", ["lm", "auto"])
 def test_the_goal_is_in_the_targets_own_units(trainer):
-    model = ravine.Regressor(8, trainer=trainer, goal=2.0).fit(X, Y)
-    assert model.stop_ == "goal" and 1 < model.training_error_ <= 2.0
-    assert model.history_.training_error.iloc[-1] <= 2.1 < model.history_.training_error.iloc[0]
+    model = ravine.Regressor(8, trainer=trainer, goal=1.0).fit(X, Y)
+    assert model.stop_ == "goal" and 0.5 < model.training_error_ <= 1.0
+    assert model.history_.training_error.iloc[-1] <= 1.05 < model.history_.training_error.iloc[0]
 
 
 @pytest.mark.parametrize("trainer", ["auto", "adam"])

@@ -3,6 +3,7 @@ import pytest
 from twin import Twin
 
 from ravine.kernels.cholesky import Solver
+from ravine.kernels.secants import Preconditioned
 from ravine.kernels.workspace import Block, Problem
 from ravine.network import Network, split_layers
 from ravine.objective import Objective, RowsInMemory, Rule, SweepState
@@ -82,7 +83,8 @@ def test_a_sample_of_sorted_or_periodic_rows_gives_nearly_the_curvature():
     twin, count = Twin((2, 3, 1)), np.arange(20_000)
     x = np.column_stack([count / 10_000 - 1, count % 10 / 5 - 1])
     weights, objective = Network(twin.sizes).weights, objective_for(twin, "float64", x, x[:, :1])
-    exact, first, second = (objective.curvature(weights, s) for s in (None, (2000, 0), (2000, 1)))
+    exact = objective.curvature(weights)
+    first, second = (objective.sample(2000, seed).curvature(weights) for seed in (0, 1))
     assert np.abs(first - second).max() > 0
     np.testing.assert_allclose(first, exact, atol=0.03 * exact.max())
 
@@ -171,3 +173,25 @@ def test_solver(size):
     assert_near(
         solver.inverse_diagonal(np.triu(matrix), damping), inverse.diagonal(), "float64", 100
     )
+
+
+@pytest.mark.parametrize("size", [1, 7, 8, 43])
+def test_preconditioned_steps_are_those_of_bfgs_from_the_scaled_system(size):
+    random = np.random.default_rng(size)
+    guess, true = (r @ r.T / size + np.eye(size) for r in random.normal(size=(2, size, size)))
+    true, solver, here = 5 * true, Solver(size), random.normal(size=size)
+    assert solver.factor(np.triu(guess), np.zeros(size))
+    secants, first, moves = Preconditioned(solver, size, 4), np.linalg.inv(guess), []
+    secants.begin(true @ here)
+    step = -first @ true @ here
+    for share in 1.0, 0.3, 0.5:
+        moves.append(share * step)
+        here, change = here + moves[-1], true @ moves[-1]
+        inverse = first * min(1, 2 * moves[-1] @ change / (change @ first @ change))
+        for move in moves:
+            bend = move @ true @ move
+            rest = np.eye(size) - np.outer(move, true @ move) / bend
+            inverse = rest @ inverse @ rest.T + np.outer(move, move) / bend
+        step, fall = secants.step(true @ here, share)
+        np.testing.assert_allclose(step, -inverse @ true @ here, atol=1e-10)
+        assert fall == pytest.approx(-step @ true @ here)

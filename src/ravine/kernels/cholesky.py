@@ -32,7 +32,7 @@ class Solver:
     def __init__(self, size: int, with_inverse: bool = False) -> None:
         width = padded(size, _BLOCK) * (2 if with_inverse else 1)
         stride = width | lanes_of(np.float64)  # an odd count of vectors spreads over the cache
-        # The factor's rows, and two more for `substitute` to work in.
+        # The factor's rows, and two more for the substitutions to work in.
         self.memory = aligned_zeros((size + 2) * stride, np.float64).reshape(-1, stride)
 
     def factor(self, matrix: Floats, damping: Floats) -> bool:
@@ -105,24 +105,39 @@ def _factor(matrix: Array, damping: Array, memory: Array, invert: bool) -> bool:
 
 
 @inner
-def substitute(memory: Array, x: Array) -> None:
-    """Replace x by (UᵀU)⁻¹x."""
+def substitute_forward(memory: Array, x: Array) -> None:
+    """Replace x by U⁻ᵀx."""
     size, stride, u = len(x), memory.shape[1], pointer(memory)
-    rest, solved, step = u + size * stride, u + (size + 1) * stride, lanes(u)
+    rest, step = u + size * stride, lanes(u)
     for i in range(size):
-        rest[i], solved[i] = x[i], 0.0
+        rest[i] = x[i]
     for i in range(size):
         row = u + i * stride
-        x[i] = factor = rest[i] / row[i]
+        x[i] = factor = rest[i] * (1.0 / row[i])  # so that no row waits for a division
         for j in range(i - i % step, size, step):
             store(rest + j, load(rest + j) - load(row + j) * factor)
-    for i in range(size - 1, -1, -1):
-        row, known = u + i * stride, splat(u, 0.0)
-        for j in range((size - 1) // step * step, i - step, -step):  # the newest come last
-            known += load(row + j) * load(solved + j)
-        x[i] = solved[i] = (x[i] - total(known)) / row[i]
+
+
+@inner
+def substitute_back(memory: Array, x: Array) -> None:
+    """Replace x by U⁻¹x."""
+    size, stride, u = len(x), memory.shape[1], pointer(memory)
+    solved = u + (size + 1) * stride
+    for top in range((size - 1) // _BLOCK * _BLOCK, -1, -_BLOCK):
+        bottom = min(top + _BLOCK, size)
+        for i in range(top, bottom):  # these rows need not wait for each other
+            row, known = u + i * stride, splat(u, 0.0)
+            for j in range(top + _BLOCK, size, lanes(u)):
+                known += load(row + j) * load(solved + j)
+            solved[i] = x[i] - total(known)
+        for i in range(bottom - 1, top - 1, -1):
+            row, rest = u + i * stride, solved[i]
+            for j in range(bottom - 1, i, -1):
+                rest -= row[j] * solved[j]
+            x[i] = solved[i] = rest * (1.0 / row[i])
 
 
 @Kernel
 def _solve(memory: Array, x: Array) -> None:
-    substitute(memory, x)
+    substitute_forward(memory, x)
+    substitute_back(memory, x)

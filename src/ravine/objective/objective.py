@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from dataclasses import replace
 from functools import cached_property
@@ -40,10 +41,13 @@ class Objective:
         l2: float = 0.0,
         halt: Halt | None = None,
         may_refine: bool = False,
+        goal: float | None = None,
     ) -> None:
         self.problem, self.rows, self.l2 = problem, rows, l2
         self.halt = Halt() if halt is None else halt
+        self.goal = goal  # the RMS error at which training will stop
         self._may_refine = may_refine
+        self._scale = 1.0  # the rows that each of a sample's rows stands for
         self.penalised = np.zeros(count_weights(problem.sizes))  # 1 for a weight, 0 for a bias
         for weights, _ in split_layers(problem.sizes, self.penalised):
             weights[:] = 1
@@ -56,16 +60,19 @@ class Objective:
         error, sums = self._add_up(weights, Want.GRADIENT)
         return error, sums.vector[kernels.sums.TOTALS :]
 
-    def curvature(self, weights: Floats, sample: tuple[int, int] | None = None) -> Floats:
-        """The upper triangle of the Gauss-Newton curvature.
+    def sample(self, count: int, seed: int) -> Objective:
+        """An estimate of this objective from `count` of its rows, good until the next call."""
+        sample = copy.copy(self)
+        sample.rows, sample.goal = self.rows.sample(count, seed), None
+        sample._scale *= len(self.rows) / len(sample.rows)
+        return sample
 
-        With `sample`, a count and a seed, it may be estimated from that many rows.
-        """
-        rows = self.rows if sample is None else self.rows.sample(*sample)
-        curvature = rows.add_up(self.problem, weights, Want.CURVATURE, self.halt).curvature
+    def curvature(self, weights: Floats) -> Floats:
+        """The upper triangle of the Gauss-Newton curvature."""
+        curvature = self.rows.add_up(self.problem, weights, Want.CURVATURE, self.halt).curvature
         assert curvature is not None
-        if rows is not self.rows:
-            curvature *= len(self.rows) / len(rows)
+        if self._scale != 1:
+            curvature *= self._scale
         if self.l2:
             curvature.flat[:: len(weights) + 1] += self._penalty
         return curvature
@@ -73,12 +80,15 @@ class Objective:
     def gradient_across(self, weights: Floats, trial: Floats) -> Floats:
         """The gradient that the residuals at `trial` make through the Jacobian at `weights`."""
         sums = self.rows.add_up(self.problem, np.array([weights, trial]), Want.GRADIENT, self.halt)
-        return sums.vector[kernels.sums.TOTALS :] + self._penalty * trial
+        return self._scale * sums.vector[kernels.sums.TOTALS :] + self._penalty * trial
 
     def sweep(self, rule: Rule, state: SweepState) -> Error:
         """Train for one epoch. The error scores each batch before the update that it causes."""
         totals = sweep(self.rows, self._sweep_workspace, rule, self.l2, state, self.halt)
         return self._error(totals, state.weights)
+
+    def meets_goal(self, error: Error) -> bool:
+        return self.goal is not None and error.rms <= self.goal
 
     def refine(self) -> bool:
         """Move to float64, if the caller left the precision open. Says whether that is so."""
@@ -97,6 +107,8 @@ class Objective:
 
     def _add_up(self, weights: Floats, want: Want) -> tuple[Error, Sums]:
         sums = self.rows.add_up(self.problem, weights, want, self.halt)
+        if self._scale != 1:
+            sums.vector *= self._scale
         if self.l2 and want:
             sums.vector[kernels.sums.TOTALS :] += self._penalty * weights
         return self._error(sums.vector, weights), sums

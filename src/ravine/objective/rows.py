@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -56,8 +57,11 @@ class Rows(Protocol):
 
 def spread_picks(rows: int, count: int, seed: int) -> Ints:
     """One row from each of `count` equal stretches, so that a sorted table is covered."""
-    offsets = np.random.default_rng(seed).integers(rows, size=count)
-    return np.asarray((np.arange(count) * rows + offsets) // count)
+    stretches = np.arange(count)
+    # Irrational strides never fall in step with a period, and take less time than a generator.
+    places = stretches * math.sqrt(2) + seed * math.sqrt(3)
+    offsets = ((places - np.floor(places)) * rows).astype(int)
+    return np.asarray((stretches * rows + offsets) // count)
 
 
 class RowsInMemory:
@@ -67,7 +71,6 @@ class RowsInMemory:
         self._block, self._threads = block, threads
         self._team = _Team()
         self._problem: Problem | None = None
-        self._workspaces: list[Workspace] = []
         self._cuts: dict[Want, tuple[Chunks, bool]] = {}
         self._sample: RowsInMemory | None = None
 
@@ -87,12 +90,12 @@ class RowsInMemory:
 
     def add_up(self, problem: Problem, weights: Floats, want: Want, halt: Halt) -> Sums:
         if problem is not self._problem and problem != self._problem:
-            self._problem, self._workspaces, self._cuts = problem, [], {}
+            self._problem, self._cuts = problem, {}
         if want not in self._cuts:
             self._cuts[want] = self._cut(problem, weights.shape[-1], want)
         chunks, long = self._cuts[want]
         job, threads = (self._block, halt, weights, chunks), min(self._threads, len(chunks.sums))
-        self._team.add_up(self._workspaces[:threads], job, halt if long else None)
+        self._team.add_up(self._team.workspaces(problem, threads), job, halt if long else None)
         halt.check()
         vector = np.add.reduce(chunks.sums) if len(chunks.sums) > 1 else chunks.sums[0].copy()
         if chunks.curvatures is None:
@@ -115,9 +118,8 @@ class RowsInMemory:
         tile = kernels.layout.TILE
         edges = np.minimum(-(-np.arange(count + 1) * rows // (count * tile)) * tile, rows)
         sums = np.zeros((count, kernels.sums.TOTALS + (size if want else 0)))
-        missing = min(self._threads, count) - len(self._workspaces)
-        self._workspaces += [kernels.workspace.Workspace(problem) for _ in range(missing)]
-        curvatures = self._workspaces[0].curvatures(count) if want == Want.CURVATURE else None
+        (workspace,) = self._team.workspaces(problem, 1)
+        curvatures = workspace.curvatures(count) if want == Want.CURVATURE else None
         return kernels.workspace.Chunks(edges, sums, curvatures), work > LONG_CALL
 
 
@@ -126,6 +128,16 @@ class _Team:
 
     def __init__(self) -> None:
         self._crew, self._turns = Crew(), kernels.turns.new_turns()
+        self._problem: Problem | None = None
+        self._workspaces: list[Workspace] = []
+
+    def workspaces(self, problem: Problem, count: int) -> list[Workspace]:
+        """Working memory for `count` threads, which a table shares with its samples."""
+        if problem is not self._problem and problem != self._problem:
+            self._problem, self._workspaces = problem, []
+        while len(self._workspaces) < count:
+            self._workspaces.append(kernels.workspace.Workspace(problem))
+        return self._workspaces[:count]
 
     def add_up(
         self,

@@ -64,7 +64,7 @@ class Bayesian(LevenbergMarquardt):
         found = {"effective_weights": state.effective_weights, "noise": state.noise}
         return {name: value for name, value in found.items() if math.isfinite(value)}
 
-    def steps(self, objective: Objective, state: BayesianState, epochs: int) -> Iterator[Error]:  # type: ignore[override]
+    def steps(self, objective: Objective, state: BayesianState, epochs: int) -> Iterator[Error]:
         descent = damped.Descent(objective, state, self.shortcuts, with_inverse=True)
         groups = self._groups(objective)
         while True:

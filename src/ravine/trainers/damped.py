@@ -3,29 +3,35 @@
 JᵀJ and its factor cost many gradients, so shortcuts make the most of them. In float32:
 
 - L-BFGS steps follow each accepted step, with the factor as their first guess of the curvature.
-- Those steps mend a rough JᵀJ, so a sample of the rows will do for it. The gradient always
-  comes from all rows, so the minimum stays the same.
+- Those steps mend a rough JᵀJ, so a sample of the rows will do for it.
+- Far from the minimum a sample will do for the gradient too. All rows then judge each epoch, and
+  take over as the sample's verdict departs from theirs, so the minimum stays the same.
 
-Both magnify chance, so float64 does without them. There a disappointing step is bent to follow
+These magnify chance, so float64 does without them. There a disappointing step is bent to follow
 its valley, which pays when residuals are tiny: Transtrum and Sethna's (2012) geodesic
 acceleration, repeated.
 """
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ravine import kernels
 from ravine.arrays import Floats
+from ravine.network import count_weights
 from ravine.objective import Error, Objective, dot
 
 FIRST_DAMPING = 1.0  # times the curvature's mean diagonal
 PATIENCE_WITH_ROUNDING = 8  # failed factorisations before float32 is given up
 FOLLOWING_STEPS = 8
-ROWS_PER_WEIGHT, FEWEST_ROWS = 4, 256  # in the first sample
-GROWTH = 20  # the sample grows by its first size in this many epochs
+ROWS_PER_WEIGHT, FEWEST_ROWS = 2, 256  # in the first sample
+GROWTH = 10  # the sample grows by its first size in this many epochs
+AGREEMENT = 0.8  # a sample doubles when all rows show less than this share of its fall
+MOST_DOUBLINGS = 4  # a sample must fit in memory, where the rows may not
+LEAST_SHARE = 0.01  # of the damping, for a layer with next to no curvature
 BENDS, GOOD_GAIN = 3, 0.75
 
 
@@ -35,6 +41,7 @@ class DampedState:
     damping: float  # 0 until it is set from the first curvature
     failures: int = 0
     epoch: int = 0
+    doublings: int = 0  # of the sample that whole epochs run on
 
 
 class _Point(NamedTuple):
@@ -51,13 +58,13 @@ class Descent:
     def __init__(
         self, objective: Objective, state: DampedState, shortcuts: bool, with_inverse: bool = False
     ) -> None:
-        self.objective, self.solver = (
-            objective,
-            kernels.cholesky.Solver(len(state.weights), with_inverse),
-        )
+        size = len(state.weights)
+        self.objective, self.solver = objective, kernels.cholesky.Solver(size, with_inverse)
         self._state, self._shortcuts = state, shortcuts
         self._prior: Floats | None = None
-        self._moves, self._changes = np.empty((2, FOLLOWING_STEPS, len(state.weights)))
+        self._secants = kernels.secants.Preconditioned(self.solver, size, FOLLOWING_STEPS)
+        self._layer_sizes = np.array([count_weights(p) for p in pairwise(objective.problem.sizes)])
+        self._layer_starts = self._layer_sizes.cumsum() - self._layer_sizes
         if state.failures >= PATIENCE_WITH_ROUNDING:
             objective.refine()
         self._here = self._visit(state.weights)
@@ -81,8 +88,9 @@ class Descent:
         first = max(ROWS_PER_WEIGHT * len(state.weights), FEWEST_ROWS)
         count = int(first * (1 + state.epoch // GROWTH))
         rough = self._shortcuts_in("float32") and not exact
-        sample = (count, state.epoch) if rough and 2 * count <= len(objective.rows) else None
-        return objective.curvature(state.weights, sample)
+        if rough and 1.5 * count <= len(objective.rows):
+            objective = objective.sample(count, state.epoch)
+        return objective.curvature(state.weights)
 
     def step(self, curvature: Floats, prior: Floats | None = None) -> bool:
         """Lower the loss. False if rounding hides every way to do so."""
@@ -93,6 +101,29 @@ class Descent:
             self._here = self._follow(here, there) if self._shortcuts_in("float32") else there
             self._state.weights = self._here.weights
         return there is not None
+
+    def step_on_sample(self) -> bool:
+        """Lower the loss by steps that see only a sample. False once no sample will do."""
+        state, whole, start, damping = self._state, self.objective, self._here, self._state.damping
+        first = 2 * max(ROWS_PER_WEIGHT * len(state.weights), FEWEST_ROWS)
+        while self._shortcuts_in("float32") and state.doublings <= MOST_DOUBLINGS:
+            count = first << state.doublings
+            if 2 * count > len(whole.rows) or state.failures >= PATIENCE_WITH_ROUNDING:
+                break
+            self.objective = whole.sample(count, state.epoch)
+            try:
+                before = self._here = self._visit(start.weights)
+                self.step(self.curvature())
+                promised, there = before.loss - self._here.loss, self._here.weights
+            finally:  # a halt must leave weights that all the rows have approved
+                self.objective, self._here, state.weights = whole, start, start.weights
+            end = self._visit(there)
+            state.doublings += not start.loss - end.loss > AGREEMENT * promised
+            if end.loss < start.loss:
+                self._here, state.weights = end, there
+                return True
+            state.damping = damping
+        return False
 
     def fall_to_minimum(self, curvature: Floats, prior: Floats) -> float:
         """How much an undamped step promises to lower the loss."""
@@ -106,13 +137,13 @@ class Descent:
     def _damped_step(self, here: _Point, curvature: Floats) -> _Point | None:
         state, size = self._state, len(curvature)
         prior = np.zeros(size) if self._prior is None else self._prior
-        typical = curvature.trace() / size
+        typical, shares = curvature.trace() / size, self._damping_shares(curvature)
         damping, growth = state.damping or FIRST_DAMPING * typical, 2.0
         retreating = False  # from a step that was too long; until then, longer ones are worth a try
         while 0 < damping < 1e300 and here.slope.any():
-            if self.solver.factor(curvature, prior + damping):
+            if self.solver.factor(curvature, prior + damping * shares):
                 step = self.solver.solve(-here.slope)
-                predicted = dot(step, damping * step - here.slope) / 2
+                predicted = dot(step, damping * shares * step - here.slope) / 2
                 if not predicted > self.objective.resolution * here.loss:
                     if retreating or damping < 1e-30 * typical:
                         break
@@ -120,7 +151,8 @@ class Descent:
                     continue
                 there = self._visit(here.weights + step)
                 if self._shortcuts_in("float64"):
-                    there = self._bend(here, there, damping, here.loss - GOOD_GAIN * predicted)
+                    enough = here.loss - GOOD_GAIN * predicted
+                    there = self._bend(here, there, damping * shares, enough)
                 if (gain := (here.loss - there.loss) / predicted) > 0:
                     change = max(1 / 3, 1 - (2 * min(gain, 1) - 1) ** 3)
                     state.damping = max(damping * change, 1e-200)
@@ -130,7 +162,7 @@ class Descent:
             damping, growth, retreating = damping * growth, growth * 2, True
         return None
 
-    def _bend(self, here: _Point, there: _Point, damping: float, enough: float) -> _Point:
+    def _bend(self, here: _Point, there: _Point, damping: Floats, enough: float) -> _Point:
         """Solve the same system again for the residuals that the step has left."""
         for _ in range(BENDS):
             if there.loss <= enough:
@@ -147,26 +179,35 @@ class Descent:
         return there
 
     def _follow(self, before: _Point, here: _Point) -> _Point:
-        moves, changes, bends, stored = self._moves, self._changes, np.empty(FOLLOWING_STEPS), 0
+        self._secants.begin(before.slope)
+        share = 1.0
         for _ in range(FOLLOWING_STEPS):
-            move = np.subtract(here.weights, before.weights, out=moves[stored])
-            change = np.subtract(here.slope, before.slope, out=changes[stored])
-            bends[stored] = bend = dot(move, change)
-            stored += bend > 0
-            step = kernels.secants.newton_step(
-                moves, changes, bends, stored, here.slope, self.solver
-            )
-            fall = -dot(step, here.slope)
+            if self.objective.meets_goal(here.error):
+                break
+            step, fall = self._secants.step(here.slope, share)
             if not fall > 100 * self.objective.resolution * here.loss:
                 break
-            there = self._visit(here.weights + step)
+            share, there = 1.0, self._visit(here.weights + step)
             if not there.loss < here.loss:  # try the bottom of the parabola through both
                 share = max(0.1, fall / (2 * (there.loss - here.loss + fall)))
                 there = self._visit(here.weights + share * step)
             if not there.loss < here.loss:
                 break
-            before, here = here, there
+            here = there
         return here
+
+    def _damping_shares(self, curvature: Floats) -> Floats:
+        """Each layer is damped as its own mean curvature is to the network's.
+
+        Not under a prior, where that raised the error on new rows. Nor below a bounded output,
+        whose weights must grow large: held back, they leave the hidden units to saturate.
+        """
+        diagonal = curvature.diagonal()
+        suits = self._prior is None and self.objective.problem.output == "linear"
+        if not (self._shortcuts and suits and diagonal.any()):
+            return np.ones(len(diagonal))
+        means = np.add.reduceat(diagonal, self._layer_starts) / self._layer_sizes
+        return np.repeat(np.maximum(means / diagonal.mean(), LEAST_SHARE), self._layer_sizes)
 
     def _visit(self, weights: Floats) -> _Point:
         return self._point(weights, *self.objective.gradient(weights))

@@ -6,7 +6,7 @@ Gauss-Newton method. `damped` holds the step, and the ways in which it departs f
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ravine.arrays import Floats
 from ravine.errors import InputError, require
@@ -15,14 +15,16 @@ from ravine.network import Network
 from ravine.objective import Error, Objective
 from ravine.trainers.base import Trainer
 from ravine.trainers.damped import DampedState, Descent
+from ravine.trainers.restarts import RestartState, with_restarts
 
 
 @dataclass(frozen=True)
 class LevenbergMarquardt(Trainer):
     """Solves (JᵀJ + μI)s = Jᵀe for each epoch's first step. `damping` is the first μ.
 
-    With `shortcuts`, cheap steps follow on the same factorisation, and JᵀJ of a long table comes
-    from a sample of its rows. Without, an epoch is one step as in the textbook.
+    With `shortcuts`, cheap steps follow on the same factorisation, each layer has its own share
+    of μ, and a sample stands in for a long table. Without, an epoch is one step as in the textbook.
+    A run that settles short of a goal starts again: see `restarts`.
     """
 
     name = "lm"
@@ -46,12 +48,17 @@ class LevenbergMarquardt(Trainer):
             )
 
     def start(self, weights: Floats, seed: int) -> DampedState:
-        return DampedState(weights, self.damping or 0.0)
+        return RestartState(weights, self.damping or 0.0, seed=seed, rival=weights)
 
-    def steps(self, objective: Objective, state: DampedState, epochs: int) -> Iterator[Error]:
+    def steps(self, objective: Objective, state: Any, epochs: int) -> Iterator[Error]:
+        if objective.goal and len(objective.problem.sizes) > 2:  # else there is one minimum
+            return with_restarts(self._descend, objective, state, objective.goal)
+        return self._descend(objective, state)
+
+    def _descend(self, objective: Objective, state: DampedState) -> Iterator[Error]:
         descent = Descent(objective, state, self.shortcuts)
         while True:
-            if descent.step(descent.curvature()):
+            if descent.step_on_sample() or descent.step(descent.curvature()):
                 state.epoch += 1
                 yield descent.error
             elif not descent.refine():

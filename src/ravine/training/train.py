@@ -75,7 +75,7 @@ def train(
     centres: radial units, whose values are the network's inputs. X then gives points among them.
     dtype: by default float32, moving to float64 when rounding stalls a converging trainer.
     threads: by default every core. They never change the result.
-    seed: for shuffling and dropout.
+    seed: for shuffling, dropout and restarts.
     callback: gets each `Epoch`, and returns True to stop.
     peek: between epochs, gets a function that gives the result so far, as for a checkpoint.
     state: an earlier result's, to go on exactly where it stopped.
@@ -111,7 +111,7 @@ def train(
         )
 
     with (Halt() if halt is None else halt).within(time_limit) as limit:
-        objective = Objective(problem, rows, l2, limit, may_refine=dtype is None)
+        objective = Objective(problem, rows, l2, limit, may_refine=dtype is None, goal=goal)
         validate = None
         if validation is not None:
             x, y, weights = (*validation, None)[:3]
