@@ -97,6 +97,13 @@ def seconds(function, *arguments, **options):
     return time.perf_counter() - started
 
 
+def cpu_seconds(function, *arguments, **options):
+    """Of the whole process. Unlike the wall clock, it does not count waiting for a shared core."""
+    started = time.process_time()
+    function(*arguments, **options)
+    return time.process_time() - started
+
+
 def standardised_training_rows(data, name):
     """Inputs and target of a numeric table's first split, each column to mean 0 and spread 1."""
     table = np.loadtxt(data / "tables" / f"{name}.csv", delimiter=",", skiprows=1)

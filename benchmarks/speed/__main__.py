@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.harness import Peer, free_blas, one_core
 from benchmarks.speed import alone, epochs, goals
 
-PARTS = "goal", "full", "adam", "online", "sgemm", "threads", "memory", "nist"
+PARTS = "goal", "unseen", "full", "adam", "online", "sgemm", "threads", "memory", "nist"
 
 
 def main():
@@ -18,7 +18,8 @@ def main():
     options = parser.parse_args()
     free_blas()
     parts, data = options.only, options.data
-    needed = {name: kind[2] for name, kind in epochs.KINDS.items()} | {"goal": goals.PEERS}
+    needed = {name: kind[2] for name, kind in epochs.KINDS.items()}
+    needed |= dict.fromkeys(("goal", "unseen"), goals.PEERS)
     with one_core(), ExitStack() as stack:
         peers = {}
         for name in sorted({name for part in parts for name in needed.get(part, ())}):
@@ -26,7 +27,10 @@ def main():
             peers[name] = peer = stack.enter_context(Peer(options.peers, module))
             print(f"{name}: {peer.version or f'absent ({peer.absence})'}", flush=True)
         if "goal" in parts:
-            goals.compare(data, peers)
+            goals.compare(data, peers, goals.TABLES)
+            goals.stalls(data)
+        if "unseen" in parts:
+            goals.compare(data, peers, goals.UNSEEN_TABLES)
         for kind in epochs.KINDS:
             if kind in parts:
                 epochs.compare(kind, peers)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 import tracemalloc
 
 import numpy as np
@@ -15,23 +16,25 @@ from ravine.trainers import LevenbergMarquardt, Rprop
 def threads(data):
     rows, sizes, count = epochs.SHAPES[-1]
     random, (hidden, goal) = epochs.random_rows(rows, sizes), goals.TABLES["naval"]
-    naval = standardised_training_rows(data, "naval")
+    naval, wall = standardised_training_rows(data, "naval"), time.perf_counter
     jobs = {
         "Rprop epoch, 65,536 rows, 32-64-64-1": lambda n: epochs.epoch(
-            Rprop(), sizes, *random, count, n
+            Rprop(), sizes, *random, count, n, wall
         ),
         "Levenberg-Marquardt to the goal on naval": lambda n: min(
-            goals.to_goal(hidden, *naval, goal, 0, n) for _ in range(3)
+            goals.to_goal(hidden, *naval, goal, 0, n, clock=wall) for _ in range(3)
         ),
         "The same without shortcuts": lambda n: goals.to_goal(
-            hidden, *naval, goal, 0, n, LevenbergMarquardt(shortcuts=False)
+            hidden, *naval, goal, 0, n, LevenbergMarquardt(shortcuts=False), wall
         ),
     }
     table = []
     for name, job in jobs.items():
         one, two = np.transpose([(job(1), job(2)) for _ in range(5)])
         table.append([name, 1e3 * one.min(), 1e3 * two.min(), spread(one / two)])
-    print_table("Two threads against one, ms", ["Work", "one", "two", "one / two"], table)
+    print_table(
+        "Two threads against one, ms by the wall clock", ["Work", "one", "two", "one / two"], table
+    )
 
 
 def memory():

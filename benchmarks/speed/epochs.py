@@ -1,10 +1,11 @@
-"""The time of one epoch on random float32 rows: tanh units, a linear output, one thread.
+"""The CPU time of one epoch on random float32 rows: tanh units, a linear output, one thread.
 
 Each figure is a tool's best epoch of many, except scikit-learn's, which is the mean over a `fit`.
-ravine's is the time between two lines of `train`'s history, so it includes the loop. No tool
+ravine's is the time between two calls of `train`'s callback, so it includes the loop. No tool
 shuffles the rows.
 """
 
+import time
 from itertools import pairwise
 from statistics import median
 
@@ -12,7 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import ravine
-from benchmarks.harness import overall, print_table, seconds, spread
+from benchmarks.harness import cpu_seconds, overall, print_table, spread
 from ravine.trainers import Adam, Backprop, Rprop
 
 # Rows, layer sizes, epochs in a call.
@@ -31,9 +32,12 @@ def random_rows(rows, sizes):
     return [random.standard_normal((rows, n), np.float32) for n in (sizes[0], sizes[-1])]
 
 
-def epoch(trainer, sizes, x, y, epochs, threads=1):
-    history = ravine.train(ravine.Network(sizes), x, y, trainer, epochs, threads=threads).history
-    return np.diff([each.seconds for each in history]).min()
+def epoch(trainer, sizes, x, y, epochs, threads=1, clock=time.process_time):
+    times, network = [], ravine.Network(sizes)
+    ravine.train(
+        network, x, y, trainer, epochs, threads=threads, callback=lambda _: times.append(clock())
+    )
+    return np.diff(times).min()
 
 
 def compare(kind, peers):
@@ -66,7 +70,9 @@ def against_sgemm():
     for _ in range(2 * ROUNDS - 1):
         ours.append(operations / epoch(Rprop(), sizes, *data, epochs) / 1e9)
         with threadpool_limits(1):
-            theirs.append(2 * 2048**3 / min(seconds(np.matmul, *square) for _ in range(3)) / 1e9)
+            theirs.append(
+                2 * 2048**3 / min(cpu_seconds(np.matmul, *square) for _ in range(3)) / 1e9
+            )
     print_table(
         "Full-batch gradient on 32-64-64-1 against a 2048-square sgemm, GFLOP/s",
         ["ravine", "sgemm", "ravine / sgemm"],

@@ -10,7 +10,7 @@ from ctypes import c_float, c_uint, c_void_p
 
 import numpy as np
 
-from benchmarks.harness import seconds, serve
+from benchmarks.harness import cpu_seconds, serve
 
 fann = ctypes.CDLL(ctypes.util.find_library("floatfann") or "floatfann")
 fann.fann_create_standard_array.restype = fann.fann_read_train_from_file.restype = c_void_p
@@ -40,15 +40,15 @@ def training(sizes, x, y, algorithm, seed=0):
 
 def epoch(kind, sizes, x, y, epochs):
     with training(sizes, x, y, RPROP if kind == "full" else INCREMENTAL) as train:
-        return min(seconds(train) for _ in range(max(2, epochs // 10)))
+        return min(cpu_seconds(train) for _ in range(max(2, epochs // 10)))
 
 
 def to_goal(hidden, x, y, goal, seed, limit):
     with training((x.shape[1], hidden, 1), x, y, RPROP, seed) as train:
-        started = time.perf_counter()
-        while time.perf_counter() - started < limit:
+        started = time.process_time()
+        while time.process_time() - started < limit:
             if train() <= goal**2:
-                return time.perf_counter() - started
+                return time.process_time() - started
     return math.inf
 
 

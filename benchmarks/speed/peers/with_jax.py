@@ -8,7 +8,7 @@ os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_paralleli
 import jax
 import jax.numpy as jnp
 
-from benchmarks.harness import seconds, serve
+from benchmarks.harness import cpu_seconds, serve
 
 
 def loss(layers, x, y):
@@ -41,7 +41,9 @@ def epoch(kind, sizes, x, y, epochs):
     draw, key = jax.nn.initializers.glorot_uniform(), jax.random.key(0)
     layers = [(draw(key, shape), jnp.zeros(shape[1])) for shape in pairwise(sizes)]
     work, x, y = {"full": gradient, "adam": adam_epoch}[kind], jnp.asarray(x), jnp.asarray(y)
-    return min(seconds(lambda: jax.block_until_ready(work(layers, x, y))) for _ in range(epochs))
+    return min(
+        cpu_seconds(lambda: jax.block_until_ready(work(layers, x, y))) for _ in range(epochs)
+    )
 
 
 serve(f"JAX {jax.__version__}", epoch)

@@ -8,7 +8,7 @@ from itertools import pairwise
 import torch
 import torch_levenberg_marquardt as tlm
 
-from benchmarks.harness import seconds, serve
+from benchmarks.harness import cpu_seconds, serve
 
 torch.set_num_threads(1)
 logging.disable(logging.WARNING)  # one for each failed factorisation, which is only a rejected step
@@ -28,7 +28,7 @@ def epoch(kind, sizes, x, y, epochs):
         model.zero_grad()
         torch.nn.functional.mse_loss(model(x), y).backward()
 
-    return min(seconds(gradient) for _ in range(epochs))
+    return min(cpu_seconds(gradient) for _ in range(epochs))
 
 
 def to_goal(hidden, x, y, goal, seed, limit):
@@ -37,10 +37,10 @@ def to_goal(hidden, x, y, goal, seed, limit):
     trainer = tlm.training.LevenbergMarquardtModule(
         network((x.shape[1], hidden, 1)), tlm.loss.MSELoss(), solve_method="cholesky"
     )
-    started = time.perf_counter()
-    while time.perf_counter() - started < limit:
+    started = time.process_time()
+    while time.process_time() - started < limit:
         if trainer.training_step(x, y)[1] <= goal**2:
-            return time.perf_counter() - started
+            return time.process_time() - started
     return math.inf
 
 
