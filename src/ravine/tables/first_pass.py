@@ -80,7 +80,7 @@ class FirstPass:
                 self._add(
                     block, pool if threads > 1 and len(block.lines) > _WORTH_THREADS else None
                 )
-                last = [*last[-1:], block]
+                last = [*last[-1:], block] if len(block.lines) < TAIL else [block]
         if not self._rows:
             raise NoRowsError(
                 "The table has column names but no rows. If they are data, use --no-header."

@@ -36,9 +36,7 @@ def find_codes(values: NDArray[Any], not_gaps: Collection[str], sure: bool = Tru
     found = []
     while len(values):  # one code may hide another, as -9999 does -999
         ends = {float(np.fmin.reduce(values)), float(np.fmax.reduce(values))}
-        spelt = {
-            end for end in ends.difference(gap_codes(not_gaps)) if _CODE.fullmatch(f"{end:.15g}")
-        }
+        spelt = {end for end in ends if _CODE.fullmatch(f"{end:.15g}")} - {*gap_codes(not_gaps)}
         if not (codes := [end for end in sorted(spelt) if _is_code(end, values, sure)]):
             break
         found += [f"{code:.15g}" for code in codes]
@@ -65,7 +63,7 @@ def _is_code(extreme: float, values: NDArray[Any], sure: bool) -> bool:
     others = values[~is_code & np.isfinite(values) & ~np.isin(values, _NINES)]
     if len(np.unique(others[:: len(others) // 10_000 + 1])) < 3:
         return False
-    low, lower_quartile, upper_quartile, high = np.percentile(others, [0, 25, 75, 100])
+    low, high = float(others.min()), float(others.max())
     distance = max(low - extreme, extreme - high)
     if np.count_nonzero(is_code) < 2:
         return bool(abs(extreme) >= 999 and distance > 10 * (high - low))
@@ -73,5 +71,6 @@ def _is_code(extreme: float, values: NDArray[Any], sure: bool) -> bool:
         return bool(low >= 0 and high >= 10)
     if extreme < -1 and low >= 0:
         return True
-    near = max(upper_quartile - lower_quartile, (high - low) / 4)
-    return bool(distance > (high - low if sure else near))
+    if sure or distance <= (high - low) / 4:
+        return distance > high - low
+    return bool(distance > np.ptp(np.percentile(others, [25, 75])))

@@ -40,9 +40,10 @@ def shaped(cells: pa.Array) -> Shaped:
 def raw(cells: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     """All the cells' bytes, and the len(cells) + 1 offsets that bound each cell among them."""
     _, offset_buffer, text_buffer = cells.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64)[cells.offset :][: len(cells) + 1]
-    text = np.frombuffer(text_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
-    return text, offsets - offsets[0] if offsets[0] else offsets
+    offsets = np.frombuffer(offset_buffer, np.int64, len(cells) + 1, 8 * cells.offset)
+    start, end = offsets.item(0), offsets.item(-1)
+    text = np.frombuffer(text_buffer or b"", np.uint8, end - start, start)
+    return text, offsets - start if start else offsets
 
 
 def _shapes(cells: pa.Array) -> pa.Array:

@@ -16,6 +16,7 @@ from ravine.tables.cells import clocks, dates, numbers
 from ravine.tables.cells.categories import TRUTHS, Speller
 from ravine.tables.cells.forms import GAPS, form_of
 from ravine.tables.cells.gaps import gap_codes
+from ravine.tables.cells.quick import empty_as_null
 from ravine.tables.cells.shapes import shaped
 from ravine.tables.columns.kinds import Refuser
 from ravine.tables.columns.survey import Example, Lines, Numbers, without_gaps
@@ -93,7 +94,7 @@ def as_truths(cells: pa.Array, lines: Lines) -> Values:
 
 
 def as_written(cells: pa.Array, lines: Lines) -> Values:
-    return pc.if_else(pc.equal(cells, ""), None, cells) if cells.type == TEXT else cells
+    return empty_as_null(cells) if cells.type == TEXT else cells
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,7 @@ class AsStored:
 def joined(pieces: Sequence[Values]) -> Any:
     """The blocks of one column, as an array that a DataFrame can hold."""
     if isinstance(pieces[0], np.ndarray):
-        return np.concatenate(pieces)
+        return np.concatenate(pieces, dtype=np.int64 if pieces[0].dtype.kind == "i" else None)
     whole = pa.chunked_array(pieces)
     if whole.type != TEXT:
         return pd.arrays.ArrowExtensionArray(whole)

@@ -70,8 +70,9 @@ class Judge:
         if name in wanted.untyped:
             return as_written
         refuse = Refuser(name, self._sheet.place, wanted.in_memory, name in wanted.kinds)
-        known = wanted.notations.get(name, Notation())
-        known = replace(known, gaps=options.gaps, not_gaps=options.not_gaps)
+        known = Notation(gaps=options.gaps, not_gaps=options.not_gaps)
+        if name in wanted.notations:
+            known = replace(wanted.notations[name], gaps=known.gaps, not_gaps=known.not_gaps)
         rule: Rule
         if stored:
             kind, levels = wanted.kinds.get(name), wanted.levels.get(name, ())
@@ -187,6 +188,12 @@ class Judge:
             self._remark(survey, f"Kept apart {pairs} in \0. If they are the same, respell one.")
         if not settled and survey.count(NUMBERS) * 5 > survey.counts.total():
             self._remark_on_digits(survey)
+        words = survey.counts[Form.TEXT] + survey.counts[Form.EMPTY] == survey.counts.total()
+        untouched = words and not (
+            survey.outer_blanks or survey.options.gaps or survey.is_free_text
+        )
+        if untouched and all(speller(text) == text for text in survey.texts):
+            return as_written
         return AsText(speller, markers, survey.options)
 
     def _remark_on_digits(self, survey: ColumnSurvey) -> None:

@@ -22,6 +22,7 @@ from ravine.tables.sheet import BLANKS, TEXT
 FREE_TEXT = 25_000  # distinct texts; beyond this there is no more to learn about a column
 FEW = 12  # distinct numbers that might be grades or codes
 _PLAIN = {Form.WHOLE, Form.PADDED, Form.UNMARKED, Form.POINT, Form.UNSURE_POINT}
+_NINES = str.maketrans("12345678", "9" * 8)  # so that most numbers' forms are in the cache
 
 Lines = NDArray[np.int64]
 Numbers = NDArray[np.float64 | np.int64]
@@ -63,6 +64,7 @@ class ColumnSurvey:
         self.total = 0.0
         self.mark = options.decimal or "."  # under which `total` was added up
         self.too_long = False  # for int64
+        self.outer_blanks = False  # around some cell
         self.date_patterns: dict[str, Example] = {}
         self.orders: dict[bool | None, Example] = {}  # day first, month first, or either
         self.separators: set[str] = set()  # the points and commas among the numbers' digits
@@ -97,7 +99,11 @@ class ColumnSurvey:
         cells = without_gaps(cells, self.options)
         if self.first.keys() - GAPS == {Form.TEXT} and self._add_known_texts(cells):
             return None
-        return self._add_quickly(cells, lines) or self._add_shapes(shaped(cells), lines)
+        if parsed := self._add_quickly(cells, lines):
+            return parsed
+        column = shaped(cells)
+        self.outer_blanks |= column.cells is not cells
+        return self._add_shapes(column, lines)
 
     def absorb(self, other: "ColumnSurvey", file: str) -> None:
         """Take in the survey of the same column in one of a table's files."""
@@ -113,6 +119,7 @@ class ColumnSurvey:
         self.separators |= other.separators
         self.short_years |= other.short_years
         self.too_long |= other.too_long
+        self.outer_blanks |= other.outer_blanks
         self.pointed |= other.pointed
 
     def _add_known_texts(self, cells: pa.Array) -> bool:
@@ -129,18 +136,18 @@ class ColumnSurvey:
         """Take in a block with one cast, if it is written just as the cells before it."""
         first = self.first or _opening(cells, lines)
         seen = first.keys() - {Form.EMPTY}
-        values: NDArray[Any] | None = None
+        cast: pa.Array | None = None
         if seen == {Form.WHOLE}:
-            form, values = Form.WHOLE, quick.whole_numbers(cells)
+            form, cast = Form.WHOLE, quick.whole_numbers(cells)
         elif Form.POINT in seen and seen <= _PLAIN and self.mark == "." and not any(self.units):
-            form, values = Form.POINT, quick.decimals(cells)
+            form, cast = Form.POINT, quick.decimals(cells)
         elif seen == {Form.DATE} and all(dates.is_iso(e.text) for e in self.date_patterns.values()):
-            form, values = Form.DATE, quick.iso_dates(cells)
-        if values is None:
+            form, cast = Form.DATE, quick.iso_dates(cells)
+        if cast is None:
             return None
-        gaps = 0 if form is Form.WHOLE else np.count_nonzero(values != values)
-        self.counts.update({Form.EMPTY: int(gaps), form: len(values) - int(gaps)})
-        self.first = first
+        self.counts[Form.EMPTY] += cast.null_count
+        self.counts[form] += len(cast) - cast.null_count
+        self.first, values = first, cast.to_numpy(zero_copy_only=False)
         if form is not Form.DATE:
             self.units.setdefault("", first[form])
             self._tally(values)
@@ -203,7 +210,7 @@ class ColumnSurvey:
     def _tally(self, values: Numbers) -> None:
         with np.errstate(all="ignore"):
             total = values.sum(dtype=float)
-            self.total += float(total if total == total else np.nansum(values))
+            self.total += float(total if total == total else values.sum(where=values == values))
         if len(self.some_numbers) <= FEW:
             start = values[:1000]
             self.some_numbers.update(islice(set(start[start == start].tolist()), FEW + 1))
@@ -263,10 +270,11 @@ def _counted(cells: pa.Array) -> dict[str, int]:
 def _opening(cells: pa.Array, lines: Lines) -> dict[Form, Example]:
     """The plain numbers that a column starts with, up to one that shows a decimal point."""
     found: dict[Form, Example] = {}
-    for line, text in zip(lines[:8].tolist(), cells[:8].to_pylist(), strict=True):
-        if (form := form_of(text)) not in _PLAIN:
+    for row in range(min(8, len(cells))):
+        text = cells[row].as_py()
+        if (form := form_of(text.translate(_NINES))) not in _PLAIN:
             break
-        found.setdefault(form, Example(line, text))
+        found.setdefault(form, Example(lines.item(row), text))
         if form is Form.POINT:
             break
     return found

@@ -79,8 +79,7 @@ def regular_columns(text: bytes, delimiter: str, width: int) -> list[pa.Array] |
         return None
     data = np.frombuffer(text if text.endswith(b"\n") else text + b"\n", np.uint8)
     if quotes:  # Arrow sees a quote only at the very start of a cell
-        spaced = np.flatnonzero(data == ord('"')) - 1
-        spaced = spaced[data[spaced] == ord(" ")]
+        spaced = np.flatnonzero((data[:-1] == ord(" ")) & (data[1:] == ord('"')))
         if np.isin(data[spaced - 1], list(f" \r\n{delimiter}".encode())).any():
             return None
     names = [str(place) for place in range(width)]
@@ -90,7 +89,9 @@ def regular_columns(text: bytes, delimiter: str, width: int) -> list[pa.Array] |
             pyarrow.csv.ReadOptions(
                 use_threads=False, block_size=len(data) + 1, column_names=names
             ),
-            pyarrow.csv.ParseOptions(delimiter=delimiter or "\x1f", ignore_empty_lines=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter or "\x1f", quote_char=quotes and '"', ignore_empty_lines=False
+            ),
             pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),
         )
     except pa.ArrowInvalid:

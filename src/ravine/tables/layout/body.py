@@ -39,9 +39,8 @@ class Body:
     def __iter__(self) -> Iterator[RowBlock]:
         for block in self._sheet.blocks():
             dropped = np.isin(block.lines, self._skip)
-            if self._sheet.freehand and len(block.lines):
-                free = self._suspects(block) & ~dropped & ~np.isin(block.lines, self._keep)
-                rows = np.flatnonzero(free)
+            if self._sheet.freehand and len(rows := self._suspects(block)):
+                rows = rows[~dropped[rows] & ~np.isin(block.lines[rows], self._keep)]
                 for reason, found in self._not_data(block, rows).items():
                     self._note(reason, block.lines[rows[found]])
                     dropped[rows[found]] = True
@@ -53,17 +52,19 @@ class Body:
             self._counts[reason] += len(lines)
             self._lines[reason] = (self._lines[reason] + lines[:4].tolist())[:4]
 
-    def _suspects(self, block: RowBlock) -> NDArray[np.bool_]:
+    def _suspects(self, block: RowBlock) -> NDArray[np.intp]:
         """The rows that may not be data, by their first byte, which is quick for a clean block."""
-        text, offsets = raw(block.columns[0])
-        if not len(text):
-            return np.ones(len(block.lines), bool)
-        plain = np.zeros(256, bool)
-        plain[ord("#") + 1 : 128] = True
-        plain[list(self._sheet.names[0].encode()[:1])] = False
-        return ~plain.take(text.take(offsets[:-1], mode="clip")) | np.equal(
-            offsets[1:], offsets[:-1]
-        )
+        rows, found = np.arange(len(block.lines)), []
+        for cells, name in zip(block.columns, self._sheet.names, strict=False):
+            text, offsets = raw(cells)
+            if len(text):
+                starts = offsets.take(rows)
+                first, filled = text.take(starts, mode="clip"), starts < offsets[1:].take(rows)
+                odd = (first <= ord("#")) | (first > 127) | (first == (name.encode() or b" ")[0])
+                found.append(rows[odd & filled])
+                if not len(rows := rows[~filled]):
+                    break
+        return np.sort(np.concatenate([*found, rows]))
 
     def _not_data(self, block: RowBlock, rows: NDArray[np.intp]) -> dict[str, NDArray[np.bool_]]:
         """Which of `rows` are not data, by reason."""
