@@ -5,74 +5,39 @@ others, "Hierarchical graph clustering using node pair sampling", 2018). So grou
 any kind and part where the rows are sparse, and where they are not, they come out of like size.
 """
 
-import heapq
 from collections.abc import Iterator
 
 import numpy as np
 
 from ravine.arrays import Ints
+from ravine.kernels.map_links import join_groups
+from ravine.maps.regions import components
 from ravine.maps.valleys import NeighbourGraph
 
-_NEARNESS = 0.1  # of a link, for each row of two groups that lie as close as linked rows do
 
+def cuts_of(graph: NeighbourGraph, groups: Ints, pairs: Ints, most: int) -> Iterator[Ints]:
+    """The rows' groups when `most` are left, and after each later join.
 
-def joins(graph: NeighbourGraph, groups: Ints, pairs: Ints) -> Iterator[tuple[int, Ints]]:
-    """After each join: how many groups are left, and the present number of each first group.
-
-    `groups` numbers the rows from 0, and only `pairs` of them, which connect all, may join. No
-    number is given to two different groups.
+    `groups` numbers the rows from 0. Only `pairs` of rows bring groups together. They start with
+    the graph's links, and connect all the rows.
     """
     count = int(groups.max()) + 1
-    sizes, squares = np.zeros((2, 2 * count))
-    sums = np.zeros((2 * count, graph.rows.shape[1]))
-    for total, each in (sizes, 1), (squares, np.square(graph.rows).sum(axis=1)), (sums, graph.rows):
-        np.add.at(total, groups, each)
-    ties = _count_pairs(np.broadcast_arrays(groups[:, None], groups[graph.links]), count)
-    beside = _count_pairs(pairs.T, count)
-
-    def best_join(group: int) -> tuple[float, int, int]:
-        others = list(beside[group])
-        own, theirs = sizes[group], sizes[others]
-        # The mean squared distance between their rows orders the groups that have no links.
-        apart = (
-            squares[group] / own + (squares[others] - 2 * sums[others] @ sums[group] / own) / theirs
-        )
-        nearness = _NEARNESS * (own + theirs) * graph.reach / (graph.reach + apart.clip(0))
-        pulls = (nearness + [ties[group].get(other, 0) for other in others]) / theirs
-        return -pulls.max() / own, group, others[pulls.argmax()]
-
-    cut = np.arange(count)
-    yield count, cut
-    queue = sorted(best_join(group) for group in range(count) if beside[group])
-    for new in range(count, 2 * count - 1):
-        _, a, b = heapq.heappop(queue)
-        while a not in ties or b not in ties:
-            if a in ties:
-                heapq.heappush(queue, best_join(a))
-            _, a, b = heapq.heappop(queue)
-        for total in sizes, squares, sums:
-            total[new] = total[a] + total[b]
-        _merge(ties, a, b, new)
-        _merge(beside, a, b, new)
-        if beside[new]:
-            heapq.heappush(queue, best_join(new))
-        cut = np.where((cut == a) | (cut == b), new, cut)
-        yield len(ties), cut
+    joined = _join(graph, groups, groups[pairs], count)
+    steps = np.column_stack([joined.ravel(), np.arange(count, 2 * count - 1).repeat(2)])
+    for done in range(max(count - most, 0), count):
+        yield components(steps[: 2 * done], 2 * count)[groups]
 
 
-def _count_pairs(ends: Ints | tuple[Ints, ...], groups: int) -> dict[int, dict[int, int]]:
-    """For each group, how often it is paired with each other."""
-    a, b = (end[ends[0] != ends[1]] for end in ends)
-    codes, counts = np.unique([a * groups + b, b * groups + a], return_counts=True)
-    found: dict[int, dict[int, int]] = {group: {} for group in range(groups)}
-    for code, count in zip(codes.tolist(), counts.tolist(), strict=True):
-        found[code // groups][code % groups] = count
-    return found
-
-
-def _merge(counts: dict[int, dict[int, int]], a: int, b: int, new: int) -> None:
-    both = counts.pop(a).keys() | counts.pop(b).keys()
-    counts[new] = {}
-    for other in sorted(both - {a, b}):
-        theirs = counts[other]
-        theirs[new] = counts[new][other] = theirs.pop(a, 0) + theirs.pop(b, 0)
+def _join(graph: NeighbourGraph, groups: Ints, pairs: Ints, count: int) -> Ints:
+    """(count - 1) x 2: the two groups that made each new one, which takes the next number."""
+    moments = np.zeros((2 * count, 2 + graph.rows.shape[1]))
+    for k, each in enumerate([None, np.square(graph.rows).sum(axis=1), *graph.rows.T]):
+        moments[:count, k] = np.bincount(groups, each)
+    ties = (np.arange(len(pairs)) < graph.links.size).astype(np.int64).repeat(2)
+    heirs, joined = np.arange(2 * count), np.empty((count - 1, 2), np.int64)
+    (rings, seen, partners), pulls = np.full((3, 2 * count), -1), np.full(2 * count, -1.0)
+    ends = pairs.ravel(), ties, np.empty_like(ties)
+    join_groups[np.float64](
+        *ends, rings, moments, heirs, seen, pulls, partners, graph.reach, joined
+    )
+    return joined

@@ -2,9 +2,10 @@
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import dijkstra
 
 from ravine.arrays import Bools, Floats, Ints
+from ravine.kernels.map_links import number_parts
 from ravine.maps.grid import Grid
 
 _PRICE = 0.75  # of a row whose unit a path takes, beside one that is cut off from its group
@@ -12,19 +13,23 @@ _PIECES = 40  # the most that get a path
 _INLAND = 0, 1e6, 0, 0  # a toll for each try; a path along the map's edge seldom cuts a group
 
 
-def _graph(pairs: Ints, weights: Floats, size: int) -> csr_array:
-    return csr_array((weights, tuple(pairs.T.astype(np.int32))), shape=(size, size))
+def _graph(grid: Grid, weights: Floats) -> csr_array:
+    """The grid with a weight for each of its borders, which are in order of their first units."""
+    first, second = grid.borders.T.astype(np.int32, order="C")
+    starts = np.searchsorted(first, np.arange(grid.units + 1)).astype(np.int32)
+    return csr_array((weights, second, starts), shape=(grid.units, grid.units))
 
 
 def components(pairs: Ints, size: int) -> Ints:
     """Number the parts that `pairs` hold together."""
-    return np.asarray(connected_components(_graph(pairs, np.ones(len(pairs)), size), False)[1], int)
+    number_parts[np.int64](np.ascontiguousarray(pairs, np.int64), parts := np.arange(size))
+    return parts
 
 
 def grow(codebook: Floats, grid: Grid, seeds: Ints) -> Ints:
     """For each unit, the position in `seeds` of the nearest, going along the map."""
     steps = np.linalg.norm(np.subtract(*codebook[grid.borders.T]), axis=1)
-    ways = _graph(grid.borders, steps + 1e-300, grid.units)  # 0 would mean no way
+    ways = _graph(grid, steps + 1e-300)  # 0 would mean no way
     sources: Ints = dijkstra(ways, False, seeds, True, min_only=True)[2]
     return np.searchsorted(seeds, sources)
 
@@ -59,14 +64,15 @@ def connect(grid: Grid, groups: Ints, hits: Floats) -> tuple[Ints, Ints, Bools]:
 
 
 def _pieces(grid: Grid, groups: Ints, hits: Floats) -> tuple[Ints, Bools]:
-    pieces = components(grid.borders[np.equal(*groups[grid.borders.T])], grid.units)
+    inside = grid.borders.compress(np.equal(*groups[grid.borders.T]), axis=0)
+    pieces = components(inside, grid.units)
     order = np.argsort(-np.bincount(pieces, hits)[pieces], kind="stable")
     largest = order[np.unique(groups[order], return_index=True)[1]]
-    return pieces, np.isin(pieces, pieces[largest])
+    return pieces, np.bincount(pieces[largest], None, grid.units)[pieces] > 0
 
 
 def _path(grid: Grid, tolls: Floats, start: Bools, end: Bools) -> list[int]:
-    ways = _graph(grid.borders, tolls[grid.borders].sum(axis=1), grid.units)
+    ways = _graph(grid, np.add(*tolls[grid.borders.T]))
     costs, before, _ = dijkstra(ways, False, np.flatnonzero(start), True, min_only=True)
     path = [int(np.where(end, costs, np.inf).argmin())]
     while before[path[-1]] >= 0:

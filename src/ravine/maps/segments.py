@@ -1,10 +1,13 @@
 """Dividing a map's units into segments, on the evidence of a sample of rows."""
 
+from functools import cache
+
 import numpy as np
 
 from ravine.arrays import Bools, Floats, Ints
+from ravine.kernels.map_links import span_points
 from ravine.maps.grid import Grid
-from ravine.maps.joining import joins
+from ravine.maps.joining import cuts_of
 from ravine.maps.regions import components, connect, grow
 from ravine.maps.space import nearest
 from ravine.maps.valleys import NeighbourGraph, link_rows
@@ -29,7 +32,7 @@ def divide(
     occupied, homes = np.unique(winners, return_inverse=True)
     if len(occupied) == 1 or count == 1:
         return (np.zeros(len(codebook), np.int64), np.zeros(len(codebook), bool))
-    graph = link_rows(_scatter_gaps(sample, codebook[winners]))
+    graph = link_rows(_scatter_gaps(sample, codebook[winners]), homes)
     groups = _cluster(graph, homes, _spanning_tree(codebook[occupied]), count)
     if grid is None:
         closest = nearest(codebook, codebook[occupied])[0]
@@ -63,55 +66,55 @@ def _cluster(graph: NeighbourGraph, homes: Ints, tree: Ints, count: int | None) 
     members = np.unique(homes, return_index=True)[1]  # a row of each unit
     pairs = np.vstack([links, members[tree], np.column_stack([rows, members[homes]])])
     # A unit between two clusters wins rows of both. Taken whole, it would tie them together.
-    inside = links[np.equal(*homes[links.T])]
+    inside = links.compress(np.equal(*homes[links.T]), axis=0)
     atoms = components(inside, len(homes))
     if atoms.max() > _MANY:  # joining is slow, and a lone row would join its nearest anyway
         lone = np.column_stack([rows, graph.links[:, 0]])[np.bincount(atoms)[atoms] == 1]
         atoms = components(np.vstack([inside, lone]), len(homes))
-    most = count or MOST_FOUND
-    cuts = [cut[atoms] for left, cut in joins(graph, atoms, atoms[pairs]) if left <= most]
+    cuts = cuts_of(graph, atoms, pairs, count or MOST_FOUND)
     if not count:
-        return _majority(homes, _clearest(graph, cuts, pairs))
-    if (groups := _majority(homes, cuts[0])).max() == count - 1:
+        return _majority(homes, _clearest(graph, list(cuts), pairs))
+    if (groups := _majority(homes, next(cuts))).max() == count - 1:
         return groups
     # Some cluster was a minority in all its units, so the units must stay whole.
-    return _renumber(next(cut for left, cut in joins(graph, homes, homes[pairs]) if left <= count))
+    return next(cuts_of(graph, homes, pairs, count))[members]
 
 
 def _clearest(graph: NeighbourGraph, cuts: list[Ints], pairs: Ints) -> Ints:
     """The most even division that any cut gives, once its unseparated groups are joined."""
-    pieces = _renumber(cuts[0])
-    count = pieces.max() + 1
-    ties = np.bincount(pieces[pairs] @ [count, 1], None, count**2).reshape(count, count)
-    verdicts: dict[frozenset[bytes], bool] = {}
+    pieces = cuts[0]
+    rows, sizes = np.unique(pieces, return_index=True, return_counts=True)[1:]  # one row of each
+    count, ends = len(rows), pieces[pairs.T]
+    ties = np.bincount(ends[0] * count + ends[1], None, count**2).reshape(count, count)
 
-    def separated(first: Bools, second: Bools) -> bool:
-        if (key := frozenset([first.tobytes(), second.tobytes()])) not in verdicts:
-            verdicts[key] = graph.separated(first[pieces], second[pieces])
-        return verdicts[key]
+    @cache
+    def separated(first: bytes, second: bytes) -> bool:
+        return graph.separated(*(np.frombuffer(own, bool).take(pieces) for own in (first, second)))
 
-    def join_blurred(groups: Ints) -> Ints:
+    @cache
+    def join_blurred(numbers: tuple[int, ...]) -> Ints:
         """One pair at a time, since a scrap between two clusters may blend into both."""
-        members = groups == np.unique(groups)[:, None]
-        sizes = members @ np.bincount(pieces)
-        pulls = np.triu(members @ (ties + ties.T) @ members.T, 1) / np.outer(sizes, sizes)
+        groups = np.array(numbers)
+        members = groups == np.arange(max(numbers) + 1)[:, None]
+        held = members @ sizes
+        pulls = np.triu(members @ (ties + ties.T) @ members.T, 1) / np.outer(held, held)
         for pair in np.argsort(-pulls, axis=None, kind="stable")[: np.count_nonzero(pulls)]:
-            first, second = members[list(divmod(pair, len(members)))]
-            if not separated(first, second):
-                return join_blurred(np.where(second, groups[first][0], groups))
-        return _renumber(groups)[pieces]
+            first, second = divmod(pair, len(members))
+            if not separated(members[first].tobytes(), members[second].tobytes()):
+                joined = np.where(groups == second, first, groups - (groups > second))
+                return join_blurred(tuple(joined.tolist()))
+        return groups
 
-    rows = np.unique(pieces, return_index=True)[1]  # one of each piece
-    return max((join_blurred(cut[rows]) for cut in cuts[::-1]), key=_entropy)
+    divisions = (join_blurred(tuple(cut[rows].tolist())) for cut in cuts[::-1])
+    return max(divisions, key=lambda groups: _entropy(np.bincount(groups, sizes)))[pieces]
 
 
-def _entropy(groups: Ints) -> float:
-    shares = np.sort(np.bincount(groups)) / len(groups)
+def _entropy(sizes: Floats) -> float:
+    shares = np.sort(sizes) / sizes.sum()
     return -float(shares @ np.log(shares))
 
 
 def _majority(homes: Ints, groups: Ints) -> Ints:
-    groups = _renumber(groups)
     votes = np.zeros((homes.max() + 1, groups.max() + 1), np.int32)
     np.add.at(votes, (homes, groups), 1)
     return _renumber(votes.argmax(axis=1))
@@ -119,16 +122,9 @@ def _majority(homes: Ints, groups: Ints) -> Ints:
 
 def _spanning_tree(units: Floats) -> Ints:
     """Short pairs of units, enough to join groups that no link joins (Prim's method)."""
-    norms, pairs, last = np.square(units).sum(axis=1), [], 0
-    apart, closest = np.full(len(units), np.inf), np.zeros(len(units), np.int64)
-    for _ in range(len(units) - 1):
-        squares = norms + norms[last] - 2 * (units @ units[last])
-        norms[last] = squares[last] = apart[last] = np.inf  # it is in the tree
-        closest[squares < apart] = last
-        apart = np.minimum(apart, squares)
-        last = int(apart.argmin())
-        pairs.append((closest[last], last))
-    return np.array(pairs)
+    (apart, squares), pairs = np.full((2, len(units)), np.inf), np.zeros((len(units), 2), np.int64)
+    span_points[np.float64](np.ascontiguousarray(units.T), apart, squares, pairs)
+    return pairs[1:]
 
 
 def _renumber(groups: Ints) -> Ints:

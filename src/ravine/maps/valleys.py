@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ravine.arrays import Bools, Floats, Ints
+from ravine.kernels.map_links import link_nearest
+from ravine.kernels.map_search import padded
+from ravine.kernels.vectors import aligned_zeros, lanes_of
 
 _NEAREST = 15  # links from each row
 _DEPTH = 0.6  # a valley is at most this dense, beside the lower of its two peaks
@@ -24,40 +27,47 @@ class NeighbourGraph:
 
     def separated(self, first: Bools, second: Bools) -> bool:
         """Whether the rows thin out between two groups."""
-        own = self.links[first], self.links[second]
-        across = second[own[0]].sum() + first[own[1]].sum()
-        a, b = self.rows[first], self.rows[second]
-        places = _along(a, b), 1 - _along(b, a)
-        if min(len(a), len(b)) >= 3 and _gapes(*places):
+        groups = np.flatnonzero(first), np.flatnonzero(second)
+        places = _along(*(self.rows.take(group, axis=0) for group in groups))
+        if min(map(len, groups)) >= 3 and _gapes(*places):
             return True
-        through = min(self._through(first, places[0]), self._through(second, places[1]))
+        own = [self.links.take(group, axis=0) for group in groups]
+        across = np.count_nonzero(second.take(own[0])) + np.count_nonzero(first.take(own[1]))
+        through = min(map(self._through, groups, own, places))
         if across <= _THREAD * through and min(map(len, own)) > self.links.shape[1] == _NEAREST:
             return True
         # The halves of a ring dip along a line too, but are as closely linked as any other halves.
         return bool(across <= _NECK * through) and _dips(np.concatenate(places))
 
-    def _through(self, group: Bools, places: Floats) -> int:
+    def _through(self, group: Ints, links: Ints, places: Floats) -> int:
         """The links that cross the middle of a group."""
-        side = np.zeros(len(group), np.int8)
-        side[group] = np.where(places > np.median(places), 1, -1)
-        return int((side[self.links[group]] * side[group, None] < 0).sum())
+        side, middle = np.zeros(len(self.links), np.int8), (len(places) - 1) // 2
+        side[group] = own = np.where(places > np.partition(places, middle)[middle], 1, -1)
+        return int(np.count_nonzero(side.take(links) == -own.astype(np.int8)[:, None]))
 
 
-def link_rows(sample: Floats) -> NeighbourGraph:
+def link_rows(sample: Floats, homes: Ints) -> NeighbourGraph:
+    """`homes` are the rows' units. Rows are searched in their order, which finds the near first."""
     rows = _blur(sample - sample.mean(axis=0))
     rows /= np.abs(rows).max()
     count = max(1, min(_NEAREST, len(rows) // 4))
-    norms, links = np.square(rows).sum(axis=1), np.empty((len(rows), count), np.int64)
-    for start in range(0, len(rows), 32):
-        ranks = -2 * rows[start : start + 32] @ rows.T
-        ranks += norms
-        np.fill_diagonal(ranks[:, start:], np.inf)
-        near = np.argpartition(ranks, count - 1, axis=1)[:, :count]
-        order = np.take_along_axis(ranks, near, axis=1).argsort(axis=1)
-        links[start : start + 32] = np.take_along_axis(near, order, axis=1)
+    order, links = np.argsort(homes), np.empty((len(rows), count), np.int64)
+    links[order] = order[_nearest_rows(rows[order], count)]
     return NeighbourGraph(
         rows, links, float(np.median(np.square(rows - rows[links[:, -1]]).sum(axis=1)))
     )
+
+
+def _nearest_rows(rows: Floats, count: int) -> Ints:
+    """rows x count. Float32 serves, since the blur is far coarser than its rounding."""
+    width, features = padded(len(rows), np.float32), rows.shape[1]
+    memory = aligned_zeros((features + 2 * count) * width, np.float32).reshape(-1, width)
+    memory[:] = np.inf
+    data, squares, links = np.split(memory, [features, features + count])
+    data[:, : len(rows)] = rows.T
+    spare = aligned_zeros(width * lanes_of(np.float32), np.float32).reshape(width, -1)
+    link_nearest[np.float32](data, len(rows), spare, squares, links)
+    return links[:, : len(rows)].T.astype(np.int64)
 
 
 def _blur(rows: Floats) -> Floats:
@@ -71,15 +81,23 @@ def _blur(rows: Floats) -> Floats:
     return np.asarray(rows + grain * np.random.default_rng(0).uniform(-0.5, 0.5, rows.shape))
 
 
-def _along(own: Floats, other: Floats) -> Floats:
-    """Each row's place on the line from its group's mean, at 0, to the other's, at 1.
+def _along(first: Floats, second: Floats) -> tuple[Floats, Floats]:
+    """Each row's place on the line from the first group's mean, at 0, to the second's, at 1.
 
     The row is left out of its own mean. With many columns and few rows it would otherwise pull
     the line towards itself, and any two groups would seem to part.
     """
-    means = (own.sum(axis=0) - own) / (len(own) - 1) if len(own) > 1 else own
-    lines = other.mean(axis=0) - means
-    return np.asarray(np.einsum("ij,ij->i", own - means, lines) / np.square(lines).sum(axis=1))
+    means = [np.ones(len(rows)) @ rows / len(rows) for rows in (first, second)]
+
+    def outwards(rows: Floats, mean: Floats, line: Floats) -> Floats:
+        offsets, share = rows - mean, 1 / max(len(rows) - 1, 1)  # its mean moves back by this much
+        along, squares = offsets @ line, share * np.einsum("ij,ij->i", offsets, offsets)
+        return np.asarray(
+            (1 + share) * (along + squares) / (line @ line + share * (2 * along + squares))
+        )
+
+    line = means[1] - means[0]
+    return outwards(first, means[0], line), 1 - outwards(second, means[1], -line)
 
 
 def _gapes(low: Floats, high: Floats) -> bool:
