@@ -76,12 +76,12 @@ def test_a_fit_resumes_after_a_hard_kill():
     assert ravine.load("m.ravine").training_error_ <= before * 1.01
 
 
-def imported_by(line):
+def imported_by(line, among=HEAVY):
     report = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
     process = start(line, report)
     modules = set(process.communicate()[1].split())
     assert process.returncode == 0
-    return HEAVY & modules
+    return among & modules
 
 
 def test_help_loads_nothing_heavy_and_predict_compiles_nothing():
@@ -89,6 +89,12 @@ def test_help_loads_nothing_heavy_and_predict_compiles_nothing():
     ravine.Regressor(5, trainer="lm", max_epochs=30).fit(X, Y).save("m.ravine")
     assert imported_by("predict m.ravine data.csv -o out.csv") == {"numpy", "pandas"}
     assert rms(ravine.read_table("out.csv").predicted_load, Y) < 2
+
+
+def test_a_warm_fit_loads_neither_the_compiler_nor_scipys_optimisers():
+    line, slow = "fit data.csv --target load --epochs 5", {"scipy.optimize", "numba.np.arraymath"}
+    imported_by(f"{line} -o first.ravine")  # compiles whatever is missing
+    assert not imported_by(f"{line} -o second.ravine", slow)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")

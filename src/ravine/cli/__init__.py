@@ -1,7 +1,29 @@
 """The front door for the terminal. Commands import what is heavy only when they run."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 def main() -> None:
-    from ravine.cli.app import app
+    with importing():
+        from ravine.cli.app import app
 
-    app(prog_name="ravine")
+    try:
+        app(prog_name="ravine")
+    finally:
+        gc.freeze()  # or Python would search everything again as it leaves
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Keep the garbage collector off what is made within, which lives to the end.
+
+    Searching the imports for cycles would take a fifth of a small fit's time.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

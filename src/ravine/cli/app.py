@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 import ravine
-from ravine.cli import console
+from ravine.cli import console, importing
 from ravine.cli.evaluate import evaluate
 from ravine.cli.export import export
 from ravine.cli.fit import fit
@@ -57,7 +57,8 @@ def _register(name: str, command: Callable[..., None]) -> None:
     @functools.wraps(command)
     def run(**given: Any) -> None:
         def call() -> None:
-            built = {key: build(groups[key], members[key].values(), given) for key in groups}
+            with importing():  # the options' classes bring pandas
+                built = {key: build(groups[key], members[key].values(), given) for key in groups}
             plain = (each for key, each in parameters.items() if key not in groups)
             build(Group(functools.partial(command, **built)), plain, given)
             sys.stdout.flush()

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from ravine.cli import importing
 from ravine.cli.options import AsJson, Files, Report, group, option
 from ravine.cli.reading import read_options
 from ravine.cli.saving import Destination, latest, save_report
@@ -47,12 +48,13 @@ def fit(
     reading: "ReadOptions" = group(read_options),
 ) -> None:
     """Train a model on a table, say how good it is, and save it."""
-    from ravine.cli.interrupting import interruptible
-    from ravine.fitting import fit as fitting
-    from ravine.fitting.assembly import Fit
-    from ravine.fitting.resuming import resumed_roles
-    from ravine.fitting.settings import Settings
-    from ravine.watch import Watch
+    with importing():
+        from ravine.cli.interrupting import interruptible
+        from ravine.fitting import fit as fitting
+        from ravine.fitting.assembly import Fit
+        from ravine.fitting.resuming import resumed_roles
+        from ravine.fitting.settings import Settings
+        from ravine.watch import Watch
 
     path = output or resume or Path("model.ravine")
     tables = [file for each in filter(None, [data, validation]) for file in paths_of(each, reading)]

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize, nnls
-from scipy.special import log_softmax
 
 from ravine.arrays import Floats, Ints
 from ravine.data.examples import Examples, thinned
 from ravine.data.moments import Moments
 from ravine.data.split import TINY
 from ravine.encoding.outputs import probabilities
+from ravine.fitting.shares import least_log_loss, least_squares
 from ravine.fitting.trial import Trial
 from ravine.model.measures import row_losses
 
@@ -104,35 +103,6 @@ def _best_shares(examples: Examples, held: HeldOut, chosen: Ints) -> Floats:
     rows, scores = held.rows[some], held.scores[np.ix_(chosen, some)]
     weights = examples.weights_at(rows)
     if examples.classes:
-        return _least_log_loss(scores, examples.codes[rows], weights)
+        return least_log_loss(scores, examples.codes[rows], weights)
     residuals = (scores - examples.truth[rows]) / _noise(examples, held) * np.sqrt(weights)[:, None]
-    return _least_squares(np.nan_to_num(residuals).reshape(len(chosen), -1))
-
-
-def _least_squares(residuals: Floats) -> Floats:
-    """Shares of at least 0 that add up to 1. Any weight on their sum gives the same proportions."""
-    sizes = np.linalg.norm(residuals, axis=1) + 1e-100
-    system = np.vstack([residuals.T / sizes, sizes.min() / sizes])
-    shares = nnls(system, np.eye(1, len(system), len(system) - 1)[0])[0] / sizes
-    return np.asarray(shares / shares.sum())
-
-
-def _least_log_loss(logits: Floats, codes: Ints, weights: Floats) -> Floats:
-    if logits.shape[2] == 1:
-        logits = np.concatenate([np.zeros_like(logits), logits], axis=2)
-    count, rows, classes = logits.shape
-    # As in Platt (1999), labels are a little unsure, or flawless rows would call for certainty.
-    ideal = np.full((rows, classes), 0.5 / rows / classes)
-    ideal[np.arange(rows), codes] += 1 - 0.5 / rows
-    flat = logits.reshape(count, -1)
-
-    def loss(shares: Floats) -> tuple[float, Floats]:
-        logs = log_softmax((shares @ flat).reshape(rows, classes), axis=1)
-        slopes = flat @ ((np.exp(logs) - ideal) * weights[:, None]).ravel()
-        excess = np.log(shares.sum())  # a weak belief that the networks are calibrated already
-        value = excess**2 - weights @ (ideal * logs).sum(axis=1)
-        return value / rows, (slopes + 2 * excess / shares.sum()) / rows
-
-    start, bounds = np.full(count, 1 / count), [(1e-3, 10)] * count
-    found = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-7)
-    return np.asarray(found.x)
+    return least_squares(np.nan_to_num(residuals).reshape(len(chosen), -1))

@@ -14,6 +14,7 @@ import llvmlite.binding
 import numba
 import numpy as np
 import platformdirs
+from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary, get_host_cpu_features
 from numba.core.compiler import Compiler
 from numpy.typing import DTypeLike
@@ -72,6 +73,14 @@ def inlined(function: Function) -> Function:
     return compiled
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first importing all that Numba can compile, SciPy included."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 class Kernel:
     """A function that Python calls: `kernel[dtype](...)`, always with the same argument types.
 
@@ -98,7 +107,7 @@ class Kernel:
         try:
             with suppress(OSError, RuntimeError):  # nowhere to write: compile on every run
                 folder.mkdir(parents=True, exist_ok=True)
-                compiled.enable_caching()
+                compiled._cache = _QuickCache(self._function)
         finally:
             numba.config.CACHE_DIR = setting
         if not any(Path(compiled.stats.cache_path or folder).glob("*.nbi")):

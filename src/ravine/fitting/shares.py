@@ -1,0 +1,75 @@
+"""The best shares of a few candidates, none below zero.
+
+SciPy's solvers would do, but importing them takes a tenth of a small fit's whole time.
+"""
+
+import numpy as np
+
+from ravine.arrays import Floats, Ints
+
+_LEAST, _MOST = 1e-3, 10.0  # of one candidate's logits
+_NEWTON_STEPS, _TOLERANCE = 50, 1e-7
+
+
+def least_squares(residuals: Floats) -> Floats:
+    """Shares that add up to 1, for candidates x residuals."""
+    sizes = np.linalg.norm(residuals, axis=1) + 1e-100
+    # One more residual holds their sum. Any weight on it gives the same proportions.
+    scaled, holding = residuals / sizes[:, None], sizes.min() / sizes
+    shares = nonnegative_minimum(scaled @ scaled.T + np.outer(holding, holding), holding) / sizes
+    return np.asarray(shares / shares.sum())
+
+
+def least_log_loss(logits: Floats, codes: Ints, weights: Floats) -> Floats:
+    """Factors for candidates x rows x outputs logits, by Newton's method."""
+    if logits.shape[2] == 1:
+        logits = np.concatenate([np.zeros_like(logits), logits], axis=2)
+    count, rows, _ = logits.shape
+    # As in Platt (1999), labels are a little unsure, or flawless rows would call for certainty.
+    ideal = logits[:, np.arange(rows), codes] * (1 - 0.5 / rows) + logits.mean(axis=2) * 0.5 / rows
+
+    def loss(shares: Floats) -> tuple[float, Floats]:
+        blended = np.tensordot(shares, logits, 1)
+        largest = blended.max(axis=1)
+        odds = np.exp(blended - largest[:, None])
+        norms = odds.sum(axis=1)
+        belief = np.log(shares.sum()) ** 2  # a weak one, that the networks are calibrated already
+        return belief + weights @ (np.log(norms) + largest - shares @ ideal), odds / norms[:, None]
+
+    shares = np.full(count, 1 / count)
+    value, chances = loss(shares)
+    for _ in range(_NEWTON_STEPS):
+        means, total = np.einsum("crk,rk->cr", logits, chances), shares.sum()
+        spreads = (logits - means[..., None]) * np.sqrt(chances * weights[:, None])
+        spreads = spreads.reshape(count, -1)
+        slopes = (means - ideal) @ weights + 2 * np.log(total) / total
+        curvature = spreads @ spreads.T + 2 / total**2
+        best = _LEAST + nonnegative_minimum(curvature, curvature @ (shares - _LEAST) - slopes)
+        step = best - shares
+        while -slopes @ step > _TOLERANCE and not (trial := loss(shares + step))[0] < value:
+            step /= 2
+        if not -slopes @ step > _TOLERANCE:
+            break
+        shares, (value, chances) = shares + step, trial
+    return shares.clip(max=_MOST)
+
+
+def nonnegative_minimum(matrix: Floats, right: Floats) -> Floats:
+    """The x ≥ 0 with the least ½ xᵀ matrix x - rightᵀx, by Lawson and Hanson's active set."""
+    x, free = np.zeros(len(right)), np.zeros(len(right), bool)
+    matrix = matrix + 1e-12 * np.diag(matrix.diagonal())  # candidates may be alike
+    for _ in range(3 * len(right)):
+        pulls = np.where(free, 0, right - matrix @ x)
+        if not pulls.max() > 1e-13 * np.abs(right).max():
+            break
+        free[pulls.argmax()] = True
+        while True:
+            target = np.zeros_like(x)
+            target[free] = np.linalg.solve(matrix[np.ix_(free, free)], right[free])
+            if not len(below := np.flatnonzero(target < 0)):
+                break
+            reach = x[below] / (x[below] - target[below])  # the share of the way to each zero
+            x = np.maximum(x + reach.min() * (target - x), 0)
+            free[below[reach.argmin()]] = False
+        x = target
+    return x

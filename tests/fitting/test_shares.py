@@ -1,0 +1,43 @@
+"""The candidates' shares are those that SciPy's solvers find."""
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize, nnls
+from scipy.special import log_softmax
+
+from ravine.fitting.shares import least_log_loss, least_squares, nonnegative_minimum
+
+
+@pytest.mark.parametrize("size", range(1, 13))
+def test_the_nonnegative_minimum(size):
+    random = np.random.default_rng(size)
+    for _ in range(20):
+        system = random.normal(size=(20, size)) + 3 * random.normal(size=(20, 1))
+        right = random.normal(size=20) + system[:, 0]
+        found = nonnegative_minimum(system.T @ system, system.T @ right)
+        np.testing.assert_allclose(found, nnls(system, right)[0], atol=1e-8)
+
+
+def test_candidates_that_are_alike_or_flawless():
+    first, second = np.array([1.0, -1, 1, -1]), np.array([2.0, 2, -2, -2])
+    shares = least_squares(np.array([first, first, second]))
+    assert [shares[:2].sum(), shares[2]] == pytest.approx([0.8, 0.2])
+    assert least_squares(np.array([first, 0 * first])) == pytest.approx([0, 1])
+
+
+@pytest.mark.parametrize("classes", [2, 3, 40])
+@pytest.mark.parametrize("skill, scale", [(0, 0), (0, 30), (1, 1), (2, 0.3), (2, 30), (9, 1)])
+def test_the_least_log_loss(classes, skill, scale):
+    random, rows = np.random.default_rng(classes), 200
+    codes, weights = random.integers(classes, size=rows), random.random(rows)
+    logits = random.normal(size=(4, rows, classes)) + skill * np.eye(classes)[codes]
+    logits = scale * logits[[0, 0, 1, 2, 3]] * [[[1]], [[1]], [[2]], [[0.5]], [[-1]]]
+    ideal = np.eye(classes)[codes] * (1 - 0.5 / rows) + 0.5 / rows / classes
+
+    def loss(shares):
+        logs = log_softmax(np.tensordot(shares, logits, 1), axis=1)
+        return np.log(shares.sum()) ** 2 - weights @ (ideal * logs).sum(axis=1)
+
+    best = minimize(loss, np.full(5, 0.2), bounds=[(1e-3, 10)] * 5, tol=1e-10)
+    shares = least_log_loss(logits, codes, weights)
+    assert shares.min() > 0 and loss(shares) <= best.fun + 1e-5
