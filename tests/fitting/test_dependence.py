@@ -107,6 +107,12 @@ def test_numbered_subjects_are_not_carried_off_along_a_slope():
     assert 0.7 < model.validation_error_ / error(model, new.assign(g=new["g"] + 10**4)) < 1.4
 
 
+def test_a_new_subject_is_not_taken_for_the_one_rare_subject():
+    old, new = cases.SUBJECTS["numbered subjects"](2)
+    model = ravine.Regressor((), n_jobs=1).fit(*parts(old))
+    assert 0.7 < model.validation_error_ / error(model, new) < 1.4
+
+
 def test_later_rows_of_a_series():
     ratios, coverages = [], []
     for seed in range(9):  # one walk may go anywhere

@@ -14,6 +14,7 @@ from ravine.encoding.screening import most_telling
 _SAMPLE = 20_000  # rows enough for medians and quantiles
 _MOST_LEVELS = 64  # of one column that get a feature each
 _SCREENED_CELLS = 2**23
+_FEWEST_RARE = 8  # levels without one; a new level is taken for one of them, so a few would not do
 _YEAR = 365.2425  # days
 _DAY = 86_400  # seconds
 
@@ -175,4 +176,6 @@ def _levels(place: int, codes: Floats, count: int, partial: bool) -> Floats:
     common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
     fewest = max(5, len(codes) // 500) if count > MANY_LEVELS and not partial else 1
     common = common[(counts[common] >= fewest) & ((counts[common] < len(codes)) | partial)]
+    if count > MANY_LEVELS and 0 < np.count_nonzero(counts) - len(common) < _FEWEST_RARE:
+        common = np.flatnonzero(counts)
     return _block(place, Transform.ONE_HOT, np.sort(common))
