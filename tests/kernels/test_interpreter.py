@@ -9,7 +9,7 @@ from ravine.kernels.interpreter import BLOCK, INTERPOLATE, LANES, TILE
 from ravine.kernels.programs import Program
 from ravine.primitives import LOOKUP, Dense, Distances, Elementwise, Nearest, forward
 
-ROWS = BLOCK + TILE + 3
+ROWS = 4 * BLOCK + TILE + 3
 
 
 def compiled(steps, x):

@@ -16,6 +16,7 @@ from ravine import prediction
 from ravine.encoding.columns import Column, to_values
 from ravine.encoding.records import plain_values
 from ravine.errors import InputError
+from ravine.fitting import importance as shuffling
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -109,3 +110,12 @@ def test_labels_and_the_score_of_many_classes_never_hold_all_the_probabilities()
         assert tracemalloc.get_traced_memory()[1] < 60_000 * 200 * 8 / 1.5
     finally:
         tracemalloc.stop()
+
+
+def test_importance_is_the_same_by_either_way_of_shuffling(monkeypatch):
+    model, frame = CASES["committee"]()
+    values = model.fenced(model.values(frame))
+    groups = [(model.members, values, model.predict(values))]
+    afresh = shuffling.importance(groups, 0)
+    monkeypatch.setattr(shuffling, "_FEW_COLUMNS", 0)
+    assert afresh.min() > 0 and shuffling.importance(groups, 0) == pytest.approx(afresh)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from ravine.arrays import Bools, Floats
 from ravine.errors import InputError
@@ -118,20 +119,18 @@ def to_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
             names = listing(list(frame.columns), 12)
             raise InputError(f"There is no column {column.name!r}. The table has {names}.")
         cells = frame[column.name]
+        if column.kind == "category":
+            values[:, index] = _codes(column, cells)
+            continue
         if column.kind != "number" or cells.attrs or cells.dtype != np.float32:  # spares a copy
             cells = as_kind(cells, column.kind, column.levels, column.notation)
-        if column.kind == "category":
-            codes = pd.Index(column.levels, dtype=object).get_indexer(cells)
-            if column.levels == ("False", "True"):  # they may come back as 0 and 1
-                codes = np.maximum(codes, pd.Index(["0", "1"], dtype=object).get_indexer(cells))
-            values[:, index] = np.where(cells.isna() | cells.isin(column.gaps), np.nan, codes)
-        elif column.kind == "date":
+        if column.kind == "date":
             values[:, index] = days(cells.to_numpy("datetime64[us]"))
         else:
             values[:, index] = cells.to_numpy()
             for code in column.gap_codes:
                 values[values[:, index] == code, index] = np.nan
-    if (huge := np.abs(values) > LARGEST).any():
+    if (huge := (values > LARGEST) | (values < -LARGEST)).any():
         row, index = np.argwhere(huge)[0]
         raise InputError(
             f"Column {columns[index].name!r} holds {values[row, index]:g} in "
@@ -139,6 +138,25 @@ def to_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
             f"correct the cell, or leave it empty."
         )
     return values
+
+
+def _codes(column: Column, cells: pd.Series) -> Floats:
+    places = np.arange(len(cells))
+    if infer_dtype(cells) in (
+        "string",
+        "categorical",
+        "integer",
+        "boolean",
+    ):  # equal cells read alike
+        places, distinct = cells.factorize(use_na_sentinel=False)
+        examples = np.empty(len(distinct), int)
+        examples[places] = np.arange(len(cells))
+        cells = cells.iloc[examples]
+    cells = as_kind(cells, column.kind, column.levels, column.notation)
+    codes = pd.Index(column.levels, dtype=object).get_indexer(cells)
+    if column.levels == ("False", "True"):  # they may come back as 0 and 1
+        codes = np.maximum(codes, pd.Index(["0", "1"], dtype=object).get_indexer(cells))
+    return np.asarray(np.where(cells.isna() | cells.isin(column.gaps), np.nan, codes)[places])
 
 
 def days(moments: Any) -> Any:

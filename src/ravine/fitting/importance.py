@@ -8,11 +8,12 @@ from ravine.arrays import Floats, Ints
 from ravine.data.moments import Moments
 from ravine.encoding.outputs import probabilities
 from ravine.model.measures import row_losses
-from ravine.model.member import Member
+from ravine.model.member import Member, chains_of
 from ravine.prediction import Chains
 from ravine.primitives import Dense, Elementwise
 
 Group = tuple[Sequence[Member], Floats, Floats]  # networks, and values and truth new to them
+_FEW_COLUMNS = 100  # among which it is quicker to predict afresh than to mend the first sums
 
 
 def importance(groups: Sequence[Group], seed: int) -> Floats:
@@ -22,7 +23,10 @@ def importance(groups: Sequence[Group], seed: int) -> Floats:
     unit = 1 if classes else Moments.of(groups[0][2]).spread.max() or 1  # so no square vanishes
     for members, values, truth in groups:
         shuffle = random.permutation(len(values))
-        scorers = [(member.share, _scorer(member, values, shuffle)) for member in members]
+        if values.shape[1] <= _FEW_COLUMNS:
+            scorers = [(1.0, _whole_scorer(members, values, shuffle))]
+        else:
+            scorers = [(member.share, _scorer(member, values, shuffle)) for member in members]
         for column in range(len(totals)):
             scores = np.sum([share * scorer(column) for share, scorer in scorers], axis=0)
             totals[column] += row_losses(
@@ -37,6 +41,13 @@ def shuffling_cost(member: Member) -> int:
     """Multiplications for one row and one column."""
     spared = 0 if member.basis else member.network.layers[0][0].size
     return member.cost - spared + 500
+
+
+def _whole_scorer(
+    members: Sequence[Member], values: Floats, shuffle: Ints
+) -> Callable[[int], Floats]:
+    chains, shuffled, columns = chains_of(members), values[shuffle], np.arange(values.shape[1])
+    return lambda column: chains.total(np.where(columns == column, shuffled, values))
 
 
 def _scorer(member: Member, values: Floats, shuffle: Ints) -> Callable[[int], Floats]:

@@ -5,7 +5,7 @@ fill the lanes of its vectors. So every row meets the same arithmetic, whatever 
 `kernels.programs` writes the instructions.
 """
 
-from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,7 @@ INSTRUCTION = np.dtype(
     LOOK_UP,  # in place, in a table of `option` entries
     FINISH,  # times gain, plus shift; or `at_gap`. With the same terms
     LOCATE,  # among `inputs` ramps: the knot at or below the input, and the way to the next
-    INTERPOLATE,  # sum what `inputs` pairs of such slots find in a table of knots x outputs
+    INTERPOLATE,  # sum what `inputs` such pairs find in knots x outputs, `option` at a time
     LEAST,  # keep the least input so far and its place, counting these from `option`
 ) = range(12)
 
@@ -82,17 +82,17 @@ def run(
                 cell[column * width] = given[column]
         for i in range(0, block * outputs, lanes(sums)):
             store(sums + i, 0.0)
-        for chain in range(len(ends)):
-            first, last = ends[chain - 1] if chain else 0, instructions[ends[chain] - 1]
+        for n in range(len(ends)):
+            first, last = ends[n - 1] if n else 0, instructions[ends[n] - 1]
             for tile in range(0, count, width):
-                for step in range(first, ends[chain]):
+                for step in range(first, ends[n]):
                     _follow(
                         instructions[step], pointer(numbers), inputs + tile * columns, slots, width
                     )
-                into = sums + (tile * outputs + places[chain] * width)
+                into = sums + (tile * outputs + places[n] * width)
                 result = slots + last.target * width
                 for i in range(0, last.outputs * width, lanes(sums)):
-                    store(into + i, load(into + i) + shares[chain] * load(result + i))
+                    store(into + i, load(into + i) + shares[n] * load(result + i))
         for row in range(count):
             wanted = pointer(out) + (top + row) * outputs
             cell = sums + ((row - row % width) * outputs + row % width)
@@ -134,7 +134,11 @@ def _follow(step: Record, numbers: Ptr, columns: Ptr, slots: Ptr, width: int) ->
         _locate(out, x + step.option * width, own, step.inputs, width)
     else:
         across = out + step.outputs * width  # rows x outputs, in the slots after the target's
-        _interpolate(across, own, x, step.inputs, step.outputs, width)
+        for i in range(0, step.outputs * width, lanes(out)):
+            store(across + i, 0.0)
+        for first in range(0, step.inputs, step.option):
+            some = min(step.option, step.inputs - first)
+            _interpolate(across, own, x + 2 * first * width, some, step.outputs, width)
         transpose(out, width, across, step.outputs, width, step.outputs)
 
 
@@ -183,23 +187,30 @@ def _sum_terms(
 def _interpolate(
     code: Code, out: Any, table: Any, x: Any, runs: Any, units: Any, width: Any
 ) -> None:
-    """Each row of `out` sums what lies between two rows of the table, as in `kernels.bins`."""
-    build, done = code.ir, I64(0)
-    cell = partial(cgutils.alloca_once_value, build, code.zero)
-    for vectors in REGISTERS // 2, 6, 4, 2, 1:
-        bands, done = strides(build, done, units, vectors * code.lanes)
-        with bands as (first, _), cgutils.for_range(build, width) as row:
-            sums = [cell() for _ in range(vectors)]
-            with cgutils.for_range(build, runs) as each:
-                found = code.at(code.at(x, row.index), build.mul(each.index, width), 2)
-                knot = build.fptosi(build.load(found), I64)
-                part = code.spread(build.load(code.at(found, width)))
-                rest = build.fsub(code.vector(1.0), part)
-                below = code.at(code.at(table, first), build.mul(knot, units))
-                for j, total in enumerate(sums):
-                    low = code.at(below, j * code.lanes)
-                    value = code.fma(rest, code.load(low), build.load(total))
-                    build.store(code.fma(part, code.load(code.at(low, units)), value), total)
-            line = code.at(code.at(out, first), build.mul(row.index, units))
+    """Add to each row of `out` what lies between two rows of the table, as in `kernels.bins`."""
+    build, done, height = code.ir, I64(0), min(REGISTERS // 8, code.lanes)
+
+    def add_run(sums: list[Any], found: Any, band: Any) -> None:
+        below = code.at(band, build.mul(build.fptosi(build.load(found), I64), units))
+        part = code.spread(build.load(code.at(found, width)))
+        for share, knot in (
+            (build.fsub(code.vector(1.0), part), below),
+            (part, code.at(below, units)),
+        ):
             for j, total in enumerate(sums):
-                code.store(code.at(line, j * code.lanes), build.load(total))
+                entry = code.load(code.at(knot, j * code.lanes))
+                build.store(code.fma(share, entry, build.load(total)), total)
+
+    for vectors in TOGETHER, 2, 1:
+        bands, done = strides(build, done, units, vectors * code.lanes)
+        with bands as (first, _), strides(build, I64(0), width, height)[0] as (top, _):
+            corner = code.at(code.at(out, first), build.mul(top, units))
+            lines = (code.at(corner, units, i) for i in range(height))
+            places = [[code.at(line, j * code.lanes) for j in range(vectors)] for line in lines]
+            sums = [[cgutils.alloca_once_value(build, code.load(p)) for p in row] for row in places]
+            with cgutils.for_range(build, runs) as each:
+                found = code.at(code.at(x, top), build.mul(each.index, width), 2)
+                for i, row in enumerate(sums):
+                    add_run(row, code.at(found, i), code.at(table, first))
+            for place, total in zip(chain(*places), chain(*sums), strict=True):
+                code.store(place, build.load(total))
