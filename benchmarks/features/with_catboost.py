@@ -7,6 +7,7 @@ from benchmarks.features.timing import least_seconds
 from benchmarks.harness import serve
 
 QUIET = {"thread_count": 1, "verbose": False, "allow_writing_files": False, "random_seed": 0}
+MOST_ROWS = 2000  # for a model that is only timed: it has 1,000 trees of depth 6 whatever the rows
 
 
 def prepared(x):
@@ -51,7 +52,8 @@ def prediction(path, training_rows, rows, classes, file):
     table = pd.read_csv(path)
     x, y = table.iloc[:, :-1], table.iloc[:, -1]
     if not file.exists():
-        fitted(x.iloc[training_rows], y.iloc[training_rows], classes).save_model(file)
+        some = pd.Series(training_rows).sample(frac=1, random_state=0)[:MOST_ROWS]
+        fitted(x.iloc[some], y.iloc[some], classes).save_model(file)
     model = (catboost.CatBoostClassifier if classes else catboost.CatBoostRegressor)()
     model.load_model(file)
     predict = model.predict_proba if classes else model.predict
