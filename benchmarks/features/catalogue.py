@@ -80,6 +80,8 @@ FEATURES = [
     Feature("The model's doubt", lambda job: job.model.predict(job.x, return_std=True)),
     Feature("Flags", lambda job: job.model.outside_training(job.x)),
     Feature("Score", lambda job: job.model.score(job.x, job.y), "score m.ravine data.csv"),
+    Feature("Moved inputs", lambda job: job.model.drift(job.x)),
+    Feature("Report on new rows", None, "score m.ravine data.csv --report r.html"),
     Feature("Importance", lambda job: job.model.importance(job.x, job.y)),
     Feature("Response curve", lambda job: job.model.response_curve(job.x, job.x.columns[1])),
     Feature("Derivatives", lambda job: job.model.derivatives(job.x)),

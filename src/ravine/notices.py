@@ -54,6 +54,10 @@ WORDINGS = {
     ),
     "few_held_out": "The error estimate is weak: it rests on only {rows:row}.",
     "no_gain": "On held-out rows this model is no better than guessing {guess}.",
+    "few_found": (
+        "The usual cut of 0.5 finds only {found:,} of the {rows:,} rows of {name!r}. To find more, "
+        "fit with a lower one (--threshold), or with the cost of a miss (--cost)."
+    ),
     "rows_changed": (
         "These are not the rows of the earlier fit, split as they were then. If the networks "
         "trained on some that are now held out, the validation error flatters them."

@@ -5,7 +5,14 @@ from samples import mixed_table
 from sklearn import metrics
 
 import ravine
+from ravine.encoding.columns import Column
+from ravine.encoding.schema import Schema
 from ravine.model.measures import ErrorSums
+
+
+def schema(classes):
+    return Schema((), (Column("y", "category" if classes else "number", classes),), (), "text")
+
 
 X, Y = mixed_table(150)
 QUICK = {"hidden_layer_sizes": 6, "max_epochs": 30}
@@ -41,12 +48,14 @@ def test_a_drift_shows_only_forward_in_time():
 def test_measures_agree_with_scikit_learns():
     random = np.random.default_rng(0)
     truth, guess, weights = random.normal(size=(50, 1)), random.normal(size=(50, 1)), np.arange(50)
-    own = ErrorSums.of(truth, guess, False, weights).measures
+    own = ErrorSums.of(truth, guess, schema(()), weights).measures
     others = metrics.root_mean_squared_error, metrics.mean_absolute_error, metrics.r2_score
     expected = [each(truth, guess, sample_weight=weights) for each in others]
     assert [own.error, *own.mae, *own.r2] == pytest.approx(expected)
     codes, chances = random.integers(3, size=(50, 1)), random.dirichlet([1, 1, 1], 50)
-    own = ErrorSums.of(1.0 * codes, chances, True, None).measures
+    own = ErrorSums.of(
+        1.0 * codes, chances, schema(tuple("abcdefghij")[: chances.shape[1]]), None
+    ).measures
     assert own.log_loss == pytest.approx(metrics.log_loss(codes, chances))
     assert np.array_equal(own.confusion, metrics.confusion_matrix(codes, chances.argmax(axis=1)))
 

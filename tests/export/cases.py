@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import ravine
+from ravine.encoding.decision import Decision
 from ravine.encoding.outputs import learn_decoder
 from ravine.encoding.preparation import FeatureOptions, learn_encoder
 from ravine.loading import load_model
@@ -92,6 +93,14 @@ def radial():
 def two_classes():
     frame, y, new = table()
     return ravine.Classifier(**QUICK).fit(frame, y > 6).model_, new
+
+
+def low_cut():
+    """The cut is just below the first row's probability, whichever class that favours."""
+    model, new = CASES["two_classes"]()
+    chances = model.predict(model.values(new))[0]
+    positive = int(chances.argmin())
+    return replace(model, decision=Decision(positive, 0.99 * float(chances[positive]))), new
 
 
 def penguins():
@@ -198,6 +207,7 @@ CASES = {
         committee,
         radial,
         two_classes,
+        low_cut,
         penguins,
         small_inputs_large_targets,
         large_offset,

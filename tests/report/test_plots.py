@@ -10,7 +10,7 @@ from sklearn import metrics
 
 import ravine
 from ravine import plot
-from ravine.plot.classes import roc_curve
+from ravine.model.ranking import Ranking
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_roc_agrees_with_scikit_learn_where_scores_tie():
     members = random.random(300) < 0.3
     scores = np.round(members + random.normal(size=300))
     expected = metrics.roc_curve(members, scores, drop_intermediate=False)[:2]
-    assert_allclose(roc_curve(members, scores), expected)
+    assert_allclose(Ranking.of(members, scores, np.ones(len(scores))).rates, expected)
 
 
 def test_roc_states_its_area(classifier, ax):

@@ -18,8 +18,9 @@ from ravine.cli.fit import fit
 from ravine.cli.inspect import inspect_file
 from ravine.cli.map import map_table
 from ravine.cli.options import Group
-from ravine.cli.predict import predict, score
+from ravine.cli.predict import predict
 from ravine.cli.repeats import build, repeatable
+from ravine.cli.score import score
 from ravine.cli.trace import trace
 from ravine.errors import InputError, TrainingError
 

@@ -1,11 +1,11 @@
-"""`ravine predict` and `ravine score`"""
+"""`ravine predict`"""
 
 import io
 import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ravine.loading import AnyModel
+    from ravine.model.drift import Drift
     from ravine.tables import ReadOptions
 
 
@@ -40,6 +41,7 @@ def predict(
 ) -> None:
     """Add a saved model's predictions to each row of a table."""
     from ravine.loading import check_not_an_input, load_model
+    from ravine.model.drift import Drift, told
     from ravine.tables import check_ending, write
     from ravine.text import count
 
@@ -50,7 +52,8 @@ def predict(
     if output:
         check_not_an_input(model, output)
     tally = Counter[str](rows=0, outside_training=0)
-    frames = _predicted(model, data, reading, interval, threads, tally)
+    drift = Drift(model.columns, getattr(model, "histograms", None))  # a map has none
+    frames = _predicted(model, data, reading, interval, threads, tally, drift)
     listed = {}
     if output:
         write(frames, output)
@@ -74,8 +77,9 @@ def predict(
         f"{flagged:,} {'is' if flagged == 1 else 'are'} outside what training covered"
         f"{': see the column outside_training' if flagged else ''}."
     )
+    console.tell(*told(moves := drift.moves))
     if as_json:
-        console.say_json({**tally, **listed})
+        console.say_json({**tally, "moved": list(map(asdict, moves)), **listed})
 
 
 def _with_clock_text(frame: "pd.DataFrame") -> "pd.DataFrame":
@@ -93,6 +97,7 @@ def _predicted(
     interval: float | None,
     threads: int | None,
     tally: Counter[str],
+    drift: "Drift",
 ) -> Iterator["pd.DataFrame"]:
     """The rows with their predictions, a piece at a time, so that any file fits in memory."""
     import pandas as pd
@@ -110,6 +115,8 @@ def _predicted(
                 if isinstance(model, Model)
                 else model.tabulate(frame, threads)
             )
+        if isinstance(model, Model):
+            drift.add(model.values(frame))
         tally.update(rows=len(frame), outside_training=int(added["outside_training"].sum()))
         for name in (column.name for column in model.columns if column.kind == "date"):
             if reading_of(frame[name]).notation.zoned:
@@ -135,49 +142,3 @@ def _pieces(
         rows += len(frame)
         load_kernel(rows * model.cost)
         yield from ((source, frame.iloc[some]) for some in blocks(len(frame), added))
-
-
-def score(
-    model_file: ModelFile,
-    data: Files,
-    threads: Threads = None,
-    as_json: AsJson = False,
-    reading: "ReadOptions" = group(read_options),
-) -> None:
-    """Measure a saved model's error on rows whose targets are known."""
-    from ravine.data.parts import naming
-    from ravine.loading import load_model
-    from ravine.model import wording
-    from ravine.model.model import Model
-    from ravine.prediction import load_kernel
-    from ravine.text import count
-
-    model = load_model(model_file)
-    if not isinstance(model, Model):
-        raise InputError(f"{model_file} holds a map, which has no target. Use ravine predict.")
-    errors, total, known = None, 0, model.schema.known
-    if weight := model.summary and model.summary.split.weight:
-        known = replace(known, kinds={**known.kinds, weight: "number"})
-    for source, frame in read_each(data, reading, known):
-        load_kernel((total + len(frame)) * model.cost)
-        with naming(source):
-            found = model.errors(frame, threads)
-        errors, total = errors + found if errors else found, total + len(frame)
-    if not (errors and errors.truth.rows):
-        raise InputError("No row has a target, so there is nothing to score.")
-    measures = errors.measures
-    if weight:
-        how = "count by their {!r}" if weight in frame else "count alike, as the table lacks {!r}"
-        console.tell(f"The rows {how.format(weight)}.")
-    if unlabelled := total - measures.rows:
-        console.tell(f"Left out {count(unlabelled, 'row')} with no target, or a weight of 0.")
-    if measures.confusion is not None and (strange := measures.rows - measures.confusion.sum()):
-        console.tell(f"Counted as errors: {count(strange, 'row')} of an unknown class.")
-    if as_json:
-        console.say_json({"task": model.task} | measures.facts(model.names))
-        return
-    console.say(*wording.measures_table(model.targets, {count(measures.rows, "row"): measures}))
-    if measures.confusion is not None and len(model.classes) <= 30:
-        rows = zip(model.classes, measures.confusion.astype(str), strict=True)
-        table_rows = [["True \\ predicted", *model.classes], *([name, *row] for name, row in rows)]
-        console.say("", *wording.aligned(table_rows))

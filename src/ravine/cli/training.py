@@ -89,6 +89,15 @@ def training_options(
         list[str] | None,
         option("--class-weight", "balanced, or LABEL=WEIGHT. Repeatable.", "WEIGHT"),
     ] = None,
+    positive: Annotated[
+        str | None, option("--positive", "Of two, the class to find. Default: the rarer.", "CLASS")
+    ] = None,
+    threshold: Annotated[
+        float | None, option("--threshold", "Choose it above this probability. Default: 0.5.", "P")
+    ] = None,
+    cost: Annotated[
+        str | None, option("--cost", "Or set the cut by a miss's and a false alarm's cost.", "8:1")
+    ] = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> dict[str, Any]:
@@ -98,6 +107,8 @@ def training_options(
     fields["options"] = {name: fields.pop(name) for name in own}
     if hidden is not None:
         fields["hidden"] = parse_layers(hidden)
+    if cost is not None:
+        fields["cost"] = _costs(cost)
     fields["class_weights"] = _class_weights(class_weights) if class_weights else None
     return fields
 
@@ -107,6 +118,16 @@ def parse_layers(text: str) -> tuple[int, ...]:
         return () if text in ("none", "0", "") else tuple(int(size) for size in text.split(","))
     except ValueError:
         raise InputError(f"--hidden takes sizes such as 20,20, or none, not {text!r}.") from None
+
+
+def _costs(text: str) -> tuple[float, float]:
+    try:
+        miss, false_alarm = map(float, text.split(":"))
+    except ValueError:
+        raise InputError(
+            f"--cost takes that of a miss and that of a false alarm, as 8:1, not {text!r}."
+        ) from None
+    return miss, false_alarm
 
 
 def _class_weights(given: list[str]) -> str | dict[str, float]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ravine.arrays import Array
 from ravine.encoding.columns import Column, known_columns
+from ravine.encoding.decision import Decision
 from ravine.tables import Known, Reading, readings_of
 
 Task = Literal["regression", "classification"]
@@ -22,6 +23,7 @@ class Schema:
     offered: tuple[str, ...]  # every input column of the training table, used or not
     label_type: LabelType
     label_dtype: str = ""  # of the array that the classes came in, if it is one of NumPy's
+    decision: Decision | None = None  # for two classes, once their sizes are known
 
     @property
     def labels(self) -> Array:

@@ -1,7 +1,7 @@
 """Predicting classes."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,9 @@ from ravine.arrays import Array, Floats
 from ravine.errors import InputError
 from ravine.estimators.parted import by_partition
 from ravine.estimators.supervised import Supervised
+from ravine.fitting.settings import Settings
 from ravine.model.model import Model
+from ravine.tables import cell_text
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -23,9 +25,16 @@ class Classifier(ClassifierMixin, Supervised):  # type: ignore[misc]
     By default it trains a committee of networks, chosen by their error on held-out rows, and
     `validation_error_` is the share of those rows misclassified. docs/python.md lists the
     parameters.
+
+    Of two classes, the `positive` one is by default the rarer. It is predicted where its
+    probability is above the `threshold`, or above the cut that makes the least `cost`: a pair, for
+    a miss and for a false alarm.
     """
 
     class_weight: dict[Any, float] | str | None = None
+    positive: Any = None
+    threshold: float | None = None
+    cost: tuple[float, float] | None = None
     _task = "classification"
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -38,7 +47,7 @@ class Classifier(ClassifierMixin, Supervised):  # type: ignore[misc]
 
     @by_partition
     def predict(self, X: Any) -> Array:
-        chosen = self._by_block(X, lambda model, values: model.predict(values).argmax(axis=1))
+        chosen = self._by_block(X, lambda model, values: model.choose(model.predict(values)))
         return np.asarray(self.classes_[chosen])
 
     @by_partition
@@ -52,7 +61,19 @@ class Classifier(ClassifierMixin, Supervised):  # type: ignore[misc]
 
     def _adopt(self, model: Model) -> Self:
         self.classes_ = model.labels
+        decision = model.decision
+        self.positive_ = decision and self.classes_[decision.positive]
+        self.threshold_ = decision and decision.cut
         return super()._adopt(model)
+
+    def _settings(self) -> Settings:
+        cost: Any = self.cost
+        return replace(
+            super()._settings(),
+            positive=None if self.positive is None else cell_text(self.positive),
+            threshold=self.threshold,
+            cost=None if cost is None else tuple(np.atleast_1d(cost).tolist()),
+        )
 
     def _targets(self, y: Any) -> pd.DataFrame:
         targets = super()._targets(y)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, astuple, dataclass, field, fields, replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -24,6 +24,7 @@ from ravine.evaluation.assessment import Assessment
 from ravine.fitting.fit import fit
 from ravine.fitting.partial import fit_batch
 from ravine.fitting.settings import Settings
+from ravine.model.drift import Move
 from ravine.model.measures import Measures
 from ravine.model.model import Model
 from ravine.prediction import Result
@@ -97,6 +98,17 @@ class Supervised(Estimator):
     def outside_training(self, X: Any) -> Bools:
         """For each row, whether it has a value or a combination that training never met."""
         return self._by_block(X, Model.outside)
+
+    def drift(self, X: Any) -> pd.DataFrame:
+        """The inputs whose distribution has clearly moved since training, the furthest first.
+
+        Each has `where` its rows changed most, and their `share` there now and in training.
+        """
+        values = self._values(X)
+        if self.model_.histograms is None:
+            raise InputError("This model keeps no summary of its inputs. Fit it again.")
+        moves = map(astuple, self.model_.moves(values))
+        return pd.DataFrame(moves, columns=[each.name for each in fields(Move)]).set_index("column")
 
     def importance(self, X: Any, y: Any) -> pd.Series:
         """The rise in error on these rows when each input is shuffled, the largest first."""

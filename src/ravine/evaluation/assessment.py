@@ -12,11 +12,15 @@ from ravine.data.dataset import gather
 from ravine.data.examples import Examples, thinned, to_examples
 from ravine.data.roles import Labelled, Roles
 from ravine.data.source import Source
+from ravine.encoding.columns import UNSEEN, to_values
 from ravine.errors import InputError
 from ravine.evaluation import explain
 from ravine.fitting.assembly import Fit
+from ravine.model.drift import Move
 from ravine.model.measures import Measures, measure
 from ravine.model.model import Model
+from ravine.model.ranking import Ranking
+from ravine.text import count
 
 # Held-out rows were predicted by networks that never saw them. Of given rows, nothing is known.
 RowsShown = Literal["held-out", "training", "given"]
@@ -32,6 +36,7 @@ class Assessment:
     rows: Ints  # of the examples
     predicted: Floats  # for those rows
     source: RowsShown
+    remarks: tuple[str, ...] = ()  # on which of the user's rows these are
 
     @classmethod
     def of_fit(cls, fit: Fit) -> "Assessment":
@@ -52,6 +57,20 @@ class Assessment:
         held = held[own.index]
         rows = np.flatnonzero(~np.isnan(held[:, 0]))
         return cls.of_fit(Fit(model, own, rows, held[rows]))
+
+    @classmethod
+    def of_frames(cls, model: Model, frames: list[pd.DataFrame], total: int) -> "Assessment":
+        """From the chunks of a table of `total` rows, or of a sample of it, with the targets."""
+        frame, remarks = pd.concat(frames), []
+        if len(frame) < total:
+            remarks.append(f"This page shows {len(frame):,} of {total:,} rows, picked at random.")
+        known = to_values(model.targets, frame)[:, 0] != UNSEEN
+        if model.classes and not known.all():
+            remarks.append(f"This page leaves out {count((~known).sum(), 'row')} of unknown class.")
+            frame = frame[known]
+        weights = frame.get(model.summary.split.weight) if model.summary else None
+        table = Labelled(frame, frame[[target.name for target in model.targets]], weights)
+        return replace(cls.of_table(model, table, None), remarks=tuple(remarks))
 
     @classmethod
     def afresh(cls, model: Model, examples: Examples, source: RowsShown) -> "Assessment":
@@ -75,6 +94,22 @@ class Assessment:
     @cached_property
     def measures(self) -> Measures:
         return measure(self.examples, self.rows, self.predicted)
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        """The inputs that have moved since training, if these are new rows."""
+        return self.model.moves(self.examples.values) if self.source == "given" else []
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """Of the positive one of two classes."""
+        assert self.model.decision is not None
+        return self.ranking_of(self.model.decision.positive, np.arange(len(self.rows)))
+
+    def ranking_of(self, code: int, places: Ints) -> Ranking:
+        """Of one class against the rest, on some of the rows."""
+        weights = self.examples.weights_at(self.rows[places])
+        return Ranking.of(self.codes[places] == code, self.predicted[places, code], weights)
 
     @property
     def confusion(self) -> Ints:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from ravine.arrays import Ints
 from ravine.data.cluster import is_spreading, spread
 from ravine.data.dataset import Dataset, draw_sample
 from ravine.data.examples import Examples
@@ -24,19 +24,22 @@ from ravine.data.split import (
     make_folds,
 )
 from ravine.encoding.columns import Column
+from ravine.encoding.decision import Decision
 from ravine.errors import InputError, require
+from ravine.fitting.aims import decision_of
 from ravine.fitting.cautions import about_the_table
 from ravine.fitting.fit import fit, prepare
 from ravine.fitting.settings import Settings
 from ravine.halt import Halt
-from ravine.model.measures import Measures, measure
-from ravine.model.wording import aligned, error_text, figure, found_text
+from ravine.model.measures import Measures, measure, measure_guesses
+from ravine.model.wording import aligned, auc_text, error_text, figure, found_text, share_text
 from ravine.notices import Notice, worded
 from ravine.text import count
 from ravine.threads import count_threads
 from ravine.watch import Watch
 
 LINEAR, GUESSING = "linear", "guessing"
+MISCLASSIFIED = "share misclassified"
 
 
 @dataclass(frozen=True)
@@ -51,16 +54,42 @@ class Comparison:
     finding: str = ""  # the subjects or the time that decided the method, in words
 
     @property
+    def positive(self) -> str | None:
+        """The class that the AUC, recall and precision are of, if there are two."""
+        place = self.measures[GUESSING][0].positive
+        return None if place is None else self.targets[0].levels[place]
+
+    @property
     def errors(self) -> pd.DataFrame:
         """splits x trainers: the RMS error, or the share misclassified."""
         errors = {name: [each.error for each in splits] for name, splits in self.measures.items()}
         return pd.DataFrame(errors).rename_axis("split")
 
     @property
+    def criterion(self) -> str:
+        """What a report ranks the trainers by. For two classes, it judges the probabilities."""
+        if self.positive is not None:
+            return "log loss"
+        return MISCLASSIFIED if self.targets[0].levels else "RMS error"
+
+    def show(self, value: float) -> str:
+        """A value of the `criterion`, as text."""
+        return error_text(value, self.criterion == MISCLASSIFIED)
+
+    @property
+    def judged(self) -> pd.DataFrame:
+        """splits x trainers: the `criterion`."""
+        if self.positive is None:
+            return self.errors
+        losses = {name: [each.log_loss for each in own] for name, own in self.measures.items()}
+        return pd.DataFrame(losses).rename_axis("split")
+
+    @property
     def table(self) -> pd.DataFrame:
         """For each trainer, the error's mean and standard deviation, and other measures' means."""
         table = self.errors.agg(["mean", "std", "min", "max"]).T.rename(columns={"std": "spread"})
-        for name in ("log_loss",) if self.targets[0].levels else ("mae", "r2"):
+        names = ["log_loss"] if self.targets[0].levels else ["mae", "r2"]
+        for name in names + ["auc", "recall", "precision"] * (self.positive is not None):
             table[name] = [
                 pd.DataFrame([getattr(each, name) for each in splits], dtype=float).mean().mean()
                 for splits in self.measures.values()
@@ -75,15 +104,19 @@ class Comparison:
         """`table` as text, under a row of headings. `r2` writes out R²."""
         classes = bool(self.targets[0].levels)
         heads = ["Misclassified" if classes else "RMS error", "Spread", "Best", "Worst"]
-        rows = [["", *heads, *(["Log loss"] if classes else ["Mean absolute error", "R²"])]]
+        more = {"Log loss": figure} if classes else {"Mean absolute error": figure, "R²": r2}
+        if self.positive is not None:
+            more |= {"AUC": auc_text, "Recall": share_text, "Precision": share_text}
+        rows = [["", *heads, *more]]
         for name, row in zip(self.measures, self.table.to_numpy(), strict=True):
             cells = [None if np.isnan(x) else x for x in row]
             errors = [error_text(each, classes) for each in cells[:4]]
-            rows.append([name, *errors, figure(cells[4]), *map(r2, cells[5:])])
+            rows.append([name, *errors, *map(call, more.values(), cells[4:])])
         return rows
 
     def describe(self) -> list[str]:
-        return [f"{self.title}. {self.finding}".strip(), "", *aligned(self.cells())]
+        lines = [f"{self.title}. {self.finding}".strip(), "", *aligned(self.cells())]
+        return lines + ["", f"The positive class is {self.positive!r}."] * bool(self.positive)
 
     def facts(self) -> dict[str, Any]:
         names = self.targets[0].levels or tuple(target.name for target in self.targets)
@@ -92,12 +125,15 @@ class Comparison:
             name: table.loc[name].to_dict() | {"splits": [each.facts(names) for each in splits]}
             for name, splits in self.measures.items()
         }
+        first = next(iter(results.values()))
+        finding = {name: first[name] for name in ("auc", "recall", "precision") if name in first}
         return {
             "task": "classification" if self.targets[0].levels else "regression",
             "splits": len(self.errors),
             "method": self.method,
             "finding": self.finding or None,
-            "error": next(iter(results.values()))["mean"],
+            "error": first["mean"],
+            **({"positive": self.positive} | finding if finding else {}),
             "results": results,
             "notices": self.notices,
         }
@@ -129,8 +165,13 @@ def compare(
     folds, method, scored_on = _split(examples, first.seed, splits)
     if len(folds) < 2:
         raise InputError("There are too few rows, groups or times to split more than once.")
-    linear = Settings(hidden=(), class_weights=first.class_weights, seed=first.seed)
+    shared = "class_weights", "positive", "threshold", "cost", "seed"
+    linear = Settings(hidden=(), **{name: getattr(first, name) for name in shared})
     contenders = {**contenders, LINEAR: linear}
+    # By all the rows, since a split of two classes of much the same size may find the other rarer.
+    decisions = {name: decision_of(data, each) for name, each in contenders.items()}
+    if len({each and each.positive for each in decisions.values()}) > 1:
+        raise InputError("Those that are compared must have the same positive class.")
     workers = min(count_threads(threads), len(folds) * len(contenders))
     each = max(1, count_threads(threads) // workers)
     if is_spreading():  # every thread of the cluster takes a fit of its own
@@ -140,15 +181,15 @@ def compare(
     whole = is_truth_table(examples)  # then only the seeds differ
     jobs = [
         partial(
-            scorer, replace(s, task=task, threads=each, seed=s.seed + n * whole), f.train, f.held
+            scorer, replace(s, task=task, threads=each, seed=s.seed + n * whole), decisions[name], f
         )
-        for s in contenders.values()
+        for name, s in contenders.items()
         for n, f in enumerate(folds)
     ]
     scored = _run(jobs, workers, watch)
     measures = {name: scored[i * len(folds) :][: len(folds)] for i, name in enumerate(contenders)}
     measures[GUESSING] = [
-        measure(examples, f.held, examples.guess(f.train, len(f.held))) for f in folds
+        measure_guesses(examples, f.held, examples.guess(f.train, len(f.held))) for f in folds
     ]
     notices = [*data.notices, *about_the_table(examples)]
     if len(frame) < len(source):
@@ -210,8 +251,11 @@ class _Scorer:
     examples: Examples  # the same rows
     halt: Halt
 
-    def __call__(self, settings: Settings, train: Ints, held: Ints) -> Measures:
+    def __call__(self, settings: Settings, decision: Decision | None, fold: Fold) -> Measures:
         self.halt.check()
+        schema, train, held = self.examples.schema, fold.train, fold.held
+        if decision:
+            settings = replace(settings, positive=schema.targets[0].levels[decision.positive])
         if isinstance(weights := settings.class_weights, Mapping):  # the split may lack a class
             levels = self.examples.schema.targets[0].levels
             absent = {*levels} - {levels[code] for code in np.unique(self.examples.codes[train])}
@@ -233,4 +277,5 @@ class _Scorer:
         if classes := self.examples.schema.targets[0].levels:  # the split may lack some
             predicted = pd.DataFrame(predicted, columns=model.classes)
             predicted = predicted.reindex(columns=classes, fill_value=0).to_numpy()
-        return measure(self.examples, held, predicted)
+        examples = replace(self.examples, schema=replace(schema, decision=decision))
+        return measure(examples, held, predicted)

@@ -37,7 +37,8 @@ def files(outline: Outline, path: Path) -> dict[Path, bytes]:
         for place, name in enumerate(outputs):
             g.output(name, g("Gather", scores, place, axis=1), float)
     else:
-        best = g("ArgMax", scores, axis=1, keepdims=0)
+        held_back = g("Sub", scores, np.array([0, outline.lead])) if outline.lead else scores
+        best = g("ArgMax", held_back, axis=1, keepdims=0)
         g.output(outputs[0], g("Gather", model.labels, best), model.labels.dtype)
         chances, meaning = g("Softmax", scores, axis=1), "in the order of the metadata's classes"
         g.output(outputs[1], chances, float, len(model.classes), meaning=meaning)

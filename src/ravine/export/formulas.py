@@ -37,10 +37,10 @@ def calculate(book: Book, outline: Outline, values: list[str]) -> list[str]:
         sheet.add(name, Formula(f"SUM(C{sheet.row}:{letter(len(parts) + 1)}{sheet.row})"), *row)
     if outline.kind == "regression":
         return [sheet.at(f"B{row}") for row in range(2, sheet.row)]
-    return _likeliest(sheet, model.names)
+    return _chosen(sheet, model.names, outline.lead)
 
 
-def _likeliest(sheet: Sheet, classes: tuple[str, ...]) -> list[str]:
+def _chosen(sheet: Sheet, classes: tuple[str, ...], lead: float) -> list[str]:
     scores, names = (f"${c}$2:${c}${1 + len(classes)}" for c in "BA")
     sheet.heading("", "Odds", "Probability")
     odds, found = f"$B${sheet.row}:$B${sheet.row + len(classes) - 1}", []
@@ -48,7 +48,10 @@ def _likeliest(sheet: Sheet, classes: tuple[str, ...]) -> list[str]:
         power = Formula(f"EXP(MAX(-700,B{row}-MAX({scores})))")
         found.append(sheet.add(name, power, Formula(f"B{sheet.row}/SUM({odds})")))
     sheet.add()
-    best = sheet.add("Likeliest", Formula(f"INDEX({names},MATCH(MAX({scores}),{scores},0))"))
+    place = f"MATCH(MAX({scores}),{scores},0)"
+    if lead:
+        place = f"IF(B3-B2>B{sheet.add('Cut, in log odds', lead)},2,1)"
+    best = sheet.add("Chosen" if lead else "Likeliest", Formula(f"INDEX({names},{place})"))
     return [sheet.at(f"B{best}"), *(sheet.at(f"C{row}") for row in found)]
 
 

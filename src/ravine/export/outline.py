@@ -31,6 +31,7 @@ class Outline:
     example: Floats  # one row of values
     results: list[tuple[str, Any]]  # the example's, by name; a class, then each probability
     gives: str  # those results in words
+    lead: float = 0.0  # if not 0, the second of two classes is chosen where it leads by more
 
 
 def outline_of(model: AnyModel) -> Outline:
@@ -47,10 +48,11 @@ def outline_of(model: AnyModel) -> Outline:
     results: list[tuple[str, Any]] = list(zip(model.names, predicted.tolist(), strict=True))
     gives = listed([f"{value:.6g}" for value in predicted[:4]], len(predicted))
     if model.classes:
-        best = predicted.argmax()
+        best = model.choose(predicted[None])[0]
         results.insert(0, (model.targets[0].name, visible(model.classes[best])))
         gives = f"{model.labels.tolist()[best]!r}, with probability {predicted[best]:.3f}"
-    return Outline(model.task, model, chains, about, example, results, gives)
+    lead = model.decision.lead if model.decision else 0.0
+    return Outline(model.task, model, chains, about, example, results, gives, lead)
 
 
 def _outline_map(model: MapModel, about: list[str]) -> Outline:

@@ -22,7 +22,8 @@ from ravine.fitting.tilt import class_tilt, tilted
 from ravine.fitting.trial import Trial
 from ravine.halt import Halt, Halted
 from ravine.model.domain import Domain
-from ravine.model.measures import measure
+from ravine.model.drift import Histograms
+from ravine.model.measures import measure, measure_guesses
 from ravine.model.member import Member
 from ravine.model.model import Model
 from ravine.model.recipe import Recipe
@@ -76,14 +77,15 @@ def assemble(
         blended = held.blended(np.array([shares[each] for each in held.candidates]))
         rows, predicted = held.rows, as_predictions(examples, blended + tilt)
         guessed = held_guesses(examples, scorers)[rows]
-        validation, guess = measure(examples, rows, predicted), measure(examples, rows, guessed)
+        validation = measure(examples, rows, predicted)
+        guess = measure_guesses(examples, rows, guessed)
         notices += cautions.about_the_error(
             examples, rows, as_predictions(examples, blended), guessed
         )
         if not examples.classes:
             intervals = learn_intervals(examples, rows, predicted, seed, local=not hurried)
     else:
-        guess = measure(examples, own, examples.guess(own, len(own)))
+        guess = measure_guesses(examples, own, examples.guess(own, len(own)))
 
     leader = max(finals, key=lambda trial: shares[trial.task.candidate])
     trained = leader.task.fold.train if len(finals) == 1 else own
@@ -103,7 +105,10 @@ def assemble(
     if plan.data.partitions and halt is not None:
         with suppress(Halted):
             summary = measured_on_partitions(summary, model, plan.data, halt)
-    domain = domain or learn_domain(plan.data, seed)
+    notices += cautions.about_the_cut(examples.schema, summary.validation, notices)
+    if domain is None:  # or the caller adds these rows to what the model knew of earlier ones
+        domain = learn_domain(plan.data, seed)
+        model = replace(model, histograms=Histograms.of(model.columns, examples.values[: len(own)]))
     model = replace(
         model, notices=tuple(notices), summary=summary, domain=domain, intervals=intervals
     )
@@ -184,15 +189,16 @@ def held_guesses(examples: Examples, scorers: list[Trial]) -> Floats:
 def _candidates(plan: Plan, standings: Standings, shares: Shares, tilt: Floats) -> list[Candidate]:
     on_folds, found = [t for t in standings.trials if t.task.number is not None], []
     for number, recipe in enumerate(plan.recipes):
-        own, error = [trial for trial in on_folds if trial.task.candidate == number], None
+        own, measures = [trial for trial in on_folds if trial.task.candidate == number], None
         if own:
             held = pool(plan.examples, own)
             predicted = as_predictions(plan.examples, held.scores[0] + tilt)
-            error = measure(plan.examples, held.rows, predicted).error
+            measures = measure(plan.examples, held.rows, predicted)
         share = shares.get(number, 0) / sum(shares.values())
         # On partitions, its error is the sample's, and cannot stand beside the model's.
         linear = not (recipe.hidden or recipe.features.bins or plan.data.partitions)
-        found.append(Candidate(str(recipe), error, len(own), share, linear))
+        error, log_loss = (measures.error, measures.log_loss) if measures else (None, None)
+        found.append(Candidate(str(recipe), error, len(own), share, linear, log_loss))
     return found
 
 

@@ -6,10 +6,14 @@ import pandas as pd
 from ravine.arrays import Floats, Ints
 from ravine.data.examples import Examples, thinned
 from ravine.data.moments import Moments
-from ravine.model.measures import row_losses
+from ravine.encoding.schema import Schema
+from ravine.model.measures import Measures, row_losses
+from ravine.model.ranking import Ranking
+from ravine.model.wording import few_found
 from ravine.notices import Notice
 
 _FEW_ROWS, _RARE = 30, 5
+_CLEAR_RANKING = 3  # standard errors of the AUC above a half
 
 
 def about_the_table(examples: Examples) -> list[Notice]:
@@ -47,10 +51,26 @@ def about_the_error(
     clear = gains.mean() > min(
         2 * gains.std() / np.sqrt(len(rows)), 0.3 * row_losses(truth, guess, classes).mean()
     )
-    if not clear:
+    if not (clear or (examples.classes == 2 and _ranks(examples, rows, predicted))):
         what = "the commonest class" if classes else "the mean"
         notices.append(Notice("no_gain", {"guess": what}))
     return notices
+
+
+def about_the_cut(schema: Schema, held: Measures | None, notices: list[Notice]) -> list[Notice]:
+    """No other cut helps a model of which the `notices` say that it only guesses."""
+    return [] if any(each.kind == "no_gain" for each in notices) else few_found(schema, held)
+
+
+def _ranks(examples: Examples, rows: Ints, predicted: Floats) -> bool:
+    """Whether two classes are ranked better than by chance, by Mann and Whitney's test.
+
+    With a rare class it tells a gain that the log loss, which a few rows sway, cannot.
+    """
+    members = examples.codes[rows] == 1
+    auc = Ranking.of(members, predicted[:, 1], np.ones(len(rows))).auc
+    pairs = int(members.sum()) * int((~members).sum())
+    return bool(auc and auc - 0.5 > _CLEAR_RANKING * np.sqrt((len(rows) + 1) / (12 * pairs)))
 
 
 def _giveaways(examples: Examples) -> list[str]:

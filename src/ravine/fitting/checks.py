@@ -26,7 +26,7 @@ from ravine.fitting.runner import Runner
 from ravine.fitting.settings import Settings
 from ravine.fitting.tilt import class_tilt
 from ravine.fitting.trial import TrainingTask
-from ravine.model.measures import Measures, measure
+from ravine.model.measures import Measures, measure, measure_guesses
 from ravine.model.model import Model
 from ravine.model.recipe import Recipe
 from ravine.model.summary import Dependence
@@ -74,16 +74,16 @@ def checked(fit: Fit, data: Dataset, settings: Settings, watch: Watch) -> Fit:
     if not found:
         return fit
     worst = found[0]
-    notices = [
-        notice for notice in fit.model.notices if notice.kind not in ("few_held_out", "no_gain")
-    ]
+    outdated = "few_held_out", "no_gain", "few_found"
+    notices = [notice for notice in fit.model.notices if notice.kind not in outdated]
     untilted = as_predictions(worst.examples, worst.scores)
     notices += cautions.about_the_error(worst.examples, worst.rows, untilted, worst.guessed)
+    notices += cautions.about_the_cut(worst.examples.schema, worst.measures, notices)
     summary = replace(
         summary,
         validation=worst.measures,
         known=summary.validation,
-        guess=measure(worst.examples, worst.rows, worst.guessed),
+        guess=measure_guesses(worst.examples, worst.rows, worst.guessed),
         dependence=tuple(
             Dependence(check.suspect.kind, check.suspect.names, check.measures.error)
             for check in found

@@ -14,6 +14,7 @@ from ravine.data.source import Source
 from ravine.data.suspects import Suspect, find_suspects, with_subjects_as_labels
 from ravine.encoding.schema import Schema
 from ravine.errors import InputError
+from ravine.fitting.aims import with_aims
 from ravine.fitting.assembly import Fit, assemble
 from ravine.fitting.checks import checked
 from ravine.fitting.finishing import finishing_plan
@@ -125,6 +126,7 @@ def prepare(
         halt=watch.halt if watch else None,
     )
     class_tilt(data, settings.class_weights)  # a wrong label is refused before any training
+    data = with_aims(data, settings, earlier)
     return replace(data, suspects=suspects).noting(before=notices)
 
 

@@ -13,6 +13,7 @@ from ravine.data.targets import describe_classes, describe_targets, label_dtype
 from ravine.encoding.columns import describe_column
 from ravine.encoding.schema import Schema
 from ravine.errors import InputError
+from ravine.fitting.aims import with_aims
 from ravine.fitting.assembly import MOST_EPOCHS_KEPT, assemble
 from ravine.fitting.extent import widen
 from ravine.fitting.fit import train_plan
@@ -40,7 +41,7 @@ def fit_batch(
     schema = earlier.schema if earlier else _schema(table, classes)
     settings.check_task(schema.task)
     data = gather(Source.of(table.inputs), Roles(), table, schema)
-    data, weighed = _weighed_as_before(data, earlier)
+    data, weighed = _weighed_as_before(with_aims(data, settings, earlier), earlier)
     earlier = earlier and untilted(earlier, data)
     plan = _plan(data, replace(settings, time_limit=None), earlier, gentle)
     domain = widen(earlier.domain, data.examples) if earlier and earlier.domain else None
@@ -50,6 +51,8 @@ def fit_batch(
     if earlier:
         summary = replace(summary, history=_joined(record_of(earlier).history, summary.history))
     notices = (*model.notices, *unlearnable(data.examples, model))
+    if earlier and (old := earlier.histograms):
+        model = replace(model, histograms=old + old.counting(data.examples.values))
     return replace(model, notices=notices, summary=summary)
 
 

@@ -45,5 +45,6 @@ def _affordable_rows(model: Model) -> int:
 def _error_sums(model: Model, guess: Floats, share: float, _: int, rows: Examples) -> Array:
     """Of the model and of guessing, on that share of the rows. As an array, they add in pairs."""
     some = np.flatnonzero(scatter(np.asarray(rows.index), 0, 3) < share)
-    predictions = model.predict(rows.values[some]), np.tile(guess, (len(some), 1))
-    return np.array([ErrorSums.at(rows, some, each) for each in predictions])
+    rows = replace(rows, schema=model.schema)  # with its decision
+    own = ErrorSums.at(rows, some, model.predict(rows.values[some]))
+    return np.array([own, ErrorSums.of_guesses(rows, some, np.tile(guess, (len(some), 1)))])

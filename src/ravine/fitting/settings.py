@@ -36,6 +36,9 @@ class Settings:
     validation_share: float | None = None
     patience: int | None = None
     class_weights: ClassWeights = None
+    positive: str | None = None  # one of two classes
+    threshold: float | None = None
+    cost: tuple[float, float] | None = None  # of a miss, and of a false alarm
     seed: int = 0
     threads: int | None = None
 
@@ -49,6 +52,7 @@ class Settings:
             if name is not None and name not in known:
                 raise unknown(what, name, known)
         self._check_numbers()
+        self._check_cut()
         self._check_combination()
         self.applied_to(self.trainer_class())
 
@@ -101,6 +105,18 @@ class Settings:
         require(isinstance(seed, Integral) and 0 <= seed < 2**63, "The seed", seed, "0 or more")
         most = f"at most {MOST_MEMBERS}"
         require((self.members or 1) <= MOST_MEMBERS, "The number of members", self.members, most)
+
+    def _check_cut(self) -> None:
+        cut, cost = self.threshold, self.cost
+        inside = cut is None or (isinstance(cut, Real) and 0 < cut < 1)
+        require(inside, "The threshold", cut, "above 0 and below 1")
+        if cost is None:
+            return
+        pair = len(cost) == 2 and all(isinstance(x, Real) and 0 < x < math.inf for x in cost)
+        what = "two numbers above 0, that of a miss and that of a false alarm"
+        require(pair and 0 < cost[1] / sum(cost) < 1, "The costs", cost, what)
+        if cut is not None:
+            raise InputError("A threshold and costs both set the cut. Give only one of them.")
 
     def _check_combination(self) -> None:
         one_layer = not self.trainer_class.default_hidden

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ravine.maps.rows import MapPart, Search
 
 _CODES = 30  # the most distinct whole numbers that are taken for classes
+_RARE = 1 / 3  # the share of the rows below which one of two classes is shown as a rate
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,25 @@ class LabelStats:
     by_segment: float
     baseline: float = 0.0  # the same with no map: the commonest class's share, or 0
     rand_index: float | None = None  # adjusted, between the segments and the classes
+
+    @property
+    def rare(self) -> int | None:
+        """The place of a rare one of two classes. It is the commonest nowhere, so it has a rate."""
+        sizes = self.counts.sum(axis=0)
+        return (
+            int(sizes.argmin()) if len(sizes) == 2 and sizes.min() < _RARE * sizes.sum() else None
+        )
+
+    @property
+    def overall_rate(self) -> float:
+        """Of the rare class."""
+        return float(self.counts[:, self.rare].sum() / self.counts.sum())
+
+    def rates(self, groups: Ints | None = None) -> Floats:
+        """The rare class's share of each unit's rows, or each group's; NaN where there are none."""
+        counts = self.counts if groups is None else add_by(groups, self.counts)
+        sizes = counts.sum(axis=1)
+        return np.asarray(counts[:, self.rare] / np.where(sizes, sizes, np.nan))
 
     def values(self, groups: Ints | None = None) -> Floats:
         """Each unit's commonest class or mean, or each group's; NaN where no row has a label."""

@@ -36,7 +36,7 @@ class Profile:
     share: float
     units: int
     traits: tuple[Trait, ...]  # strongest first
-    label: str | None  # the commonest class with its share, or the mean
+    label: str | None  # the commonest class with its share, a rare class's rate, or the mean
 
 
 def profiles(
@@ -102,6 +102,12 @@ def _show(column: Column, value: float, spread: float) -> str:
 
 
 def _name_labels(labels: LabelStats, segments: Ints) -> list[str | None]:
+    if labels.rare is not None:
+        start = f"{labels.column.name} is {labels.column.levels[labels.rare]} in"
+        return [
+            None if np.isnan(rate) else f"{start} {rate:.1%} (overall {labels.overall_rate:.1%})"
+            for rate in labels.rates(segments)
+        ]
     names: list[str | None] = []
     for value, counts in zip(labels.values(segments), add_by(segments, labels.counts), strict=True):
         share = f" in {counts.max() / max(counts.sum(), 1):.0%}" if labels.column.levels else ""

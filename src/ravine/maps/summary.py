@@ -3,6 +3,9 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from ravine.arrays import Ints
 from ravine.maps.labels import LabelStats
 from ravine.maps.profiles import Profile
 from ravine.notices import worded
@@ -36,7 +39,7 @@ def describe(model: "MapModel") -> list[str]:
         f"{count(model.far, 'training row')}."
     )
     if model.labels:
-        lines.append(separation(model.labels, model.n_segments, model.labels.column.name))
+        lines.append(separation(model.labels, model.segments, model.labels.column.name))
     return lines + _segments(model)
 
 
@@ -60,8 +63,20 @@ def facts(model: "MapModel") -> dict[str, Any]:
         "segments": model.n_segments,
         "profiles": [asdict(profile) for profile in model.profiles],
         "label": labels
-        and {"column": labels.column.name} | {name: getattr(labels, name) for name in figures},
+        and {"column": labels.column.name}
+        | {name: getattr(labels, name) for name in figures}
+        | _rates(labels, model.segments),
         "notices": list(worded(model.notices)),
+    }
+
+
+def _rates(labels: LabelStats, segments: Ints) -> dict[str, Any]:
+    if labels.rare is None:
+        return {}
+    return {
+        "rare_class": labels.column.levels[labels.rare],
+        "overall_rate": labels.overall_rate,
+        "segment_rates": [None if np.isnan(x) else x for x in labels.rates(segments).tolist()],
     }
 
 
@@ -92,8 +107,14 @@ def measure(model: "MapModel") -> str:
     return "in standard deviations" if model.settings.scale else "in the columns' own units"
 
 
-def separation(labels: LabelStats, segments: int, name: str) -> str:
-    """How well the map separates its label."""
+def separation(labels: LabelStats, groups: Ints, name: str) -> str:
+    """How well the map separates its label. `groups` has each unit's segment."""
+    segments = groups.max() + 1
+    if labels.rare is not None:
+        rates, rare = labels.rates(groups), labels.column.levels[labels.rare]
+        text = f"{name} was kept out of training. It is {rare} in {labels.overall_rate:.1%} of rows"
+        among = f", and in {np.nanmin(rates):.1%} to {np.nanmax(rates):.1%} of a segment's"
+        return f"{text}{among * bool(segments > 1)}."
     start = f"{name} was kept out of training. The other rows of a row's unit"
     if not labels.column.levels:
         more = f", and those of its segment {labels.by_segment:.1%}" if segments > 1 else ""

@@ -1,7 +1,7 @@
 """A fitted regressor or classifier: a committee of networks, and the truth about its error."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, partial, reduce
 from operator import add
 from statistics import NormalDist
@@ -14,6 +14,7 @@ from ravine.arrays import Array, Bools, Floats, Ints
 from ravine.data.examples import read_weights
 from ravine.data.roles import Labelled
 from ravine.encoding.columns import Column, beyond_fences, to_values
+from ravine.encoding.decision import Decision, chosen
 from ravine.encoding.features import Encoder, Transform
 from ravine.encoding.outputs import probabilities
 from ravine.encoding.schema import LabelType, Schema, Task
@@ -21,6 +22,7 @@ from ravine.errors import InputError
 from ravine.files import FilePath
 from ravine.model import file, wording
 from ravine.model.domain import Domain
+from ravine.model.drift import Drift, Histograms, Move
 from ravine.model.intervals import Intervals
 from ravine.model.measures import ErrorSums
 from ravine.model.member import Member, chains_of
@@ -51,9 +53,15 @@ class Model:
     domain: Domain | None = None
     intervals: Intervals | None = None
     widenings: tuple[Widening, ...] = ()  # of the intervals, for new subjects and later times
+    decision: Decision | None = None  # for two classes
+    histograms: Histograms | None = None  # of the training rows; a file of format 1 has none
 
     def __post_init__(self) -> None:
         _check(self)
+        if len(self.classes) == 2 and not self.decision:  # as in a file of format 1
+            counts = self.summary.training.confusion if self.summary else None
+            sizes = np.ones(2) if counts is None else counts.sum(axis=1)
+            object.__setattr__(self, "decision", Decision.for_the_rarer(sizes))
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -61,7 +69,7 @@ class Model:
 
     @property
     def schema(self) -> Schema:
-        return Schema(self.columns, self.targets, self.offered, self.label_type, self.label_dtype)
+        return Schema(**{each.name: getattr(self, each.name) for each in fields(Schema)})
 
     @property
     def task(self) -> Task:
@@ -108,6 +116,10 @@ class Model:
         """rows x targets in the user's units, or rows x classes of probabilities."""
         return probabilities(self.scores(values)) if self.classes else self.scores(values)
 
+    def choose(self, chances: Floats) -> Ints:
+        """Each row's class, from its probabilities: the likeliest, or of two, by the cut."""
+        return chosen(chances, self.decision)
+
     def by_block(
         self, function: Callable[[Floats], Result], values: Floats, threads: int | None
     ) -> Result:
@@ -150,6 +162,10 @@ class Model:
         wild = beyond_fences(self.columns, values).any(axis=1)
         return np.asarray(wild | self.domain.outside(values) if self.domain else wild)
 
+    def moves(self, values: Floats) -> list[Move]:
+        """The inputs whose distribution in these rows clearly differs from that in training."""
+        return Drift(self.columns, self.histograms).add(values).moves
+
     def errors(self, frame: pd.DataFrame, threads: int | None = 1) -> ErrorSums:
         """On the rows that have a target, weighed by the fit's weight column if it is there."""
         weight = self.summary.split.weight if self.summary else None
@@ -163,7 +179,7 @@ class Model:
 
         def sums(rows: Ints) -> ErrorSums:
             predicted = self.by_block(self.predict, values[rows], threads)
-            return ErrorSums.of(truth[rows], predicted, bool(self.classes), weights[rows])
+            return ErrorSums.of(truth[rows], predicted, self.schema, weights[rows])
 
         return reduce(add, (sums(labelled[b]) for b in blocks(len(labelled), len(self.names))))
 
@@ -174,7 +190,7 @@ class Model:
         answers, added = partial(self.answers, coverage=coverage), dict[str, Array]()
         predicted, outside, *ends = self.by_block(answers, self.values(frame), threads)
         if self.classes:
-            added[f"predicted_{self.targets[0].name}"] = self.labels[predicted.argmax(axis=1)]
+            added[f"predicted_{self.targets[0].name}"] = self.labels[self.choose(predicted)]
         parts = {"probability" if self.classes else "predicted": predicted}
         parts |= zip(("lower", "upper"), ends, strict=False)
         for part, array in parts.items():
@@ -182,10 +198,10 @@ class Model:
         return pd.DataFrame(added | {"outside_training": outside}, frame.index)
 
     def describe(self) -> list[str]:
-        return wording.describe(self.targets, self.columns, self.members, self.summary)
+        return wording.describe(self.schema, self.members, self.summary)
 
     def facts(self) -> dict[str, Any]:
-        facts = wording.facts(self.targets, self.columns, self.members, self.summary)
+        facts = wording.facts(self.schema, self.members, self.summary)
         return {"task": self.task} | facts | {"notices": worded(self.notices)}
 
     def save(self, path: FilePath) -> None:
@@ -212,6 +228,10 @@ def _check(model: Model) -> None:
         _check_encoder(member.encoder, model.columns)
     if model.domain and model.domain.low.shape != (width,):
         raise ValueError("the training domain does not fit the columns")
+    if model.histograms and model.histograms.coded.tolist() != [
+        column.kind == "category" for column in model.columns
+    ]:
+        raise ValueError("the histograms do not fit the columns")
     if model.domain and model.domain.cloud:
         _check_encoder(model.domain.cloud.encoder, model.columns)
     for intervals in filter(None, [model.intervals, *(each.intervals for each in model.widenings)]):
@@ -223,6 +243,8 @@ def _check(model: Model) -> None:
         raise ValueError("the wider intervals do not fit the columns")
     if model.summary:
         model.summary.check(width, len(model.targets), classes)
+    if model.decision and classes != 2:
+        raise ValueError("it has a cut, but not two classes")
     if len(model.labels) != classes:
         raise ValueError("the classes are not of their stated type")
 

@@ -19,6 +19,7 @@ class Candidate:
     folds: int  # how many it ran in, before it was dropped or all were done
     share: float  # of the blend; the shares add up to 1
     linear: bool  # a linear model, whose error can stand beside the model's own
+    log_loss: float | None = None  # for classes, on the same rows as `error`
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,8 @@ class Summary:
         for each in filter(None, (self.training, self.validation, self.guess, self.known)):
             figures = {len(each.rms), len(each.mae), len(each.r2)}
             shape = (0, 0) if each.confusion is None else each.confusion.shape
+            if each.positive not in (None, *range(2 * (classes == 2))):
+                raise ValueError("its positive class is not one of two")
             if shape != (classes, classes) or figures != {0 if classes else targets}:
                 raise ValueError("its measures do not fit its targets")
         if len(self.importance) not in (0, columns) or self.stop not in STOPS:

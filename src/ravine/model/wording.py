@@ -6,15 +6,19 @@ from dataclasses import asdict
 from typing import Any
 
 from ravine.encoding.columns import Column
+from ravine.encoding.decision import Decision
+from ravine.encoding.schema import Schema
 from ravine.model.measures import Measures
 from ravine.model.member import Member
 from ravine.model.recipe import Recipe
 from ravine.model.summary import Dependence, Summary
+from ravine.notices import Notice
 from ravine.text import count, listing
 from ravine.training.loop import STOPS
 
 _ALIKE = {"subjects": "of one {}", "time": "near in {}"}
 _NEW = {"subjects": "new subjects", "time": "later times"}
+_FEW_FOUND, _FEWEST_POSITIVES = 0.5, 10  # a low recall, and the rows that it takes to tell one
 
 
 def figure(value: float | None) -> str:
@@ -26,6 +30,42 @@ def figure(value: float | None) -> str:
 
 def error_text(error: float | None, classes: bool) -> str:
     return f"{100 * error:.3g}%" if classes and error is not None else figure(error)
+
+
+def share_text(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def auc_text(auc: float | None) -> str:
+    return "-" if auc is None else f"{auc:.3f}"
+
+
+def cut_text(decision: Decision) -> str:
+    text = f"{'the usual' if decision.is_usual else 'a'} cut of {decision.cut:.4g}"
+    return text + (" (for costs of {:g} to {:g})".format(*decision.cost) if decision.cost else "")
+
+
+def decision_line(schema: Schema) -> str:
+    """The positive class and its cut, or "" unless there are two classes."""
+    if not (decision := schema.decision):
+        return ""
+    name = schema.targets[0].levels[decision.positive]
+    return f"The positive class is {name!r}. It is chosen above {cut_text(decision)}."
+
+
+def few_found(schema: Schema, measures: Measures | None) -> list[Notice]:
+    """A notice if the user left the cut alone, and it misses most of the positive class."""
+    decision = schema.decision
+    if not (decision and decision.is_usual and measures and measures.confusion is not None):
+        return []
+    counts, name = (
+        measures.confusion[decision.positive],
+        schema.targets[0].levels[decision.positive],
+    )
+    found, rows = int(counts[decision.positive]), int(counts.sum())
+    if rows < _FEWEST_POSITIVES or found >= _FEW_FOUND * rows:
+        return []
+    return [Notice("few_found", {"found": found, "rows": rows, "name": name})]
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
@@ -49,7 +89,11 @@ def measures_rows(names: Sequence[str], measures: dict[str, Measures]) -> list[l
     """A row of headings, then one for each of the measures and each of the targets named."""
     if any(each.confusion is not None for each in measures.values()):
         rows = [[k, error_text(m.error, True), figure(m.log_loss)] for k, m in measures.items()]
-        return [["", "Misclassified", "Log loss"], *rows]
+        if all(each.positive is None for each in measures.values()):
+            return [["", "Misclassified", "Log loss"], *rows]
+        for row, each in zip(rows, measures.values(), strict=True):
+            row += [auc_text(each.auc), share_text(each.recall), share_text(each.precision)]
+        return [["", "Misclassified", "Log loss", "AUC", "Recall", "Precision"], *rows]
     rows = [["", "RMS error", "Mean absolute error", "R²"]]
     for place, name in enumerate(names):
         for label, each in measures.items():
@@ -102,12 +146,8 @@ def _known(summary: Summary) -> str:
     return f"known {' and '.join(kinds[each.kind] for each in summary.dependence)}"
 
 
-def describe(
-    targets: Sequence[Column],
-    columns: Sequence[Column],
-    members: Sequence[Member],
-    summary: Summary | None,
-) -> list[str]:
+def describe(schema: Schema, members: Sequence[Member], summary: Summary | None) -> list[str]:
+    targets, columns = schema.targets, schema.columns
     classes, names = targets[0].levels, listing([target.name for target in targets])
     what = f"Classification of {names} into {len(classes)} classes" if classes else ""
     source = f", fitted on {count(summary.rows, 'row')}" if summary else ""
@@ -118,6 +158,7 @@ def describe(
         known = measures | {guess: summary.guess}
         lines += ["", *measures_table(targets, known), ""]
         lines += filter(None, [dependence_line(summary, bool(classes))])
+    lines += filter(None, [decision_line(schema)])
     lines += _networks(members)
     if summary:
         if "effective_weights" in summary.findings:
@@ -148,12 +189,8 @@ def _networks(members: Sequence[Member]) -> list[str]:
     ]
 
 
-def facts(
-    targets: Sequence[Column],
-    columns: Sequence[Column],
-    members: Sequence[Member],
-    summary: Summary | None,
-) -> dict[str, Any]:
+def facts(schema: Schema, members: Sequence[Member], summary: Summary | None) -> dict[str, Any]:
+    targets, columns = schema.targets, schema.columns
     names = targets[0].levels or tuple(target.name for target in targets)
     found: dict[str, Any] = {
         "targets": [target.name for target in targets],
@@ -162,6 +199,10 @@ def facts(
         "networks": len(members),
         "weights": sum(member.weight_count for member in members),
     }
+    if decision := schema.decision:
+        found |= {"positive": names[decision.positive], "threshold": decision.cut}
+        held = summary.validation if summary else None
+        found |= {"cost": decision.cost} | (held or Measures(0, 0)).finding
     if summary is None:
         return found
     found |= {"rows": summary.rows, "stop": summary.stop}

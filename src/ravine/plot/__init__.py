@@ -4,7 +4,7 @@ Where a plot takes X and y, the table that the model was fitted on gives its hel
 and any other table is predicted afresh. docs/reports.md lists them all.
 """
 
-from ravine.plot.classes import calibration, confusion, roc
+from ravine.plot.classes import calibration, confusion, precision_recall, roc
 from ravine.plot.diagram import network
 from ravine.plot.inputs import importance, response
 from ravine.plot.maps import hits, labels, plane, profiles, u_matrix
@@ -21,6 +21,7 @@ __all__ = [
     "labels",
     "network",
     "plane",
+    "precision_recall",
     "predictions",
     "profiles",
     "residual_histogram",

@@ -1,4 +1,4 @@
-"""A classifier's confusion matrix, ROC curves and calibration."""
+"""A classifier's confusion matrix, ROC curves, precision against recall, and calibration."""
 
 from typing import Any
 
@@ -6,11 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from ravine.arrays import Bools, Floats
 from ravine.data.examples import thinned
 from ravine.errors import InputError
 from ravine.evaluation.assessment import Assessment, assessed
-from ravine.plot.style import BLUE, GREY, INK, axes, class_label, legend, plain, series
+from ravine.plot.style import BLUE, GREY, INK, RED, axes, class_label, legend, plain, series
 
 MOST_CLASSES = 30  # in one plot
 NAMED_CURVES = 6
@@ -49,15 +48,16 @@ def confusion(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = Non
 
 
 def roc(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
-    """Each class against the rest, with the area under its curve. The hardest six are named."""
+    """The positive class, or each of many, against the rest. The hardest six are named."""
     assessment = _classified(model, X, y)
     ax, classes = axes(ax), assessment.model.classes
     rows = thinned(np.arange(len(assessment.codes)), _MOST_CELLS // len(classes))
-    codes, curves = assessment.codes[rows], []
-    for code in range(len(classes) == 2, len(classes)):
-        if 0 < (codes == code).sum() < len(codes):
-            false, true = roc_curve(codes == code, assessment.predicted[rows, code])
-            curves.append((np.trapezoid(true, false), code, false, true))
+    decision, curves = assessment.model.decision, []
+    for code in [decision.positive] if decision else range(len(classes)):
+        ranking = assessment.ranking_of(code, rows)
+        if (auc := ranking.auc) is not None:
+            false, true = ranking.rates
+            curves.append((auc, code, false, true))
     curves.sort(key=lambda curve: curve[:2])
     for rank, (area, code, false, true) in enumerate(curves[:MOST_CLASSES]):
         label = f"{class_label(assessment.model, classes[code])}: area {area:.3f}"
@@ -73,21 +73,34 @@ def roc(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> 
     return ax
 
 
-def roc_curve(members: Bools, scores: Floats) -> tuple[Floats, Floats]:
-    """The false and true positive rates, as the threshold falls past each distinct score."""
-    order = np.argsort(-scores)
-    ends = np.append(np.flatnonzero(np.diff(scores[order])), len(scores) - 1)
-    false, true = (np.append(0, np.cumsum(each[order])[ends]) for each in (~members, members))
-    return false / false[-1], true / true[-1]
+def precision_recall(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+    """For the positive one of two classes: what each cut finds, and how often it is right."""
+    assessment = _classified(model, X, y)
+    if not (decision := assessment.model.decision):
+        raise InputError("This plot is for two classes. For more, see roc and confusion.")
+    ax, own = axes(ax), assessment.measures
+    name = class_label(assessment.model, assessment.model.classes[decision.positive])
+    others, members = assessment.ranking.taken[:, 1:]
+    if members[-1]:
+        precision = members / (others + members)
+        ax.plot(members / members[-1], precision, color=BLUE, label="Each cut")
+        ax.axhline(precision[-1], color=GREY, linewidth=0.9, linestyle=":", label="Guessing")
+    if own.recall is not None and own.precision is not None:
+        ax.plot(own.recall, own.precision, "o", color=RED, label=f"Cut of {decision.cut:.3g}")
+    ax.set(xlabel=f"Rows of {name} found (recall)", ylabel="Right when picked (precision)")
+    _shares(ax)
+    if members[-1]:
+        legend(ax)
+    return ax
 
 
 def calibration(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
-    """How often a stated probability comes true: of the second class, or of the chosen one."""
+    """How often a stated probability comes true: of the positive class, or of the chosen one."""
     assessment = _classified(model, X, y)
     ax, classes, chances = axes(ax), assessment.model.classes, assessment.predicted
-    if len(classes) == 2:
-        stated, hits = chances[:, 1], assessment.codes == 1
-        what = class_label(assessment.model, classes[1])
+    if decision := assessment.model.decision:
+        stated, hits = chances[:, decision.positive], assessment.codes == decision.positive
+        what = class_label(assessment.model, classes[decision.positive])
     else:
         stated, hits = chances.max(axis=1), chances.argmax(axis=1) == assessment.codes
         what = "the chosen class"

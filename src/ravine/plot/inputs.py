@@ -62,9 +62,9 @@ def response(
 
 
 def outputs_to_draw(model: Model, curves: list[pd.DataFrame]) -> list[str]:
-    """The first target, the second of two classes, or the classes that these curves move most."""
+    """The first target, the positive class, or the classes that these curves move most."""
     if len(model.classes) < 3:
-        return [model.names[bool(model.classes)]]
+        return [model.names[model.decision.positive if model.decision else 0]]
     swings = np.sum([np.ptp(curve.to_numpy(), axis=0) for curve in curves], axis=0)
     return [model.classes[each] for each in np.sort(np.argsort(-swings)[:MOST_CURVES])]
 

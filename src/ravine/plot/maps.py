@@ -68,11 +68,20 @@ def plane(model: Any, column: str, *, ax: Axes | None = None) -> Axes:
 
 
 def labels(model: Any, *, ax: Axes | None = None) -> Axes:
-    """The commonest or the mean label among each unit's rows."""
+    """The commonest or the mean label among each unit's rows, or a rare class's rate."""
     fitted = cells.map_of(model)
     if fitted.labels is None:
         raise InputError("This map was fitted without a label.")
-    return draw_column(axes(ax), fitted, fitted.labels.column, fitted.labels.values())
+    ax, stats = axes(ax), fitted.labels
+    if stats.rare is None:
+        return draw_column(ax, fitted, stats.column, stats.values())
+    name = f"{plain(stats.column.name, 16)} = {plain(stats.column.levels[stats.rare], 16)}"
+    title, rates = f"% of {name} (overall {stats.overall_rate:.1%})", 100 * stats.rates()
+    # A few small units would otherwise use up the scale.
+    top = max(float(np.nanquantile(rates, 0.98)), 200 * stats.overall_rate)
+    cells.draw_numbers(ax, fitted, rates, title, _shades("Reds", 0.06), top=top)
+    ax.figure.axes[-1].axvline(100 * stats.overall_rate, color=INK)
+    return ax
 
 
 def _shades(name: str, palest: float) -> ListedColormap:

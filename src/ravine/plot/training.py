@@ -9,9 +9,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ravine.arrays import Floats, Ints
 from ravine.errors import InputError
-from ravine.evaluation.comparison import GUESSING, LINEAR, Comparison
+from ravine.evaluation.comparison import GUESSING, LINEAR, MISCLASSIFIED, Comparison
 from ravine.maps.model import MapModel
-from ravine.model.wording import error_text
 from ravine.plot import style
 from ravine.plot.style import BLUE, GREY, INK, MARKERS
 
@@ -53,7 +52,7 @@ def _curves(ax: Axes | None, epochs: Ints, curves: dict[str, Floats], measure: s
 
 def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
     """Each trainer's error on every split, and their mean, with any baseline that comes close."""
-    ax, errors, classes = style.axes(ax), _contenders(result), bool(result.targets[0].levels)
+    ax, errors = style.axes(ax), _contenders(result)
     stagger = np.linspace(0, 0.03 * errors.shape[1], len(errors))  # so that equal errors stay apart
     for row, (name, own) in enumerate(errors.items()):
         colour = GREY if name in (LINEAR, GUESSING) else BLUE
@@ -62,11 +61,11 @@ def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
             own, row + stagger, "o", color=colour, ms=5, mew=0, alpha=0.7, label="One split" * first
         )
         ax.plot(own.mean(), row, "|", color=INK, ms=14, mew=1.6, label="Mean" * first)
-        style.note(ax, error_text(own.mean(), classes), (own.mean(), row), (0, 9), ha="center")
+        style.note(ax, result.show(own.mean()), (own.mean(), row), (0, 9), ha="center")
     style.name_rows(ax, list(errors))
     ax.margins(x=0.1)
     ax.xaxis.set_major_locator(MaxNLocator(5))
-    _name_error(ax.xaxis, classes)
+    _name_error(ax.xaxis, result)
     style.legend(ax)
     return ax
 
@@ -81,19 +80,19 @@ def splits(result: Comparison, *, ax: Axes | None = None) -> Axes:
         ax.plot(own.index + 1, own, label=style.plain(name, 16), ms=5, linewidth=1, **look)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_xlabel("Split")
-    _name_error(ax.yaxis, bool(result.targets[0].levels))
+    _name_error(ax.yaxis, result)
     style.legend(ax, 4)
     return ax
 
 
 def _contenders(result: Comparison) -> pd.DataFrame:
     """A baseline far behind would squeeze the trainers' spread into a dot."""
-    errors, baselines = result.errors, [LINEAR, GUESSING]
+    errors, baselines = result.judged, [LINEAR, GUESSING]
     reach = 1.5 * errors.drop(columns=baselines).max().max()
     return errors.drop(columns=[name for name in baselines if errors[name].min() > reach])
 
 
-def _name_error(axis: Any, classes: bool) -> None:
-    axis.set_label_text("Misclassified" if classes else "RMS error")
-    if classes:
+def _name_error(axis: Any, result: Comparison) -> None:
+    axis.set_label_text(result.criterion[0].upper() + result.criterion[1:])
+    if result.criterion == MISCLASSIFIED:
         axis.set_major_formatter(PercentFormatter(1))

@@ -5,16 +5,16 @@ import pandas as pd
 
 from ravine import plot
 from ravine.evaluation.comparison import GUESSING, LINEAR, Comparison
-from ravine.model.wording import error_text, guessing, r2_text
+from ravine.model.wording import auc_text, error_text, guessing, r2_text
 from ravine.report.page import Bar, Origin, Page, Picture, Section, Table, Verdict
 from ravine.report.pictures import picture
 from ravine.report.tables import short
-from ravine.report.verdict import against
+from ravine.report.verdict import GUESSING_RATE, about_probabilities, against
 from ravine.text import count
 
 
 def comparison_page(result: Comparison, origin: Origin) -> Page:
-    errors, classes = result.errors, bool(result.targets[0].levels)
+    errors, classes = result.judged, bool(result.targets[0].levels)
     parts: list[Picture | Table] = [
         picture(
             "Each trainer's spread",
@@ -31,11 +31,14 @@ def comparison_page(result: Comparison, origin: Origin) -> Page:
         ),
         _summary(result),
     ]
-    rows = [
-        [str(n + 1), *(error_text(e, classes) for e in row)]
-        for n, row in enumerate(errors.to_numpy())
-    ]
-    every = Table("", "", ["Split", *map(short, errors)], rows, "n" + "f" * errors.shape[1])
+    rows = [[str(n + 1), *map(result.show, row)] for n, row in enumerate(errors.to_numpy())]
+    every = Table(
+        "",
+        f"The {result.criterion}.",
+        ["Split", *map(short, errors)],
+        rows,
+        "n" + "f" * errors.shape[1],
+    )
     sections = [Section("The error and its spread", "", parts), Section("Every split", "", [every])]
     if notes := [*origin.reading, *result.notices]:
         sections.append(Section("How the table was read", "", notes=notes))
@@ -57,17 +60,20 @@ def _summary(result: Comparison) -> Table:
 
 
 def _verdict(result: Comparison, classes: bool) -> Verdict:
-    errors = result.errors
+    errors, show = result.judged, result.show
     means = errors.mean().sort_values(kind="stable")
     best, *others = (name for name in means.index if name not in (LINEAR, GUESSING))
     names = {LINEAR: "A linear model", GUESSING: guessing(classes)}
-    error = error_text(means[best], classes)
+    error = show(means[best])
     does = (
         f"misclassifies {error} of {result.scored_on}"
         if classes
         else f"has an RMS error of {error} on {result.scored_on}"
     )
     gain = against(means[best], means[GUESSING], names[GUESSING].lower())
+    headline = f"{short(best)!r} {'does best, and ' * bool(others)}{does}. That is {gain}."
+    if result.positive is not None:
+        headline, names[GUESSING] = _two_classes(result, best, bool(others)), GUESSING_RATE
     cautions = ["The splits share their training rows, so the spread understates the uncertainty."]
     if others:
         cautions.append("The best of several is a little lucky. Its true error may be larger.")
@@ -78,20 +84,31 @@ def _verdict(result: Comparison, classes: bool) -> Verdict:
             0, f"The errors are weak estimates: a split tests as few as {count(fewest, 'row')}."
         )
     return Verdict(
-        headline=f"{short(best)!r} {'does best, and ' * bool(others)}{does}. That is {gain}.",
+        headline=headline,
         details=[
             *filter(None, [result.finding]),
-            f"From split to split it ranges from {error_text(errors[best].min(), classes)} to "
-            f"{error_text(errors[best].max(), classes)}.",
+            f"From split to split its {result.criterion} ranges from {show(errors[best].min())} to "
+            f"{show(errors[best].max())}.",
             *(_duel(errors, best, other, repr(short(other))) for other in others[:1]),
             _duel(errors, best, LINEAR, "a model with no hidden layer ('linear')"),
         ],
         cautions=cautions,
-        measure=f"Mean {'share misclassified' if classes else 'RMS error'} (less is better)",
+        measure=f"Mean {result.criterion} (less is better)",
         bars=[
-            Bar(names.get(name, short(name)), mean, error_text(mean, classes), name == best)
+            Bar(names.get(name, short(name)), mean, show(mean), name == best)
             for name, mean in means.items()
         ],
+    )
+
+
+def _two_classes(result: Comparison, best: str, several: bool) -> str:
+    """A headline that judges the probabilities, as a rare class leaves few rows to get right."""
+    own, guess = result.table.loc[best], result.table.loc[GUESSING]
+    loss = about_probabilities(own["log_loss"], guess["log_loss"], own["auc"])
+    auc = "" if np.isnan(own["auc"]) else f", with an AUC of {auc_text(own['auc'])}"
+    return (
+        f"{short(best)!r} {'does best, and ' * several}misclassifies "
+        f"{error_text(own['mean'], True)} of {result.scored_on}{auc}. {loss}"
     )
 
 

@@ -10,7 +10,7 @@ from ravine import plot
 from ravine.evaluation.assessment import Assessment
 from ravine.model.model import Model
 from ravine.plot import classes, diagram, inputs, regression, style
-from ravine.report import tables
+from ravine.report import decisions, tables
 from ravine.report.page import Origin, Page, Picture, Section, Table
 from ravine.report.pictures import picture
 from ravine.report.verdict import COVERAGE, verdict
@@ -35,6 +35,7 @@ def fit_page(assessment: Assessment, origin: Origin) -> Page:
     worst = "Check these first: a large miss is often a mistake in the table."
     sections = [
         _errors(assessment),
+        *_moves(assessment),
         _inputs(assessment),
         Section("The worst rows", worst, [tables.worst_rows(assessment)]),
         _networks(model),
@@ -57,6 +58,7 @@ def _errors(assessment: Assessment) -> Section:
     if model.classes:
         parts += [
             *_class_pictures(assessment),
+            *(decisions.gains(assessment) if model.decision else ()),
             tables.errors(assessment),
             tables.by_class(assessment),
         ]
@@ -99,7 +101,7 @@ def _class_pictures(assessment: Assessment) -> list[Picture]:
     number = len(assessment.model.classes)
     some = f" These are the {classes.MOST_CLASSES} classes with the most mistakes."
     hardest = f" The {classes.NAMED_CURVES} hardest classes are named."
-    return [
+    pictures = [
         picture(
             "Confusion matrix",
             "Rows on the diagonal are right. The shade is a cell's share of its true class."
@@ -120,6 +122,20 @@ def _class_pictures(assessment: Assessment) -> list[Picture]:
             lambda ax: plot.calibration(assessment, ax=ax),
         ),
     ]
+    if assessment.model.decision:
+        caption = "A lower cut finds more of the class, and is right for fewer of its picks."
+        draw = partial(plot.precision_recall, assessment)
+        pictures.insert(2, picture("Precision against recall", caption, lambda ax: draw(ax=ax)))
+    return pictures
+
+
+def _moves(assessment: Assessment) -> list[Section]:
+    if assessment.source != "given" or not assessment.model.histograms:
+        return []
+    if not assessment.moves:
+        return [Section("Since training", "No input's distribution has clearly moved.")]
+    lead = "These inputs have clearly moved, so the error that the fit stated may no longer hold."
+    return [Section("Since training", lead, [tables.moves(assessment)])]
 
 
 def _inputs(assessment: Assessment) -> Section:

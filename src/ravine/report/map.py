@@ -45,7 +45,7 @@ def _verdict(model: MapModel) -> Verdict:
         bars = [Bar(label, value, f"{value:.3g}", own) for label, value, own in distances]
     details += [summary.expectation(model)] if model.optimism else []
     if labels := model.labels:
-        details.append(summary.separation(labels, found, repr(short(labels.column.name))))
+        details.append(summary.separation(labels, model.segments, repr(short(labels.column.name))))
     if found == 1:
         details.append("To divide it all the same, give a number of segments (--segments).")
     if (missed := model.errors["topographic_error"]) is not None:
@@ -104,6 +104,9 @@ def _overview(model: MapModel) -> Section:
     if model.labels and model.labels.counts.any():
         column = model.labels.column
         caption = f"The {'commonest' if column.levels else 'mean'} among each unit's rows. "
+        if model.labels.rare is not None:
+            caption = "The rare class's rate among each unit's rows; the line on the scale is the "
+            caption += "overall rate. A unit of few rows can be high by chance. "
         caption += "The map never saw this column."
         keys = 0.1 * min(len(column.levels), 10) * any(len(each) > 12 for each in column.levels)
         title = f"Label: {short(column.name)}"

@@ -13,6 +13,7 @@ from ravine.model.model import Model
 from ravine.model.summary import Summary
 from ravine.model.wording import (
     candidate_heading,
+    decision_line,
     error_text,
     guessing,
     held_out_measures,
@@ -52,7 +53,8 @@ def errors(assessment: Assessment) -> Table:
     known |= {guessing(bool(model.classes)): guess}
     heads, *rows = measures_rows([short(name) for name in model.names[:_MOST_TARGETS]], known)
     if model.classes:
-        return Table("All the errors", "", heads, rows, "nff", "half")
+        size = "wide" if model.decision else "half"
+        return Table("All the errors", decision_line(model.schema), heads, rows, "nfffff", size)
     caption = f"In the target's own units. {first_of(_MOST_TARGETS, len(model.names), 'targets')}"
     return Table("All the errors", caption, heads, rows, "nfff")
 
@@ -76,6 +78,16 @@ def by_class(assessment: Assessment) -> Table:
     ]
     caption = f"The hardest first. {first_of(len(rows), len(names), 'classes')}"
     return Table("Class by class", caption, heads, rows, "nfffn")
+
+
+def moves(assessment: Assessment) -> Table:
+    rows = [
+        [short(each.column), each.where, f"{each.training_share:.0%}", f"{each.share:.0%}"]
+        for each in assessment.moves[:MOST_COLUMNS]
+    ]
+    caption = f"The furthest moved first. {first_of(len(rows), len(assessment.moves), 'inputs')}"
+    heads = ["Input", "Rows where it is", "In training", "Now"]
+    return Table("", caption, heads, rows, "ntff")
 
 
 def worst_rows(assessment: Assessment) -> Table:
@@ -124,7 +136,7 @@ def _number_miss(truth: float, predicted: float, rms: float | None) -> list[str]
 
 
 def _class_miss(model: Model, code: int, chances: Floats) -> list[str]:
-    names = model.classes[code], model.classes[chances.argmax()]
+    names = model.classes[code], model.classes[model.choose(chances[None])[0]]
     return [*map(short, names), f"{chances[code]:.1%}" if chances[code] >= 0.001 else "under 0.1%"]
 
 

@@ -5,15 +5,18 @@ import numpy as np
 from ravine.data.examples import thinned
 from ravine.data.split import is_truth_table
 from ravine.evaluation.assessment import Assessment
-from ravine.model.measures import Measures, measure
+from ravine.model.measures import Measures, measure_guesses
 from ravine.model.model import Model
 from ravine.model.summary import Summary
-from ravine.model.wording import dependence_line, error_text, figure, guessing
+from ravine.model.wording import dependence_line, error_text, few_found, figure, guessing
+from ravine.report import decisions
 from ravine.report.page import Bar, Verdict
 from ravine.text import count, listing, shortened
 from ravine.training.loop import STOPS
 
 COVERAGE = 0.9
+_USEFUL_AUC = 0.55
+GUESSING_RATE = "Guessing the overall rate"
 _ROWS = {
     "held-out": "rows that it had not seen",
     "training": "its training rows",
@@ -24,12 +27,17 @@ _ROWS = {
 def verdict(assessment: Assessment) -> Verdict:
     model, (own, guess) = assessment.model, measures(assessment)
     classes = bool(model.classes)
-    errors = {"This model": own.error} | _linear(assessment) | {guessing(classes): guess.error}
+    errors = {"This model": own.error} | _linear(assessment, "error")
+    errors |= {guessing(classes): guess.error}
     headline = _headline(assessment, own, guess)
     what = "Rows misclassified" if classes else "RMS error"
     bars = [
         Bar(k, error, error_text(error, classes), k == "This model") for k, error in errors.items()
     ]
+    if model.decision and own.log_loss is not None and guess.log_loss:
+        what, losses = "Log loss of the probabilities", {"This model": own.log_loss}
+        losses |= _linear(assessment, "log_loss") | {GUESSING_RATE: guess.log_loss}
+        bars = [Bar(k, loss, figure(loss), k == "This model") for k, loss in losses.items()]
     if len(shares := _shares(model, own, guess)) > 1:  # their units may differ, so none is added up
         low, high = min(shares.values()), max(shares.values())
         headline = f"On {_ROWS[assessment.source]}, the model's error is {low:.1%} to {high:.1%} "
@@ -53,15 +61,25 @@ def measures(assessment: Assessment) -> tuple[Measures, Measures]:
     if summary and summary.validation and assessment.source == "held-out":
         return summary.validation, summary.guess
     own = summary.training if summary and assessment.source == "training" else assessment.measures
-    return own, measure(examples, rows, examples.guess(rows, len(rows)))
+    return own, measure_guesses(examples, rows, examples.guess(rows, len(rows)))
 
 
-def against(error: float, baseline: float, name: str) -> str:
+def against(error: float, baseline: float, name: str, what: str = "error") -> str:
     """Such as "77% less error than guessing the mean"."""
     if error >= 0.995 * baseline:
         return f"no better than {name}"
     gain = 100 * (1 - error / baseline)
-    return f"{'over 99' if 99 < gain < 100 else f'{gain:.0f}'}% less error than {name}"
+    return f"{'over 99' if 99 < gain < 100 else f'{gain:.0f}'}% less {what} than {name}"
+
+
+def about_probabilities(log_loss: float, guess: float, auc: float | None) -> str:
+    """A sentence. Probabilities that are too sure, or tilted, may still put the rows in order."""
+    gain = against(log_loss, guess, "guessing", "log loss")
+    if not gain.startswith("no"):
+        return f"Its probabilities have {gain}."
+    if (auc or 0) >= _USEFUL_AUC:
+        return "Trust the order of its probabilities more than their size."
+    return f"Its probabilities are {gain}."
 
 
 def _headline(assessment: Assessment, own: Measures, guess: Measures) -> str:
@@ -69,24 +87,35 @@ def _headline(assessment: Assessment, own: Measures, guess: Measures) -> str:
     name = guessing(bool(model.classes)).lower()
     gain = against(own.error, guess.error, name)
     # The fit's own test knows how much of a gain chance could explain.
-    if assessment.source == "held-out" and any(n.kind == "no_gain" for n in model.notices):
+    guesses = assessment.source == "held-out" and any(n.kind == "no_gain" for n in model.notices)
+    if guesses:
         gain = f"no better than {name}"
     if model.classes:
         right = f"{np.floor(1000 * (1 - own.error) + 0.5) / 10:g}%"
         right = "over 99.9%" if own.error and right == "100%" else right
-        return f"The model gets the class right for {right} of {where}. That is {gain}."
+        text = f"The model gets the class right for {right} of {where}."
+        if guesses or own.log_loss is None or guess.log_loss is None:
+            return f"{text} That is {gain}."
+        # Where one class is rare, hardly any model is right more often than guessing.
+        loss = about_probabilities(own.log_loss, guess.log_loss, own.auc)
+        if own.auc is not None and own.error:
+            return (
+                f"On {where}, the model ranks a row of {decisions.positive_name(assessment)} above "
+                f"another {own.auc:.0%} of the time (AUC), where guessing gets 50%. {loss}"
+            )
+        return f"{text} {loss}" if gain.startswith("no") else f"{text} That is {gain}."
     what = "RMS error over all targets" if len(model.targets) > 1 else "RMS error"
     return f"The model is typically off by {figure(own.error)} ({what}) on {where}. That is {gain}."
 
 
-def _linear(assessment: Assessment) -> dict[str, float]:
-    """The linear candidate, if it was scored on the same rows as the model."""
+def _linear(assessment: Assessment, measure: str) -> dict[str, float]:
+    """The linear candidate's error or log loss, if it was scored on the same rows as the model."""
     summary = assessment.model.summary
     if not summary or assessment.source != "held-out":
         return {}
     folds = max((each.folds for each in summary.candidates), default=0)
     errors = [
-        each.error
+        getattr(each, measure)
         for each in summary.candidates
         if each.linear and each.folds == folds and each.share < 1
     ]
@@ -98,6 +127,9 @@ def _details(assessment: Assessment, own: Measures) -> list[str]:
     model, details = assessment.model, []
     if model.summary and (found := dependence_line(model.summary, bool(model.classes))):
         details.append(found)
+    if model.decision:
+        details += [*decisions.at_the_cut(assessment, own), *decisions.tenth_line(assessment)]
+        details.append(f"It misclassifies {error_text(own.error, True)} of the rows.")
     if not model.classes:
         ends = assessment.interval(thinned(np.arange(len(assessment.rows)), 2000), COVERAGE)
         misses = np.abs(assessment.truth - assessment.predicted)
@@ -139,17 +171,24 @@ def _method(assessment: Assessment) -> str:
 
 
 def _cautions(assessment: Assessment) -> list[str]:
-    model, examples, cautions = assessment.model, assessment.examples, []
+    model, examples, cautions = assessment.model, assessment.examples, [*assessment.remarks]
     complete = is_truth_table(examples)
+    if moved := [shortened(each.column, 40) for each in assessment.moves]:
+        cautions.append(f"The distribution of {listing(moved)} has moved since training.")
     if assessment.source == "training" and not complete:
         cautions.append("These are the rows that it trained on. Expect a larger error on new rows.")
     if assessment.source == "given":
         cautions.append("If the model trained on any of these rows, these figures flatter it.")
     # What the fit left out is told with the columns.
-    cautions += [str(notice) for notice in model.notices if not notice.is_omission]
+    notices = [notice for notice in model.notices if not notice.is_omission]
+    if assessment.source == "given":  # these rows tell afresh what the cut finds
+        notices = [notice for notice in notices if notice.kind != "few_found"]
+        notices += few_found(model.schema, assessment.measures)
+    cautions += map(str, notices)
     if model.summary:
         cautions += _about_training(model.summary, bool(model.classes))
-    cautions += _weak_classes(assessment) if model.classes else []
+    if model.classes and not any(notice.kind == "few_found" for notice in notices):
+        cautions += _weak_classes(assessment)
     if model.summary and model.summary.split.class_weights:
         cautions.append("Class weights tilt its probabilities on purpose, so they are not chances.")
     if complete:

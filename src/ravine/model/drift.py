@@ -1,0 +1,170 @@
+"""Whether an input's distribution has moved since training, by counts of rows in a few bins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from ravine.arrays import Bools, Floats, Ints
+from ravine.encoding.columns import Column
+from ravine.text import shortened
+
+_MARKS = 9  # of a column: the cuts between its tenths, or its commonest categories
+_FEWEST = 5  # rows in a bin, so that none gives a row away
+_SAMPLE = 20_000  # rows that are enough to place the marks
+# A move is clear if it is both large and beyond chance. Large is a change of 5 points in the share
+# of some bins, with a Cohen's h of 0.3: as when a normal input moves by 0.4 standard deviations.
+_LEAST_CHANGE, _LEAST_H = 0.05, 0.3
+_CHANCE = 0.01  # a bound on that of any false alarm in a table. The true one is far lower.
+_MOST_TOLD = 10
+
+
+@dataclass(frozen=True)
+class Move:
+    """The share of an input's rows that has changed most."""
+
+    column: str
+    where: str  # such as "above 45"
+    share: float
+    training_share: float
+
+    def __str__(self) -> str:
+        return (
+            f"{shortened(self.column, 60)!r} has moved since training: it is {self.where} in "
+            f"{self.share:.0%} of these rows, against {self.training_share:.0%} then."
+        )
+
+
+def told(moves: Sequence[Move]) -> list[str]:
+    more = len(moves) - _MOST_TOLD
+    return [*map(str, moves[:_MOST_TOLD]), *[f"So have {more:,} more inputs."] * (more > 0)]
+
+
+@dataclass(frozen=True, eq=False)
+class Histograms:
+    """Each column's rows, counted by bin. Those of different rows add with +."""
+
+    marks: Floats  # columns x marks: a number's rising cuts, or a category's codes; inf if unused
+    coded: Bools  # for each column, whether it is a category
+    counts: Ints  # columns x (marks + 2): up to each cut or of each code, the other rows, the gaps
+
+    def __post_init__(self) -> None:
+        columns, marks = self.marks.shape
+        if (self.coded.shape, self.counts.shape) != ((columns,), (columns, marks + 2)):
+            raise ValueError("the parts of the histograms do not fit together")
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], values: Floats) -> "Histograms":
+        marks = np.full((len(columns), _MARKS), np.inf)
+        rows = np.random.default_rng(0).permutation(len(values))[:_SAMPLE]
+        for place, column in enumerate(columns):
+            cells = values[rows, place]
+            found = (_commonest if column.kind == "category" else _cuts)(cells[~np.isnan(cells)])
+            marks[place, : len(found)] = found
+        coded = np.array([column.kind == "category" for column in columns])
+        return cls(marks, coded, np.zeros((len(columns), _MARKS + 2), int)).counting(values)
+
+    def counting(self, values: Floats) -> "Histograms":
+        """The same bins, with these rows in place of its own."""
+        filled = len(values) - np.count_nonzero(np.isnan(values), axis=0)
+        marked = np.zeros(self.marks.shape, int)
+        for own, test in (~self.coded, np.less_equal), (self.coded, np.equal):
+            cells = np.ascontiguousarray(values.T[own])
+            for number, marks in enumerate(self.marks[own].T):
+                marked[own, number] = np.count_nonzero(test(cells, marks[:, None]), axis=1)
+        marked[~self.coded] = np.diff(marked[~self.coded], prepend=0)
+        rest = filled - marked.sum(axis=1)
+        return replace(self, counts=np.column_stack([marked, rest, len(values) - filled]))
+
+    def __add__(self, other: "Histograms") -> "Histograms":
+        return replace(self, counts=self.counts + other.counts)
+
+    def moves(self, new: "Histograms", columns: Sequence[Column]) -> list[Move]:
+        """The inputs whose `new` rows clearly differ from these, the furthest moved first."""
+        # Each stretch of neighbouring bins is tried, and the gaps. A category's bins go singly.
+        width = self.counts.shape[1]
+        starts, ends = np.transpose([*combinations(range(width), 2), (width - 1, width)])
+        (old, olds), (now, nows) = (each._within(starts, ends) for each in (self, new))
+        if not (olds and nows):
+            return []
+        before, after = old / olds, now / nows
+        sizes = 2 * np.abs(np.arcsin(np.sqrt(after)) - np.arcsin(np.sqrt(before)))
+        clear = (sizes >= _LEAST_H) & (np.abs(after - before) >= _LEAST_CHANGE)
+        clear &= _evidence(old, olds, now, nows) > np.log(2 * old.size / _CHANCE)
+        clear &= ~self.coded[:, None] | (ends - starts == 1)
+        # It is told by a stretch that has gained rows, if one has, and by the largest change.
+        appeal = np.where(clear, np.abs(after - before) + (after > before), 0)
+        best, moves = appeal.argmax(axis=1), []
+        for place in np.argsort(-(sizes * clear).max(axis=1), kind="stable"):
+            if clear[place, at := best[place]]:
+                where = self._where(columns[place], place, starts[at], ends[at])
+                shares = float(after[place, at]), float(before[place, at])
+                moves.append(Move(columns[place].name, where, *shares))
+        return moves
+
+    def _within(self, starts: Ints, ends: Ints) -> tuple[Ints, int]:
+        """columns x stretches: the rows in each; and all the rows."""
+        below = np.pad(self.counts.cumsum(axis=1), ((0, 0), (1, 0)))
+        return below[:, ends] - below[:, starts], int(below[0, -1])
+
+    def _where(self, column: Column, place: int, start: int, end: int) -> str:
+        edges = [-np.inf, *self.marks[place], np.inf]
+        if end == len(edges):
+            return "empty"
+        low, high = edges[start], edges[end]
+        if self.coded[place]:
+            known = high < len(column.levels)
+            return repr(shortened(column.show(high), 40)) if known else "a rare or new category"
+        if np.isinf(low):
+            return "filled" if np.isinf(high) else f"at most {column.show(high)}"
+        upper = f" and at most {column.show(high)}" if np.isfinite(high) else ""
+        return f"above {column.show(low)}{upper}"
+
+
+class Drift:
+    """Watches new rows, a chunk at a time. Without the training's histograms it finds nothing."""
+
+    def __init__(self, columns: Sequence[Column], training: Histograms | None) -> None:
+        self.columns, self.training = columns, training
+        self.seen = training and training.counting(np.empty((0, len(columns))))
+
+    def add(self, values: Floats) -> "Drift":
+        if self.seen:
+            self.seen += self.seen.counting(values)
+        return self
+
+    @property
+    def moves(self) -> list[Move]:
+        return self.training.moves(self.seen, self.columns) if self.training and self.seen else []
+
+
+def _commonest(codes: Floats) -> Floats:
+    """The codes of the commonest categories. New ones share a bin with the rest."""
+    found, counts = np.unique(codes[codes >= 0], return_counts=True)
+    order = np.argsort(-counts, kind="stable")[:_MARKS]
+    return np.asarray(found[order[counts[order] >= _FEWEST]])
+
+
+def _cuts(cells: Floats) -> Floats:
+    """About the tenths, each half way between two different values."""
+    cells = np.sort(cells)
+    steps = np.flatnonzero(np.diff(cells)) + 1  # the rows below each possible cut
+    steps = steps[(steps >= _FEWEST) & (steps <= len(cells) - _FEWEST)]
+    if not len(steps):
+        return np.empty(0)
+    tenths = np.linspace(0, len(cells), _MARKS + 2)[1:-1]
+    chosen = np.unique(steps[np.abs(steps - tenths[:, None]).argmin(axis=1)])
+    chosen = chosen[np.diff(chosen, prepend=0) >= _FEWEST]
+    return np.asarray((cells[chosen - 1] + cells[chosen]) / 2)
+
+
+def _evidence(old: Ints, olds: int, new: Ints, news: int) -> Floats:
+    """The log of the likelihood ratio that two shares differ. Chance passes x about e^-x times."""
+
+    def likelihood(inside: Ints, rows: int) -> Floats:
+        counts = np.array([inside, rows - inside])
+        return np.asarray((counts * np.log(np.maximum(counts, 1) / rows)).sum(axis=0))
+
+    apart = likelihood(old, olds) + likelihood(new, news)
+    return np.asarray(apart - likelihood(old + new, olds + news))

@@ -1,0 +1,56 @@
+"""How well scores rank the rows of one class above the rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ravine.arrays import Bools, Floats
+
+# Beyond four times so many different scores, neighbours are merged into these groups. None
+# holds over 1 in 15,000 of either class, so the area hardly moves, however rare the class.
+_GROUPS = 2**15
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The weight of each class at each score. Those of different rows add with +."""
+
+    scores: Floats  # distinct, and falling
+    weights: Floats  # 2 x scores: of the other rows, and of the class's
+
+    @classmethod
+    def of(cls, members: Bools, scores: Floats, weights: Floats) -> "Ranking":
+        return cls._tallied(scores, np.array([weights * ~members, weights * members]))
+
+    def __add__(self, other: "Ranking") -> "Ranking":
+        scores = np.concatenate([self.scores, other.scores])
+        return self._tallied(scores, np.hstack([self.weights, other.weights]))
+
+    @classmethod
+    def _tallied(cls, scores: Floats, weights: Floats) -> "Ranking":
+        rising, places = np.unique(-scores, return_inverse=True)
+        found = cls(-rising, np.array([np.bincount(places, w, len(rising)) for w in weights]))
+        if len(rising) <= 4 * _GROUPS:
+            return found
+        # A score that crosses from one group into the next stays alone, so a common tie stays one.
+        crosses = np.diff((found.rates.mean(axis=0) * _GROUPS).astype(int)) > 0
+        starts = np.flatnonzero(crosses | np.append(True, crosses[:-1]))
+        middles = (starts + np.append(starts[1:], len(rising)) - 1) // 2
+        return cls(found.scores[middles], np.add.reduceat(found.weights, starts, axis=1))
+
+    @property
+    def taken(self) -> Floats:
+        """2 x (scores + 1): each side's weight, from 0, as the cut falls past each score."""
+        return np.pad(self.weights.cumsum(axis=1), ((0, 0), (1, 0)))
+
+    @property
+    def rates(self) -> Floats:
+        """The same as shares: the false and the true positive rates of the ROC curve."""
+        taken = self.taken
+        return np.asarray(taken / np.where(taken[:, -1:], taken[:, -1:], 1))
+
+    @property
+    def auc(self) -> float | None:
+        """The chance that a row of the class outranks another row. None if either is lacking."""
+        false, true = self.rates
+        return float(np.trapezoid(true, false)) if false[-1] and true[-1] else None

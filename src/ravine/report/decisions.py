@@ -1,0 +1,80 @@
+"""For two classes: what the cut finds, what another would, and that in words."""
+
+import numpy as np
+
+from ravine.evaluation.assessment import Assessment
+from ravine.model.measures import Measures
+from ravine.model.wording import cut_text, figure, share_text
+from ravine.report.page import Table
+from ravine.text import shortened
+
+_PARTS = 10
+
+
+def positive_name(assessment: Assessment) -> str:
+    model = assessment.model
+    assert model.decision is not None
+    return repr(shortened(model.classes[model.decision.positive], 40))
+
+
+def gains(assessment: Assessment) -> list[Table]:
+    """The rows by tenths, the likeliest first. Rows with equal scores are shared out evenly."""
+    ranking, name = assessment.ranking, positive_name(assessment)
+    if ranking.auc is None or len(assessment.rows) < _PARTS:
+        return []
+    taken, members = ranking.taken.sum(axis=0), ranking.taken[1]
+    ends, rate = np.linspace(0, taken[-1], _PARTS + 1), members[-1] / taken[-1]
+    so_far = np.interp(ends, taken, members)
+    lowest = ranking.scores[np.searchsorted(taken[1:-1], ends[1:] * (1 - 1e-12))]
+    rows = [
+        [
+            f"{part + 1}",
+            share_text(lowest[part]),
+            share_text((so_far[part + 1] - so_far[part]) / ends[1]),
+            share_text(so_far[part + 1] / members[-1]),
+            share_text(precision := so_far[part + 1] / ends[part + 1]),
+            f"{precision / rate:.2f}",
+        ]
+        for part in range(_PARTS)
+    ]
+    heads = ["Tenth", "Lowest probability", f"Rate of {name}"]
+    heads += ["Found so far (recall)", "Rate so far (precision)", "Lift so far"]
+    caption = (
+        f"The rows in order of their probability of {name}, the highest first. To act on the rows "
+        f"down to a tenth, take its lowest probability as the threshold. The lift is the rate so "
+        f"far over that of all the rows, which is {share_text(rate)}."
+    )
+    return [Table("Gains by tenths", caption, heads, rows, "nfffff")]
+
+
+def at_the_cut(assessment: Assessment, own: Measures) -> list[str]:
+    """What the model's cut finds, and what that costs if the user gave costs."""
+    decision, name = assessment.model.decision, positive_name(assessment)
+    assert decision is not None
+    if own.recall is None:
+        return []
+    text = f"At {cut_text(decision)}, it finds {share_text(own.recall)} of the rows of {name}"
+    if own.precision is not None:
+        text += f", and is right for {share_text(own.precision)} of those that it picks"
+    if not decision.cost:
+        return [f"{text}."]
+    miss, alarm = decision.cost
+    others, members = assessment.ranking.taken[:, -1] / assessment.ranking.weights.sum()
+    missed = members * (1 - own.recall)
+    cost = miss * missed + alarm * max(own.error - missed, 0)
+    return [
+        f"{text}.",
+        f"Its mistakes cost {figure(cost)} a row, against {figure(miss * members)} for picking no "
+        f"row and {figure(alarm * others)} for picking all.",
+    ]
+
+
+def tenth_line(assessment: Assessment) -> list[str]:
+    """What acting on the likeliest tenth gives, where the positive class is scarce."""
+    taken = assessment.ranking.taken
+    rows, members = taken.sum(axis=0), taken[1]
+    if not 0 < members[-1] < rows[-1] / 3 or len(assessment.rows) < _PARTS:
+        return []
+    share = np.interp(rows[-1] / _PARTS, rows, members) / members[-1]
+    name = positive_name(assessment)
+    return [f"The tenth of the rows that it ranks highest holds {share:.0%} of those of {name}."]
