@@ -162,3 +162,21 @@ def test_the_wrong_model_is_refused(regressor, classifier, ax):
     ]:
         with pytest.raises(ravine.InputError, match=words):
             draw(*given, ax=ax)
+
+
+@pytest.mark.parametrize("topology", ["hexagonal", "rectangular"])
+def test_a_large_map_is_an_image_with_each_unit_in_its_place(topology, ax):
+    X = np.random.default_rng(0).normal(size=(300, 2))
+    som = ravine.SelfOrganizingMap((45, 60), topology, n_segments=None, max_epochs=1).fit(X)
+    [image] = plot.hits(som, ax=ax).images
+    pixels, (left, right, bottom, top) = image.get_array(), image.get_extent()
+    x, y = som.model_.grid.positions.T
+    rows, columns = (
+        (y - top) / (bottom - top) * len(pixels),
+        (x - left) / (right - left) * len(pixels[0]),
+    )
+    found = pixels[rows.astype(int), columns.astype(int)]
+    hits = som.model_.stats.hits
+    pairs = np.unique(np.column_stack([hits, found]), axis=0)
+    assert len(pairs) == len(np.unique(hits)) == len(np.unique(found, axis=0)) > 2
+    assert (found[:, 3] == 255).all() and (pixels[0, 0, 3] == 0) == (topology == "hexagonal")

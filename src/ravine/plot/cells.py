@@ -1,11 +1,15 @@
 """Drawing a map's grid: its cells, and the borders between its segments."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -20,6 +24,8 @@ COLOURS = (*PALETTE, "#f0e442", "#332288", "#882255", "#999933")
 EMPTY, _OTHER = "#f2f4f6", "#b4bac2"
 MOST_NAMES = 30  # written on one map
 _MOST_VECTORS = 100  # more cells are drawn as pixels, which keeps a file small
+_MOST_POLYGONS = 2_500  # more cells are made into an image directly, which is far quicker
+_PIXELS = 500  # along its longer side, roughly
 
 
 def map_of(estimator: Any) -> MapModel:
@@ -35,40 +41,66 @@ def grid_of(model: MapModel) -> Grid:
     return model.grid
 
 
-def draw_cells(ax: Axes, model: MapModel, **colouring: Any) -> PolyCollection:
+def draw_cells(ax: Axes, model: MapModel, values: Floats, scale: ScalarMappable) -> None:
     """A cell for each unit, the first at the top left, with the segments' borders over them."""
-    grid = grid_of(model)
+    grid, array = grid_of(model), np.ma.masked_invalid(values)
     sides = 6 if grid.topology == "hexagonal" else 4
     angles = 2 * np.pi * (np.arange(sides) + 0.5) / sides
     corners = np.column_stack([np.cos(angles), np.sin(angles)]) / (2 * np.cos(np.pi / sides))
-    outlines = grid.positions[:, None] + corners
+    (x, y), (across, down) = grid.positions.T, corners.max(axis=0)
+    left, right, top, bottom = -across, x.max() + across, -down, y.max() + down
     pixels = grid.units > _MOST_VECTORS
-    edges = {"edgecolors": "white", "linewidths": 0.5} if not pixels else {"linewidths": 0}
-    cells = PolyCollection(
-        outlines,
-        rasterized=pixels,
-        antialiaseds=not pixels,
-        **edges,
-        **colouring,
-    )
-    ax.add_collection(cells)
+    if grid.units > _MOST_POLYGONS:
+        colours = np.vstack([scale.to_rgba(array, bytes=True), np.zeros(4, np.uint8)])
+        extent = left, right, bottom, top
+        image = colours.take(_units_at_pixels(grid, extent), axis=0)
+        ax.imshow(image, extent=extent, interpolation="nearest", rasterized=True)
+    else:
+        edges = {"edgecolors": "white", "linewidths": 0.5} if not pixels else {"linewidths": 0}
+        style: dict[str, Any] = {"array": array, "cmap": scale.cmap, "norm": scale.norm, **edges}
+        outlines = grid.positions[:, None] + corners
+        ax.add_collection(
+            PolyCollection(outlines, rasterized=pixels, antialiaseds=not pixels, **style)
+        )
     width = float(np.clip(25 / max(grid.shape), 0.6, 1.6))
+    lines = borders(grid, model.segments)
+    if pixels:  # one line with breaks is far quicker than thousands
+        lines = np.insert(lines, 2, np.nan, axis=1).reshape(1, -1, 2)
     for colour, thickness in ("white", width + 1), (INK, width):  # seen on any shade
-        lines = list(borders(grid, model.segments))
         ax.add_collection(
             LineCollection(
-                lines, colors=colour, linewidths=thickness, capstyle="round", rasterized=pixels
-            )
+                list(lines),
+                colors=colour,
+                linewidths=thickness,
+                capstyle="round",
+                rasterized=pixels,
+            ),
+            autolim=False,
         )
-    (left, top), (right, bottom) = outlines.min(axis=(0, 1)), outlines.max(axis=(0, 1))
     ax.set(xlim=(left - 0.1, right + 0.1), ylim=(bottom + 0.1, top - 0.1), aspect="equal")
     ax.set_axis_off()
-    return cells
+
+
+@lru_cache(maxsize=1)
+def _units_at_pixels(grid: Grid, extent: tuple[float, float, float, float]) -> Ints:
+    """An image of the grid, with the nearest unit at each pixel, and -1 beyond the edge."""
+    if grid.topology != "hexagonal":
+        return np.arange(grid.units).reshape(grid.shape)
+    left, right, bottom, top = extent
+    step, height = 1 / max(2, 2 * round(_PIXELS / 2 / max(grid.shape))), np.sqrt(0.75)
+    x, y = np.arange(left + step / 2, right, step), np.arange(top + step / 2, bottom, step)
+    rows = np.floor(y / height)[:, None] + np.arange(2)[:, None, None]  # above it, and below
+    across = x - rows % 2 / 2
+    columns = np.round(across)
+    apart = np.square(across - columns) + np.square(y[:, None] - rows * height)
+    inside = (rows >= 0) & (rows < grid.rows) & (columns >= 0) & (columns < grid.columns)
+    units = np.where(inside, rows * grid.columns + columns, -1).astype(np.int64)
+    return np.asarray(np.where(apart[0] <= apart[1], units[0], units[1]))
 
 
 def borders(grid: Grid, segments: Ints) -> Floats:
     """sides x 2 ends x 2: each side between two segments, but for those across a wrapped edge."""
-    pairs = grid.borders[np.ptp(segments[grid.borders], axis=1) > 0]
+    pairs = grid.borders.compress(np.not_equal(*segments.take(grid.borders.T)), axis=0)
     one, other = grid.positions[pairs[:, 0]], grid.positions[pairs[:, 1]]
     near = np.linalg.norm(other - one, axis=1) < 1.01
     middle, step = (one + other)[near] / 2, (other - one)[near]
@@ -86,12 +118,11 @@ def draw_numbers(
     top: float | None = None,
 ) -> Axes:
     """A value for each unit, with NaN left pale. `show` writes the scale's ticks."""
-    cells = draw_cells(ax, model, array=np.ma.masked_invalid(values), cmap=cmap)
-    cells.set_cmap(cells.get_cmap().with_extremes(bad=EMPTY))
-    cells.set_clim(vmax=top)
+    scale = ScalarMappable(Normalize(vmax=top), colormaps.get_cmap(cmap).with_extremes(bad=EMPTY))
+    scale.set_array(values)
     whole = bool((np.nan_to_num(values) % 1 == 0).all())
     bar = ax.figure.colorbar(
-        cells,
+        scale,
         ax=ax,
         location="bottom",
         label=label,
@@ -103,6 +134,7 @@ def draw_numbers(
         aspect=24,
     )
     bar.outline.set_visible(False)
+    draw_cells(ax, model, values, scale)  # after the bar, which widens a scale of one value
     return ax
 
 
@@ -111,8 +143,9 @@ def draw_categories(ax: Axes, model: MapModel, codes: Floats, names: Sequence[st
     present, sizes = np.unique(codes[~np.isnan(codes)].astype(int), return_counts=True)
     commonest = present[np.argsort(-sizes, kind="stable")]
     colours = dict(zip(np.sort(commonest[: len(COLOURS)]).tolist(), COLOURS, strict=False))
-    fills = [EMPTY if np.isnan(code) else colours.get(int(code), _OTHER) for code in codes]
-    draw_cells(ax, model, facecolors=fills)
+    fills = ListedColormap([colours.get(code, _OTHER) for code in range(len(names))])
+    scale = ScalarMappable(Normalize(-0.5, len(names) - 0.5), fills.with_extremes(bad=EMPTY))
+    draw_cells(ax, model, codes, scale)
     name_regions(
         ax, model, codes, {code: plain(names[code], 12) for code in commonest[:MOST_NAMES]}
     )
@@ -128,13 +161,15 @@ def name_regions(ax: Axes, model: MapModel, codes: Floats, names: dict[int, str]
     """Write each name where its units lie thickest."""
     grid = grid_of(model)
     own = codes[:, None] == np.array(list(names))
-    thickness = grid.smooth(own.astype(float), "gaussian", max(1, max(grid.shape) / 12)) * own
+    thickness = grid.smooth(own.astype(float), "gaussian", max(1, max(grid.shape) / 12))
     box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "none", "alpha": 0.88}
-    em, taken = (np.ptp(grid.positions, axis=0).max() + 1) / 34, list[Floats]()
-    for name, weights in zip(names.values(), thickness.T, strict=True):
+    em, taken = (grid.positions.max() + 1) / 34, list[Floats]()
+    for (code, name), weights in zip(names.items(), thickness.T, strict=True):
         half = em * np.array([0.32 * len(name) + 0.3, 0.75])  # of its box, roughly
+        units = np.flatnonzero(codes == code)
+        places, weights = grid.positions[units], weights[units]
         for other in taken:
-            weights[(np.abs(grid.positions - other[0]) < half + other[1]).all(axis=1)] *= 1e-3
-        x, y = place = grid.positions[weights.argmax()]
+            weights[(np.abs(places - other[0]) < half + other[1]).all(axis=1)] *= 1e-3
+        x, y = place = places[weights.argmax()]
         taken.append(np.array([place, half]))
         ax.text(x, y, name, ha="center", va="center", size="small", color=INK, bbox=box)

@@ -12,12 +12,14 @@ from ravine.report.page import Bar, Origin, Page, Picture, Section, Table, Verdi
 from ravine.report.pictures import picture
 from ravine.report.tables import first_of, short
 from ravine.text import count, shortened
+from ravine.threads import one_blas_thread
 from ravine.training.loop import STOPS
 
 _MOST_PLANES, _PLANE_BYTES = 60, 2_000_000
 _MOST_PROFILES, _MOST_UNITS, _MOST_COLUMNS = 30, 30, 60
 
 
+@one_blas_thread()
 def map_page(model: MapModel, origin: Origin) -> Page:
     sections = [_overview(model)]
     sections += [_segments(model)] if model.n_segments > 1 else []
@@ -118,7 +120,7 @@ def _overview(model: MapModel) -> Section:
 
 def _height(model: MapModel, width: float, margin: float) -> float:
     assert model.grid is not None
-    across, down = np.ptp(model.grid.positions, axis=0) + 1
+    across, down = (each.max() + 1 for each in model.grid.positions.T)
     return float(width * np.clip(down / across, 0.2, 1.1) + margin)
 
 

@@ -9,7 +9,9 @@ from collections.abc import Callable
 
 from matplotlib import style
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from PIL import Image
 
 from ravine.plot.style import GREY, INK
@@ -30,6 +32,7 @@ _STYLE = {
     **{f"{axis}tick.labelcolor": INK for axis in "xy"},
     **{f"{axis}tick.labelsize": 9 for axis in "xy"},
 }
+_POINTS = 72  # to an inch, which is how an SVG is measured
 _PIXELS = re.compile(rb'<image [^>]*?"data:image/png;base64,([^"]+)"')
 _DRAWING = threading.Lock()  # Matplotlib's settings are global
 
@@ -44,8 +47,11 @@ def picture(
     svg, (width, usual) = io.BytesIO(), _SIZES[size]
     with _DRAWING, style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure((width, height or usual), layout="constrained")
+        layout = ConstrainedLayoutEngine()
+        figure = FigureCanvasSVG(Figure((width, height or usual), _POINTS, layout=layout)).figure
         draw(figure.add_subplot())
+        layout.execute(figure)
+        figure.set_layout_engine(None)  # or saving would draw everything twice
         figure.savefig(svg, format="svg", dpi=170, metadata={"Date": None, "Creator": None})
     encoded = base64.b64encode(_PIXELS.sub(_with_palette, svg.getvalue())).decode()
     return Picture(title, caption, f"data:image/svg+xml;base64,{encoded}", size)
