@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from ravine.tables import find_codes
+from ravine.tables import find_codes, read
 from ravine.tables.formats import delimited
 
 
@@ -221,3 +221,20 @@ def test_many_distinct_texts(cells):
 def test_messages_spell_out_control_codes(refusal):
     message = refusal(table(1.5, 2.5, "\x1b[31m3"))
     assert "\\x1b[31m3" in message and "\x1b" not in message
+
+
+def test_whole_numbers_of_every_length_come_as_int64(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK", 16)
+    numbers = [sign * (10**digits - 1) for digits in range(1, 19) for sign in (1, -1) * 8]
+    (tmp_path / "t.csv").write_text("a,b\n" + "".join(f"{n},7\n" for n in numbers))
+    frame = read(tmp_path / "t.csv").frame
+    assert frame["a"].tolist() == numbers and (frame.dtypes == "int64").all()
+    frame.loc[0, "b"] = 2**40
+    assert frame["b"].sum() == 2**40 + 7 * (len(numbers) - 1)
+
+
+@pytest.mark.parametrize("late", [" oak", "oak ", "OAK"])
+def test_one_odd_spelling_late_in_a_clean_column_is_merged(late, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK", 64)
+    (tmp_path / "t.csv").write_text("n,wood\n" + "1,oak\n2,elm\n3,\n" * 50 + f"4,{late}\n1,elm\n")
+    assert read(tmp_path / "t.csv").frame["wood"].value_counts().to_dict() == {"oak": 51, "elm": 51}

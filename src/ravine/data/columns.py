@@ -1,15 +1,21 @@
 """Which columns can teach a model anything."""
 
-import numpy as np
 import pandas as pd
 
+from ravine.arrays import Array
 from ravine.data.indexes import is_row_index
 from ravine.data.source import Source
-from ravine.encoding.columns import Column, with_gap_codes
+from ravine.encoding.columns import Column, plain_numbers, with_gap_codes
 from ravine.errors import InputError
 from ravine.limits import MAX_CATEGORIES, MAX_COLUMNS
 from ravine.notices import Notice, worded
-from ravine.tables import kind_of, reading_of
+from ravine.tables import (
+    Reading,
+    float_columns,
+    kind_of,
+    reading_of,
+    readings_of,
+)
 
 
 def choose_columns(
@@ -24,14 +30,21 @@ def choose_columns(
             f"The table has {sample.shape[1]:,} columns. The limit is {MAX_COLUMNS:,}."
         )
     columns, left_out, coded = [], dict[str, list[str]](), dict[str, list[str]]()
-    for name, cells in sample.items():
-        if reason := why_unusable(source, cells, sample.columns, classes):
+    readings, floats = readings_of(sample), float_columns(sample)
+    for name in sample.columns.tolist():
+        reading = readings.get(name) or Reading()
+        values = floats[name] if name in floats else plain_numbers(sample[name])
+        if _is_plainly_measured(values) and not reading.role:
+            column = Column(name, "number", (), reading.notation)
+        elif reason := why_unusable(source, sample[name], sample.columns, classes):
             left_out.setdefault(reason, []).append(name)
+            continue
         else:
-            column, codes = with_gap_codes(_describe(source, cells), cells)
-            columns.append(column)
-            for code in codes:
-                coded.setdefault(code, []).append(name)
+            column = _describe(source, sample[name])
+        column, codes = with_gap_codes(column, values)
+        columns.append(column)
+        for code in codes:
+            coded.setdefault(code, []).append(name)
     notices = [
         Notice("left_out_columns", {"names": tuple(names), "reason": reason})
         for reason, names in left_out.items()
@@ -47,8 +60,6 @@ def why_unusable(source: Source, cells: pd.Series, names: pd.Index, classes: boo
     """The reason for leaving out a column, or "". `cells` are of the sample, among `names`."""
     if role := reading_of(cells).role:
         return f"the file's row {role}"
-    if _is_plainly_measured(cells):
-        return ""
     name, kind, filled = str(cells.name), kind_of(cells), cells.count()
     if kind == "category" and filled >= 10 and (distinct := cells.nunique()) > 0.75 * filled:
         # A large table may repeat what its sample does not. Counting an identifier is costly.
@@ -67,7 +78,7 @@ def why_unusable(source: Source, cells: pd.Series, names: pd.Index, classes: boo
 
 def _describe(source: Source, cells: pd.Series) -> Column:
     name, notation = str(cells.name), reading_of(cells).notation
-    kind = "number" if _is_plainly_measured(cells) else source.survey(name).kind
+    kind = source.survey(name).kind
     if kind != "category":
         return Column(name, kind, (), notation)
     if (levels := source.levels(name, MAX_CATEGORIES)) is None:
@@ -78,7 +89,6 @@ def _describe(source: Source, cells: pd.Series) -> Column:
     return Column(name, kind, levels, notation)
 
 
-def _is_plainly_measured(cells: pd.Series) -> bool:
+def _is_plainly_measured(values: Array) -> bool:
     """Whether its first cells hold different fractions, which spares a pass over all of them."""
-    head = cells.to_numpy()[:16].tolist() if cells.dtype in (np.float32, np.float64) else []
-    return len({cell for cell in head if cell % 1 > 0}) > 1
+    return len({cell for cell in values[:16].tolist() if cell % 1 > 0}) > 1

@@ -67,7 +67,7 @@ class Roles:
             raise InputError("Rows that have groups or an order cannot be declared independent.")
 
     def apply(self, frame: pd.DataFrame) -> Labelled:
-        names = list(frame.columns)
+        names = frame.columns.tolist()
         targets = [match_name(name, names) for name in self.targets]
         ignore = [match_name(name, names) for name in self.ignore]
         steering = [n and match_name(n, names) for n in (self.weight, self.group, self.order)]

@@ -80,7 +80,7 @@ class Source:
 
     @property
     def names(self) -> list[str]:
-        return list(self.head.frame)
+        return list(self.head.frame.columns.tolist())
 
     @property
     def client(self) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,17 +39,19 @@ def find_fences(cells: Floats) -> tuple[float, float] | None:
         low, high = float(cells.min()), float(cells.max())  # NaN, if there is a gap
         if high - low < _WILD / 2 * (few[-1 - len(few) // 4] - few[len(few) // 4]):
             return low - _WILD * (high - low), high + _WILD * (high - low)
-    ordered = np.sort(cells[~np.isnan(cells)])
+    ordered = np.sort(cells)
+    ordered = ordered[: ordered.searchsorted(np.nan)]
     most = max(2, len(ordered) // 200)  # wild cells at each end
-    if len(ordered) < 10 or (core := ordered[-most - 1] - ordered[most]) == 0:
+    if len(ordered) < 10 or (core := ordered.item(-most - 1) - ordered.item(most)) == 0:
         return None
     fences = []
     for side, tail in (-1, ordered[most::-1]), (1, ordered[-most - 1 :]):  # each runs outwards
-        allowed = _WILD * (core + np.abs(tail - tail[0]))
-        last = np.argmax(np.append(np.abs(np.diff(tail)), np.inf) > allowed)
-        fences.append(float(tail[last] + side * allowed[last]))
-    wild = np.count_nonzero((ordered < fences[0]) | (ordered > fences[1]))
-    varied = np.count_nonzero(ordered != ordered[len(ordered) // 2])
+        for value, further in pairwise([*tail.tolist(), side * np.inf]):
+            if abs(further - value) > (allowed := _WILD * (core + abs(value - tail.item(0)))):
+                break
+        fences.append(value + side * allowed)
+    wild = len(ordered) - ordered.searchsorted(fences[1], "right") + ordered.searchsorted(fences[0])
+    varied = wild and np.count_nonzero(ordered != ordered[len(ordered) // 2])
     return (fences[0], fences[1]) if 4 * wild <= varied else None
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from ravine.arrays import Bools, Floats
+from ravine.arrays import Array, Bools, Floats
 from ravine.errors import InputError
 from ravine.limits import MAX_CATEGORIES
 from ravine.tables import (
@@ -92,13 +92,21 @@ def describe_column(cells: pd.Series) -> Column:
     return Column(name, kind, tuple(sorted(levels)), notation)
 
 
-def with_gap_codes(column: Column, cells: pd.Series) -> tuple[Column, list[str]]:
-    """The column with the codes for a gap that its cells hold, such as -9999, and those codes."""
-    if column.kind != "number" or cells.dtype.kind not in "iuf":
-        return column, []
+def plain_numbers(cells: pd.Series) -> Array:
+    """A column's values, or none if it does not hold integers or floats."""
+    if cells.dtype.kind not in "iuf":
+        return np.empty(0)
     plain = cells if isinstance(cells.dtype, np.dtype) else as_kind(cells, "number")
-    codes = find_codes(np.ascontiguousarray(plain.to_numpy()), column.notation.not_gaps)
-    return column.with_gaps(codes), codes
+    return np.ascontiguousarray(plain.to_numpy())
+
+
+def with_gap_codes(column: Column, cells: pd.Series | Array) -> tuple[Column, list[str]]:
+    """The column with the codes for a gap that its cells hold, such as -9999, and those codes."""
+    if column.kind != "number":
+        return column, []
+    values = plain_numbers(cells) if isinstance(cells, pd.Series) else cells
+    codes = find_codes(values, column.notation.not_gaps)
+    return column.with_gaps(codes) if codes else column, codes
 
 
 def known_columns(columns: Sequence[Column], others: Iterable[str] = ()) -> Known:

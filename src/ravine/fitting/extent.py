@@ -56,13 +56,12 @@ def _holes(columns: Sequence[Column], values: Floats) -> tuple[Hole, ...]:
     """
     holes, near = [], _NEIGHBOURS
     for place in (place for place, column in enumerate(columns) if column.kind == "number"):
-        cells = np.unique(values[:, place])
-        cells = cells[~np.isnan(cells)]
+        cells = np.sort(values[:, place])
+        cells = np.concatenate([cells[:1], cells[1:][cells[1:] > cells[:-1]]])  # distinct, no gaps
         if len(cells) < 2 * (near + 1):
             continue
-        inner = np.arange(near, len(cells) - near - 1)
-        gaps, reach = np.diff(cells)[inner], cells[-near] - cells[near]
-        for at in inner[gaps > _HOLE_SHARE * reach]:
+        gaps, reach = cells[near + 1 : -near] - cells[near : -near - 1], cells[-near] - cells[near]
+        for at in ((gaps > _HOLE_SHARE * reach).nonzero()[0] + near).tolist():
             below, above = cells[at] - cells[at - near], cells[at + 1 + near] - cells[at + 1]
             # As at the ends of the range, the next few rows may fall a few steps further out.
             start, end = (
@@ -86,15 +85,16 @@ def _ranges(columns: Sequence[Column], values: Floats) -> tuple[Floats, Floats]:
     steps = max(0, np.log(2 * len(columns) / (_STRAYS * len(values))))
     for place, column in enumerate(columns):
         cells = np.sort(values[:, place])
-        cells = cells[: len(cells) - np.isnan(cells).sum()]
+        cells = cells[: cells.searchsorted(np.nan)]
         if column.kind == "category":
             high[place] = len(column.levels) - 1
         elif len(cells):
-            tail, least = min(10, len(cells) // 4), 0.02 * (cells[-1] - cells[0])
-            below = (cells[tail] - cells[:tail]).sum() / max(tail, 1)
-            above = (cells[len(cells) - tail :] - cells[-tail - 1]).sum() / max(tail, 1)
-            low[place] = cells[0] - max(least, steps * below)
-            high[place] = cells[-1] + max(least, steps * above)
+            tail = min(10, len(cells) // 4)
+            first, last = cells[: tail + 1].tolist(), cells[-tail - 1 :].tolist()
+            below, above = sum(first[-1] - x for x in first), sum(x - last[0] for x in last)
+            least = 0.02 * (last[-1] - first[0])
+            low[place] = first[0] - max(least, steps * below / max(tail, 1))
+            high[place] = last[-1] + max(least, steps * above / max(tail, 1))
     return low, high
 
 

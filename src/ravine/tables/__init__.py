@@ -8,7 +8,7 @@ from ravine.tables.cells.categories import TRUTHS
 from ravine.tables.cells.gaps import MARKERS, find_codes, gap_codes
 from ravine.tables.columns.convert import cell_text
 from ravine.tables.first_pass import FirstPass, NoRowsError
-from ravine.tables.frames import as_frame, as_kind, kind_of
+from ravine.tables.frames import as_frame, as_kind, float_columns, kind_of
 from ravine.tables.names import check_width, default_names, folded, made_up, match_name
 from ravine.tables.notation import (
     CLOCK,
@@ -49,6 +49,7 @@ __all__ = [
     "decide",
     "default_names",
     "find_codes",
+    "float_columns",
     "folded",
     "gap_codes",
     "kind_of",

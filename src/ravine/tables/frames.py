@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 from pandas.api.types import infer_dtype, is_list_like
 
 from ravine.errors import InputError
@@ -33,6 +34,7 @@ from ravine.tables.sheet import TEXT, RawSheet, plain
 from ravine.tables.wording import quoted
 
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+_WIDE = 100  # columns
 _MOST_SPARSE_CELLS = 500_000_000  # 4 GB as float64
 
 
@@ -50,19 +52,30 @@ def as_frame(data: Any, known: Collection[str] | None = None) -> pd.DataFrame:
     if levels := [n for n in frame.index.names if n in (known or ()) and n not in frame.columns]:
         frame = frame.reset_index(levels)
     check_width(frame.shape[1])
-    labels = [str(label) for label in frame.columns]
-    if list(frame.columns) == list(range(len(labels))) and set(labels).isdisjoint(known or ()):
+    labels = [str(label) for label in frame.columns.tolist()]
+    if frame.columns.tolist() == list(range(len(labels))) and set(labels).isdisjoint(known or ()):
         names = default_names(len(labels), known or ())
     else:
         names = as_known(distinct(labels, []), known or ())
     frame = renamed(frame, names).reset_index(drop=True)
     readings = dict(readings_of(frame))
-    for name, dtype in zip(names, frame.dtypes, strict=True):
+    for name, dtype in zip(names, frame.dtypes.tolist(), strict=True):
         if dtype.kind == "c":
             raise InputError(f"Complex data not supported: column {quoted(name)} holds some.")
         if known is None and dtype.kind in "OSU" and not isinstance(dtype, pd.CategoricalDtype):
             frame[name] = _typed(_unboxed(frame[name]), stores_types, readings)
     return record(frame, readings)
+
+
+def float_columns(frame: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
+    """The float64 columns of a table that is wider than long, by name; of any other table, none.
+
+    Taking those at once is far quicker than having pandas make a Series of each.
+    """
+    if frame.shape[1] <= max(len(frame), _WIDE):
+        return {}
+    floats = frame.loc[:, (frame.dtypes == np.float64).to_numpy()]
+    return dict(zip(floats.columns.tolist(), floats.to_numpy(float).T, strict=True))
 
 
 def kind_of(column: pd.Series) -> Kind:
@@ -81,9 +94,12 @@ def as_kind(
 
     A model's `notation` settles what is ambiguous, and what contradicts it is refused.
     """
-    if notation and kind == kind_of(column) != "category":
+    numbers = (
+        kind == "number" and isinstance(dtype := column.dtype, np.dtype) and dtype.kind in "biuf"
+    )
+    if notation and (column.attrs or not numbers) and kind == kind_of(column) != "category":
         column = _reconciled(column, kind, notation)
-    if kind == "number" and isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+    if numbers:
         return column if column.dtype == np.float64 else column.astype(np.float64)
     cells = _to_arrow(_unboxed(column))
     if kind == "category" and cells.type == TEXT and not len(levels):

@@ -74,10 +74,12 @@ def match_name(name: str, names: Iterable[str]) -> str:
 
 def as_known(names: Sequence[str], known: Collection[str]) -> list[str]:
     """Spell `names` as a model does, where only one pairing is possible."""
+    if not (missing := set(known).difference(names)):
+        return list(names)
     spare, wanted = defaultdict(list), defaultdict(list)
     for name in set(names).difference(known):
         spare[folded(name)].append(name)
-    for name in set(known).difference(names):
+    for name in missing:
         wanted[folded(name)].append(name)
     pairs = {spare[key][0]: to[0] for key, to in wanted.items() if len(to) == len(spare[key]) == 1}
     return [pairs.get(name, name) for name in names]

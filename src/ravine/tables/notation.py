@@ -68,7 +68,9 @@ def record(frame: pd.DataFrame, readings: Mapping[str, Reading]) -> pd.DataFrame
 
 def renamed(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """`frame` with new names for its columns, which keep their readings."""
-    earlier, pairs = readings_of(frame), zip(map(str, frame.columns), names, strict=True)
+    if (labels := frame.columns.tolist()) == names:
+        return frame.copy(deep=False)
+    earlier, pairs = readings_of(frame), zip(map(str, labels), names, strict=True)
     readings = {new: earlier[old] for old, new in pairs if old in earlier}
     return record(frame.set_axis(names, axis="columns"), readings)
 

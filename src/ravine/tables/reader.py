@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from ravine.files import FilePath
 from ravine.tables.cells.gaps import point_out_codes
-from ravine.tables.columns.convert import joined
+from ravine.tables.columns.convert import held_as, joined
 from ravine.tables.first_pass import FirstPass
 from ravine.tables.formats.detect import open_sheet
 from ravine.tables.formats.streams import opened
@@ -89,9 +90,20 @@ def _assemble(
     parts: Sequence[Converted], decided: SecondPass, targets: tuple[str, ...], tell: bool
 ) -> ParsedTable:
     """Join `parts`, emptying them column by column so that the table is never in memory twice."""
-    columns = {name: joined([values.pop(name) for _, values in parts]) for name in [*parts[0][1]]}
+    lines, columns, frames = np.concatenate([lines for lines, _ in parts]), {}, []
+    for dtype, run in groupby([*parts[0][1].items()], lambda each: held_as(each[1])):
+        # Neighbours of one dtype share an array, or pandas would handle each column by itself.
+        names = [name for name, _ in run]
+        pieces = ([values.pop(name) for _, values in parts] for name in names)
+        if dtype is None:
+            held = dict(zip(names, map(joined, pieces), strict=True))
+            frames.append(pd.DataFrame(held, copy=False))
+        else:
+            block = np.empty((len(names), len(lines)), dtype)
+            for name, own, out in zip(names, pieces, block, strict=True):
+                columns[name] = np.concatenate(own, out=out)
+            frames.append(pd.DataFrame(block.T, columns=names, copy=False))
     not_gaps = {gap for each in decided.readings.values() for gap in each.notation.not_gaps}
     notices = (*decided.notices, *point_out_codes(columns, not_gaps)) if tell else ()
-    lines = np.concatenate([lines for lines, _ in parts])
-    frame = record(pd.DataFrame(columns, copy=False), decided.readings)
+    frame = record(pd.concat(frames or [pd.DataFrame()], axis="columns"), decided.readings)
     return ParsedTable(frame, notices, targets, lines)

@@ -27,11 +27,16 @@ class Form(IntEnum):  # hashes far faster than a plain Enum
 GAPS = frozenset({Form.EMPTY, Form.GAP})
 MARKED = frozenset({Form.POINT, Form.COMMA, Form.UNSURE_POINT, Form.UNSURE_COMMA})
 NUMBERS = MARKED | {Form.WHOLE, Form.PADDED, Form.UNMARKED}
+_NINES = str.maketrans("12345678", "9" * 8)  # plain numbers then share a few places in the cache
+
+
+def form_of(text: str) -> Form:
+    """The form of a cell or of its shape, which has no outer blanks."""
+    return _form_of(text if text.strip("0123456789.,-") else text.translate(_NINES))
 
 
 @lru_cache(maxsize=4096)
-def form_of(text: str) -> Form:
-    """The form of a cell or of its shape, which has no outer blanks."""
+def _form_of(text: str) -> Form:
     if not text:
         return Form.EMPTY
     if text in gaps.MARKERS:

@@ -44,11 +44,11 @@ def find_codes(values: NDArray[Any], not_gaps: Collection[str], sure: bool = Tru
     return found
 
 
-def point_out_codes(columns: Mapping[str, object], not_gaps: Collection[str]) -> list[str]:
+def point_out_codes(columns: Mapping[str, NDArray[Any]], not_gaps: Collection[str]) -> list[str]:
     """A notice for each extreme value that may stand for a gap."""
     found = defaultdict(list)
     for name, values in columns.items():
-        if isinstance(values, np.ndarray) and values.dtype.kind in "if":
+        if values.dtype.kind in "if":
             for code in find_codes(values, not_gaps, sure=False):
                 found[code].append(name)
     return [

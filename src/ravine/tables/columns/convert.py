@@ -94,7 +94,7 @@ def as_truths(cells: pa.Array, lines: Lines) -> Values:
 
 
 def as_written(cells: pa.Array, lines: Lines) -> Values:
-    return empty_as_null(cells) if cells.type == TEXT else cells
+    return empty_as_null(cells.fill_null("")) if cells.type == TEXT else cells
 
 
 @dataclass(frozen=True)
@@ -145,10 +145,17 @@ class AsStored:
         return _without_codes(values, self.options)
 
 
+def held_as(values: Values) -> str | None:
+    """The NumPy dtype of the column that `values` are a block of, or None if Arrow holds it."""
+    if not isinstance(values, np.ndarray):
+        return None
+    return "int64" if values.dtype.kind == "i" else values.dtype.str
+
+
 def joined(pieces: Sequence[Values]) -> Any:
     """The blocks of one column, as an array that a DataFrame can hold."""
     if isinstance(pieces[0], np.ndarray):
-        return np.concatenate(pieces, dtype=np.int64 if pieces[0].dtype.kind == "i" else None)
+        return np.concatenate(pieces, dtype=held_as(pieces[0]))
     whole = pa.chunked_array(pieces)
     if whole.type != TEXT:
         return pd.arrays.ArrowExtensionArray(whole)

@@ -22,7 +22,6 @@ from ravine.tables.sheet import BLANKS, TEXT
 FREE_TEXT = 25_000  # distinct texts; beyond this there is no more to learn about a column
 FEW = 12  # distinct numbers that might be grades or codes
 _PLAIN = {Form.WHOLE, Form.PADDED, Form.UNMARKED, Form.POINT, Form.UNSURE_POINT}
-_NINES = str.maketrans("12345678", "9" * 8)  # so that most numbers' forms are in the cache
 
 Lines = NDArray[np.int64]
 Numbers = NDArray[np.float64 | np.int64]
@@ -272,7 +271,7 @@ def _opening(cells: pa.Array, lines: Lines) -> dict[Form, Example]:
     found: dict[Form, Example] = {}
     for row in range(min(8, len(cells))):
         text = cells[row].as_py()
-        if (form := form_of(text.translate(_NINES))) not in _PLAIN:
+        if (form := form_of(text)) not in _PLAIN:
             break
         found.setdefault(form, Example(lines.item(row), text))
         if form is Form.POINT:

@@ -40,6 +40,8 @@ class SheetLayout:
 
 
 def trimmed(row: Row) -> Row:
+    if not any(map("".join(row.cells).__contains__, BLANKS)):  # far quicker, for a long row
+        return row
     return Row(row.line, [cell.strip(BLANKS) for cell in row.cells])
 
 
