@@ -1,4 +1,4 @@
-"""Self-organising maps: speed beside fastersom and MiniSom, a million rows, and segments.
+"""Self-organising maps: speed beside fastersom and MiniSom, a million rows, segments, a report.
 
 python -m benchmarks.maps --data DATA --peers .venv-peers/bin/python [--only PART ...]
 """
@@ -6,6 +6,7 @@ python -m benchmarks.maps --data DATA --peers .venv-peers/bin/python [--only PAR
 import argparse
 import multiprocessing
 import re
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -19,6 +20,7 @@ import ravine
 from benchmarks.harness import Peer, free_blas, one_core, print_table, seconds, spread
 
 SIDE, EPOCHS, ROUNDS = 20, 10, 5
+TABLES = "flow-cytometry", "letter", "kin8nm", "protein"  # the speed was tuned on the first two
 BATCH_SIZES = None, 512, 1024, 2048, 4096  # fastersom gets the fastest
 
 
@@ -46,16 +48,16 @@ def ours(rows, seed, n_segments=None):
 def speed(data, python):
     lines = []
     with one_core(), Peer(python, "benchmarks.maps_peers") as peer:
-        for name in "flow-cytometry", "letter":
+        for name in TABLES:
             rows = ravine.read_table(data / "tables" / f"{name}.csv").iloc[:, :-1].to_numpy(float)
             rows = ((rows - rows.mean(axis=0)) / rows.std(axis=0)).astype(np.float32)
-            lines += [[name, *line] for line in _race(rows, peer)]
+            lines += [[name, *line] for line in _race(rows, peer, name == TABLES[0])]
     header = "Table", "Tool", "CPU seconds", "Quantisation", "Topographic", "Speed over fastersom"
     title = f"A {SIDE}x{SIDE} rectangular map, {EPOCHS} epochs, one thread, {ROUNDS} seeds"
     print_table(f"{title} ({peer.version or peer.absence})", header, lines)
 
 
-def _race(rows, peer):
+def _race(rows, peer, with_minisom):
     tools = {
         "ravine": lambda seed: ours(rows, seed),
         "ravine, with segments": lambda seed: ours(rows, seed, "auto"),
@@ -67,7 +69,7 @@ def _race(rows, peer):
     for seed in range(ROUNDS):
         for tool, fit in tools.items():
             runs[tool].append(min((fit(seed) for _ in range(3)), key=lambda run: run[0]))
-    if peer:
+    if peer and with_minisom:
         runs["MiniSom, one seed"] = [peer("minisom", rows, SIDE, EPOCHS, 0)]
     for tool, own in runs.items():
         errors = zip(*(quality(rows, codebook) for _, codebook in own), strict=True)
@@ -122,8 +124,24 @@ def segments(data, _):
     print_table("Segments with default settings", header, lines)
 
 
+def report(data, _):
+    table = ravine.read_table(data / "tables" / "letter.csv")
+    lines = []
+    for side in 20, 50, 200:
+        som = ravine.SelfOrganizingMap((side, side), max_epochs=4).fit(
+            table, label=table.columns[-1]
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            started = time.process_time()
+            ravine.write_report(som, path := Path(folder) / "map.html")
+            lines.append(
+                [f"{side}x{side}", time.process_time() - started, path.stat().st_size / 1e6]
+            )
+    print_table("The report of a map of letter", ["Grid", "CPU seconds", "MB"], lines)
+
+
 def main():
-    parts = {part.__name__: part for part in (speed, million, segments)}
+    parts = {part.__name__: part for part in (speed, million, segments, report)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds tables/")
     parser.add_argument("--peers", help="a Python that has fastersom and MiniSom")

@@ -2,8 +2,8 @@
 
     python -m benchmarks.reading --data FOLDER
 
-Each timed reading runs in a fresh process on one core. Time is the call's CPU time. Memory is the
-peak of the whole process.
+Each timed reading runs in a fresh process on one core. Time is the process's CPU time during the
+call, over all its threads. Memory is the peak of the whole process.
 """
 
 import argparse
@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import one_core, print_table, spread
-from ravine.tables import read
+from ravine.tables import Known, read
 
 ROWS = 20_000  # written at once
 
@@ -55,7 +55,7 @@ def check_messy_files(raw):
     right = {name: read(raw / name).frame.shape == shape for name, shape in SHAPES.items()}
     for path in sorted((raw / "csv-spectrum" / "csvs").glob("*.csv")):
         expected = json.loads((path.parents[1] / "json" / f"{path.stem}.json").read_text("utf-8"))
-        cells = read(path, kinds={}).frame.fillna("").to_dict("records")
+        cells = read(path, known=Known()).frame.fillna("").to_dict("records")
         right[f"csv-spectrum/{path.name}"] = cells == expected
     rows = [[name, "right" if is_right else "WRONG"] for name, is_right in right.items()]
     print_table("Messy public files", ["file", "reading"], rows)
@@ -78,6 +78,10 @@ def mixed(random):
         material=random.choice(["steel", "oak", "concrete", "glass, toughened"], ROWS),
         batch=random.choice([f"B{number}" for number in range(500)], ROWS),
     )
+
+
+def wide(random):
+    return pd.DataFrame(random.normal(0, 1, (60, 5000)).round(4)).add_prefix("x")
 
 
 def write_table(path, make, megabytes):
@@ -116,9 +120,9 @@ def main():
         sys.exit("Some files were misread.")
     rows = []
     with tempfile.TemporaryDirectory() as folder, one_core():
-        for make in (measurements, counts, mixed):
+        for make in (measurements, counts, mixed, wide):
             path = Path(folder) / "table.csv"
-            write_table(path, make, options.megabytes)
+            write_table(path, make, 1 if make is wide else options.megabytes)
             rows.append([make.__name__, *compare(path, options.rounds)])
     header = ["table", "ravine s", "pandas s", "ratio", "ravine MB", "pandas MB", "ratio"]
     print_table(f"Reading a CSV of {options.megabytes:g} MB (lower is better)", header, rows)
