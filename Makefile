@@ -34,7 +34,7 @@ wheel: .venv/ready-dev
 	cd build/wheel && venv/bin/ravine export model.ravine -o xor.c
 
 bench: .venv/ready-dev .venv-peers/ready
-	for name in speed features accuracy dependence maps reading scale; do \
+	for name in speed features accuracy dependence maps questions reading scale; do \
 		$(BIN)/python -m benchmarks.$$name --data $(DATA) --peers $(PEERS)/python || exit; \
 	done
 
@@ -52,5 +52,6 @@ bench: .venv/ready-dev .venv-peers/ready
 .venv-peers/ready: benchmarks/peers.txt
 	$(PYTHON) -m venv .venv-peers
 	-grep -v '^#' $< | xargs -n 1 $(PEERS)/pip install -q
+	$(PEERS)/pip install -q -e .
 	-apt-get install -y --no-install-recommends libfann-dev r-cran-nnet
 	touch $@

@@ -85,6 +85,22 @@ FEATURES = [
     Feature("Importance", lambda job: job.model.importance(job.x, job.y)),
     Feature("Response curve", lambda job: job.model.response_curve(job.x, job.x.columns[1])),
     Feature("Derivatives", lambda job: job.model.derivatives(job.x)),
+    Feature("Explain 100 rows", lambda job: job.model.explain(job.x[:100], job.x)),
+    Feature(
+        "Explain one row",
+        lambda job: job.model.explain(job.row, job.x),
+        "explain m.ravine data.csv --row 1",
+    ),
+    Feature(
+        "Optimize",
+        lambda job: job.model.optimize(maximize=job.y.name),
+        "optimize m.ravine --maximize {y}",
+    ),
+    Feature(
+        "Suggest five runs",
+        lambda job: ravine.suggest(job.x, job.y, maximize=True),
+        "suggest data.csv --target {y} --maximize",
+    ),
     Feature(
         "Report", lambda job: ravine.write_report(job.model, job.folder / "r.html", job.x, job.y)
     ),

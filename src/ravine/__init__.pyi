@@ -7,6 +7,7 @@ from .errors import TrainingError as TrainingError
 from .estimators.classifier import Classifier as Classifier
 from .estimators.functions import evaluate as evaluate
 from .estimators.functions import load as load
+from .estimators.functions import suggest as suggest
 from .estimators.functions import write_report as write_report
 from .estimators.maps import Kohonen as Kohonen
 from .estimators.maps import SelfOrganizingMap as SelfOrganizingMap

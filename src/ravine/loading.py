@@ -44,7 +44,14 @@ def check_not_an_input(model: AnyModel, path: Path) -> None:
     with suppress(InputError, StopIteration):  # then it is no such table
         names = {*next(read_chunks(path, known=known_columns(model.columns))).frame}
     added = any(name == "outside_training" or name.startswith("predicted_") for name in names)
-    if names >= {column.name for column in model.columns} and not added:
+    inputs = {column.name for column in model.columns}
+    if names >= inputs and not (added or "base" in names - inputs):  # explanations have a base
         raise InputError(
             f"Cannot replace {path}: it is a table of this model's inputs. Choose another name."
         )
+
+
+def load_supervised(path: FilePath) -> Model:
+    if not isinstance(model := load_model(path), Model):
+        raise InputError(f"{path} holds a map, which has no target. Use ravine predict.")
+    return model

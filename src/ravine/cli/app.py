@@ -13,6 +13,7 @@ import typer
 import ravine
 from ravine.cli import console, importing
 from ravine.cli.evaluate import evaluate
+from ravine.cli.explain import explain
 from ravine.cli.export import export
 from ravine.cli.fit import fit
 from ravine.cli.inspect import inspect_file
@@ -21,6 +22,7 @@ from ravine.cli.options import Group
 from ravine.cli.predict import predict
 from ravine.cli.repeats import build, repeatable
 from ravine.cli.score import score
+from ravine.cli.settings import optimize, suggest
 from ravine.cli.trace import trace
 from ravine.errors import InputError, TrainingError
 
@@ -96,6 +98,9 @@ _register("fit", fit)
 _register("predict", predict)
 _register("score", score)
 _register("evaluate", evaluate)
+_register("explain", explain)
+_register("optimize", optimize)
+_register("suggest", suggest)
 _register("map", map_table)
 _register("trace", trace)
 _register("export", export)

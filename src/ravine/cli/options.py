@@ -54,3 +54,7 @@ Ignore = Annotated[
     list[str] | None, option("--ignore", "Leave this column out. Repeatable.", "COL")
 ]
 Report = Annotated[Path | None, option("--report", "Also write a page that shows it.", "FILE.html")]
+RowsFile = Annotated[
+    Path | None,
+    option("--output -o", "A .csv, .tsv or .parquet file. Default: standard output.", "FILE"),
+]

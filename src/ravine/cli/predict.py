@@ -1,16 +1,13 @@
 """`ravine predict`"""
 
-import io
-import json
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from ravine.cli import console
-from ravine.cli.options import AsJson, Files, ModelFile, Threads, group, option
+from ravine.cli.options import AsJson, Files, ModelFile, RowsFile, Threads, group, option
+from ravine.cli.output import put_rows
 from ravine.cli.reading import read_options
 from ravine.cli.scale import paths_of, read_each
 from ravine.errors import InputError
@@ -27,10 +24,7 @@ if TYPE_CHECKING:
 def predict(
     model_file: ModelFile,
     data: Files,
-    output: Annotated[
-        Path | None,
-        option("--output -o", "A .csv, .tsv or .parquet file. Default: standard output.", "FILE"),
-    ] = None,
+    output: RowsFile = None,
     interval: Annotated[
         float | None,
         option("--interval", "Add bounds that hold this share of the truth, as 0.9.", "X"),
@@ -42,7 +36,7 @@ def predict(
     """Add a saved model's predictions to each row of a table."""
     from ravine.loading import check_not_an_input, load_model
     from ravine.model.drift import Drift, told
-    from ravine.tables import check_ending, write
+    from ravine.tables import check_ending
     from ravine.text import count
 
     if output:
@@ -54,23 +48,7 @@ def predict(
     tally = Counter[str](rows=0, outside_training=0)
     drift = Drift(model.columns, getattr(model, "histograms", None))  # a map has none
     frames = _predicted(model, data, reading, interval, threads, tally, drift)
-    listed = {}
-    if output:
-        write(frames, output)
-    elif as_json:
-        texts = (
-            _with_clock_text(each).to_json(
-                None, orient="records", date_format="iso", double_precision=15
-            )
-            for each in frames
-        )
-        listed = {"predictions": [row for text in texts for row in json.loads(text)]}
-    elif sys.stdout.isatty():
-        write(frames, shown := io.StringIO())
-        console.say(*shown.getvalue().split("\n")[:-1])
-    else:
-        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-        write(frames, sys.stdout)
+    listed = put_rows(frames, output, as_json, "predictions")
     flagged = tally["outside_training"]
     console.tell(
         f"Predicted {count(tally['rows'], 'row')}. "
@@ -80,14 +58,6 @@ def predict(
     console.tell(*told(moves := drift.moves))
     if as_json:
         console.say_json({**tally, "moved": list(map(asdict, moves)), **listed})
-
-
-def _with_clock_text(frame: "pd.DataFrame") -> "pd.DataFrame":
-    """With 13:45:00 where pandas would write P0DT13H45M0S."""
-    from ravine.tables import cell_text
-
-    clocks = frame.select_dtypes("timedelta").map(cell_text, na_action="ignore")
-    return frame.assign(**clocks)
 
 
 def _predicted(

@@ -32,17 +32,14 @@ def score(
 ) -> None:
     """Measure a saved model's error on rows whose targets are known."""
     from ravine.data.parts import naming
-    from ravine.loading import load_model
+    from ravine.loading import load_supervised
     from ravine.model import drift, wording
-    from ravine.model.model import Model
     from ravine.notices import worded
     from ravine.prediction import load_kernel
 
     if report:
         check_outputs([report], [*paths_of(data, reading), model_file])
-    model = load_model(model_file)
-    if not isinstance(model, Model):
-        raise InputError(f"{model_file} holds a map, which has no target. Use ravine predict.")
+    model = load_supervised(model_file)
     errors, total, known = None, 0, model.schema.known
     if weight := model.summary and model.summary.split.weight:
         known = replace(known, kinds={**known.kinds, weight: "number"})

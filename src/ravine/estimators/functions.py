@@ -1,8 +1,9 @@
-"""The functions that take or return estimators: `load`, `evaluate` and `write_report`."""
+"""The functions beside the estimators: `load`, `evaluate`, `suggest` and `write_report`."""
 
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ravine.data.collections import computed
@@ -12,6 +13,7 @@ from ravine.errors import InputError
 from ravine.estimators.base import Estimator
 from ravine.estimators.classifier import Classifier
 from ravine.estimators.maps import map_estimator
+from ravine.estimators.questions import told
 from ravine.estimators.regressor import Regressor
 from ravine.estimators.supervised import Supervised
 from ravine.evaluation.assessment import assessed
@@ -21,6 +23,7 @@ from ravine.fitting.resuming import sole_recipe
 from ravine.loading import load_model
 from ravine.maps.model import MapModel
 from ravine.model.model import Model
+from ravine.questions import experiments
 from ravine.report.page import Origin
 
 
@@ -75,6 +78,29 @@ def evaluate(
     source = Source.of(next(iter(named.values()))._joined(None, *given))
     contenders = {name or each.trainer: each for name, each in settings.items()}
     return compare(source, Roles.of_joined(source.names, independent), contenders, splits, n_jobs)
+
+
+def suggest(
+    X: Any,
+    y: Any,
+    count: int = 5,
+    *,
+    maximize: bool = False,
+    minimize: bool = False,
+    fixed: dict[Any, Any] | None = None,
+    ranges: dict[Any, Any] | None = None,
+    random_state: int | None = 0,
+) -> pd.DataFrame:
+    """The runs to make next, from at least five, with what each is expected to give.
+
+    They are those likeliest to improve on the best result, or with neither `maximize` nor
+    `minimize`, those of which least is known. Each input keeps to the range of the runs so far,
+    unless `ranges` gives another. A row with no result counts as a run under way.
+    """
+    sign, reader = experiments.sign_of(maximize, minimize), Regressor(random_state=random_state)
+    table = reader._labelled(computed(X), computed(y), None)
+    given = table.inputs, table.targets, sign, count, fixed, ranges
+    return told(experiments.suggest(*given, reader._seed()))
 
 
 def write_report(

@@ -17,8 +17,8 @@ from ravine.data.source import Source
 from ravine.encoding.columns import to_values
 from ravine.encoding.schema import Schema, Task
 from ravine.errors import InputError
-from ravine.estimators.base import Estimator
 from ravine.estimators.parted import by_partition, parted_table
+from ravine.estimators.questions import Questioned
 from ravine.evaluation import explain
 from ravine.evaluation.assessment import Assessment
 from ravine.fitting.fit import fit
@@ -33,7 +33,7 @@ from ravine.trainers import TRAINERS, Trainer
 
 
 @dataclass(eq=False, repr=False)
-class Supervised(Estimator):
+class Supervised(Questioned):
     """Parameters that are None are left to ravine. docs/python.md describes each."""
 
     hidden_layer_sizes: tuple[int, ...] | int | None = None

@@ -24,12 +24,42 @@ def learn_domain(data: Dataset, seed: int) -> Domain:
     columns, values = data.examples.schema.columns, data.examples.values
     values = values[: len(data.examples.own_rows)]
     (low, high), gappy = _ranges(columns, values), np.asarray(np.isnan(values).any(axis=0))
+    extremes = extremes_of(values)
     if data.partitions:
         moments = data.partitions.moments
         numeric, gappy = [not column.levels for column in columns], moments.weight < moments.rows
         low = np.where(numeric, np.fmin(low, moments.low), low)
         high = np.where(numeric, np.fmax(high, moments.high), high)
-    return Domain(low, high, gappy, _cloud(columns, values, seed), _holes(columns, values))
+        extremes = extremes_of(np.vstack([extremes, moments.low, moments.high]).clip(low, high))
+    cloud, holes = _cloud(columns, values, seed), _holes(columns, values)
+    return Domain(
+        low,
+        high,
+        gappy,
+        cloud,
+        holes,
+        extremes,
+        whole_columns(values),
+        _two_valued(values, extremes),
+    )
+
+
+def extremes_of(values: Floats) -> Floats:
+    """2 x columns: the least and the greatest value, or 0 if there is none."""
+    return np.asarray(np.nan_to_num([np.fmin.reduce(values), np.fmax.reduce(values)]))
+
+
+def _two_valued(values: Floats, extremes: Floats | None) -> tuple[int, ...]:
+    if extremes is None:
+        return ()
+    between = (values != extremes[0]) & (values != extremes[1]) & ~np.isnan(values)
+    return tuple(np.flatnonzero(~between.any(axis=0)).tolist())
+
+
+def whole_columns(values: Floats) -> tuple[int, ...]:
+    return tuple(
+        place for place, cells in enumerate(values.T) if not (cells > np.floor(cells)).any()
+    )
 
 
 def widen(domain: Domain, examples: Examples) -> Domain:
@@ -46,6 +76,9 @@ def widen(domain: Domain, examples: Examples) -> Domain:
         domain.gappy | np.isnan(values).any(axis=0),
         cloud,
         domain.holes and tuple(hole for hole in domain.holes if _is_empty(hole, values)),
+        None if domain.extremes is None else extremes_of(np.vstack([domain.extremes, values])),
+        tuple(sorted({*domain.whole} & {*whole_columns(values)})),
+        tuple(sorted({*domain.two_valued} & {*_two_valued(values, domain.extremes)})),
     )
 
 
@@ -120,9 +153,11 @@ def _cloud(columns: Sequence[Column], values: Floats, seed: int) -> Cloud | None
     whitening = axes / np.sqrt(variances)
     cloud = Cloud(encoder, whitening, _centres(points @ whitening), 0.0)
     # With few rows to set it by, the radius needs more room.
-    radius = np.quantile(cloud.distances(fresh), 1 - _STRAYS) * (1.05 + 2 / np.sqrt(len(fresh)))
+    usual, radius = np.quantile(cloud.distances(fresh), [0.75, 1 - _STRAYS])
+    radius *= 1.05 + 2 / np.sqrt(len(fresh))
     fill = np.concatenate([encoder.fill, np.zeros(len(columns) - len(encoder.fill))])
-    return replace(cloud, encoder=replace(encoder, fill=fill), radius=float(radius))
+    sizes = float(radius), float(usual / (radius or 1))
+    return Cloud(replace(encoder, fill=fill), whitening, cloud.centres, *sizes)
 
 
 def _centres(points: Floats) -> Floats:

@@ -21,6 +21,7 @@ class Cloud:
     whitening: Floats  # features x features
     centres: Floats  # centres x features
     radius: float
+    usual: float = 0.5  # the share of the radius within which three rows in four lie
 
     def __post_init__(self) -> None:
         size = len(self.encoder)
@@ -48,12 +49,17 @@ class Domain:
     cloud: Cloud | None
     # None in a file of format 1, whose intervals therefore stay as they were.
     holes: tuple[Hole, ...] | None = None
+    extremes: Floats | None = None  # 2 x columns: the rows' own, which `low` and `high` lie beyond
+    whole: tuple[int, ...] = ()  # the places of the columns that held only whole numbers
+    two_valued: tuple[int, ...] = ()  # and of those that held nothing between their extremes
 
     def __post_init__(self) -> None:
         if not self.low.shape == self.high.shape == self.gappy.shape or self.gappy.dtype != bool:
             raise ValueError("the parts of the training domain differ in length")
         if not all(0 <= place < len(self.low) for place, _, _ in self.holes or ()):
             raise ValueError("a hole of the training domain is in no column")
+        if self.extremes is not None and self.extremes.shape != (2, len(self.low)):
+            raise ValueError("the extremes of the training domain do not fit its columns")
 
     def depths(self, values: Floats) -> Floats:
         """rows x columns: how far each value lies beyond its range, or into a hole in it."""

@@ -8,6 +8,7 @@ from ravine.plot.classes import calibration, confusion, precision_recall, roc
 from ravine.plot.diagram import network
 from ravine.plot.inputs import importance, response
 from ravine.plot.maps import hits, labels, plane, profiles, u_matrix
+from ravine.plot.reasons import explanation
 from ravine.plot.regression import predictions, residual_histogram, residuals
 from ravine.plot.training import comparison, history, splits
 
@@ -15,6 +16,7 @@ __all__ = [
     "calibration",
     "comparison",
     "confusion",
+    "explanation",
     "history",
     "hits",
     "importance",

@@ -1,0 +1,1 @@
+"""Reasons, the best settings and the next experiments, beside their peers."""

@@ -1,0 +1,124 @@
+"""`ravine explain`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from ravine.cli import console
+from ravine.cli.options import AsJson, Files, ModelFile, RowsFile, group, option
+from ravine.cli.output import put_rows
+from ravine.cli.reading import read_options
+from ravine.cli.scale import paths_of, read_each
+from ravine.errors import InputError, require
+from ravine.files import check_outputs, replacing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ravine.arrays import Floats
+    from ravine.model.model import Model
+    from ravine.questions.reasons import Reasons
+    from ravine.tables import ReadOptions
+
+
+def explain(
+    model_file: ModelFile,
+    data: Files,
+    row: Annotated[int | None, option("--row", "Only this row, counted from 1.", "N")] = None,
+    background: Annotated[
+        str | None, option("--background", "The rows to compare with. Default: DATA.", "DATA")
+    ] = None,
+    target: Annotated[
+        str | None, option("--target -t", "One of several targets, or one class.", "NAME")
+    ] = None,
+    output: RowsFile = None,
+    plot: Annotated[
+        Path | None, option("--plot", "Draw that row, as .png, .svg or .pdf.", "FILE")
+    ] = None,
+    as_json: AsJson = False,
+    reading: "ReadOptions" = group(read_options),
+) -> None:
+    """Give each input's part in each row's prediction."""
+    from ravine.loading import check_not_an_input, load_supervised
+    from ravine.questions import reasons
+    from ravine.tables import check_ending
+
+    if output:
+        check_ending(output)
+    if plot and (row is None or plot.suffix.lower() not in (".png", ".svg", ".pdf")):
+        raise InputError("--plot draws one --row, in a file that ends in .png, .svg or .pdf.")
+    tables = [path for each in (data, background) if each for path in paths_of(each, reading)]
+    check_outputs([output, plot], [*tables, model_file])
+    model = load_supervised(model_file)
+    if output:
+        check_not_an_input(model, output)
+    values = _values(model, data, reading)
+    others = _values(model, background, reading) if background else values
+    if row is not None:
+        require(1 <= row <= len(values), "--row", row, f"from 1 to {len(values):,}")
+        values = values if len(values) == 1 else values[[row - 1]]
+    found = reasons.explain(model, values, others, target)
+    names = [model.names[at] for at in sorted(set(found.outputs.flat))]
+    units = "log odds" if model.classes else "target"
+    facts = {"rows": len(values), "units": units, "explained": names}
+    if output or as_json or row is None:
+        facts |= put_rows([_table(found)], output, as_json, "parts")
+    if as_json:
+        console.say_json(facts)
+    elif row is not None:
+        console.say(*_lines(found))
+    elif len(model.classes) == 2:
+        console.tell(f"The parts are log odds of {model.classes[found.outputs[0, 0]]!r}.")
+    if plot:
+        _draw(found, plot)
+
+
+def _values(model: "Model", data: str, reading: "ReadOptions") -> "Floats":
+    import numpy as np
+
+    from ravine.encoding.columns import known_columns
+
+    chunks = read_each(data, reading, known_columns(model.columns, model.table_names))
+    return np.vstack([model.values(frame) for _, frame in chunks])
+
+
+def _table(found: "Reasons") -> "pd.DataFrame":
+    """Where it is not the same throughout, a first column says what each line explains."""
+    import numpy as np
+
+    table, names = found.frame(), np.array(found.model.names)
+    if table.columns.nlevels > 1:
+        table = table.stack(0, future_stack=True)
+    if found.outputs.shape[1] > 1 or len(found.model.classes) > 2:
+        table = table.rename(columns={"explained": "input_explained"})
+        table.insert(0, "explained", names[found.outputs.ravel()])
+    return table
+
+
+def _lines(found: "Reasons") -> list[str]:
+    from scipy.special import expit
+
+    from ravine.model.wording import aligned, figure
+
+    model, lines = found.model, list[str]()
+    for at, output in enumerate(found.outputs[0]):
+        name, parts, base = model.names[output], found.of_row(0, at), found.base[0, at]
+        total = base + parts.sum()
+        rows = [["", f"Log odds of {name}" if model.classes else name], ["Base", figure(base)]]
+        rows += [[f"  {label}", "+" * (part > 0) + figure(part)] for label, part in parts.items()]
+        rows += [["Prediction", figure(total)]]
+        rows += [["As a probability", f"{expit(total):.1%}"]] if model.classes else []
+        lines += ["", *aligned(rows)]
+    return lines[1:]
+
+
+def _draw(found: "Reasons", path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    from ravine.plot import style
+    from ravine.plot.reasons import draw_reasons
+
+    figure = Figure((7, 4.5), layout="constrained")
+    draw_reasons(style.axes(figure.subplots()), found)
+    with replacing(path) as draft:
+        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=150)
+    console.tell(f"Wrote {path}.")

@@ -1,0 +1,64 @@
+"""The questions that a fitted estimator answers."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from ravine.arrays import Floats
+from ravine.estimators.base import Estimator
+from ravine.questions import best, reasons
+from ravine.questions.best import Answers
+from ravine.questions.wishes import Wishes
+
+
+class Questioned(Estimator):
+    """docs/questions.md describes each method."""
+
+    _values: Callable[..., Floats]  # of a table
+
+    def explain(self, X: Any, background: Any = None, *, target: Any = None) -> pd.DataFrame:
+        """For each row, "base" and each input's Shapley part, which add up to its prediction.
+
+        The base is the mean prediction for the `background` rows, or for X. Classes are explained
+        in log odds. `target` names one of several targets, or one class.
+        """
+        values = self._values(X)
+        others = values if background is None else self._values(background)
+        frame = reasons.explain(self.model_, values, others, target).frame()
+        return frame.set_axis(X.index) if isinstance(X, pd.DataFrame) else frame
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of `importance_`, in the table's order."""
+        check_is_fitted(self)
+        return reasons.importances(self.model_)
+
+    def optimize(
+        self,
+        *,
+        maximize: Any = None,
+        minimize: Any = None,
+        aim: dict[Any, Any] | None = None,
+        fixed: dict[Any, Any] | None = None,
+        ranges: dict[Any, Any] | None = None,
+        count: int | None = None,
+        coverage: float | None = None,
+    ) -> pd.DataFrame:
+        """The best settings that the training rows vouch for, with their predictions.
+
+        Two objectives give the trade-off between them. If nothing meets the request, a warning
+        says so, `attrs["met"]` is false, and the one row is the nearest miss.
+        """
+        check_is_fitted(self)
+        wishes = Wishes.read(self.model_, maximize, minimize, aim, fixed, ranges)
+        return told(best.optimize(self.model_, wishes, count, coverage))
+
+
+def told(answers: Answers) -> pd.DataFrame:
+    for notice in answers.notices:
+        logging.getLogger("ravine").warning("%s", notice)
+    answers.table.attrs["met"] = answers.met
+    return answers.table

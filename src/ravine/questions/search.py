@@ -1,0 +1,71 @@
+"""A search for several answers at once, by differential evolution (Storn and Price, 1997).
+
+It needs no slopes, so categories, whole numbers and limits are all the same to it. Each answer has
+a population of its own, drawn afresh in every generation from all the settings that are alive.
+"""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from ravine.arrays import Array, Floats, Ints
+from ravine.questions.space import Space
+
+Measure = Callable[[Floats], Floats]  # settings -> settings x any facts about them
+Rank = Callable[[Floats, Floats], Iterable[Ints]]  # for each answer, the settings from its best
+
+_PARENTS, _CHILDREN, _LEADERS = 24, 48, 4  # for each answer
+
+
+def evolve(
+    space: Space,
+    start: Floats,
+    measure: Measure,
+    rank: Rank,
+    generations: int,
+    random: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """The best setting for each answer, and its facts."""
+    points = _different(start)
+    facts = measure(points)
+    for _ in range(generations):
+        parents = np.array([order[:_PARENTS] for order in rank(points, facts)])
+        alive = np.unique(parents)
+        points = _different(np.vstack([points[alive], _children(space, points[parents], random)]))
+        if len(points) > len(alive):
+            facts = np.vstack([facts[alive], measure(points[len(alive) :])])
+        else:
+            facts = facts[alive]
+    best = [order[0] for order in rank(points, facts)]
+    return points[best], facts[best]
+
+
+def _different(points: Floats) -> Floats:
+    """The first of each, in order."""
+    return points[np.sort(np.unique(row_keys(points), return_index=True)[1])]
+
+
+def row_keys(points: Floats) -> Array:
+    """One comparable item for each row."""
+    return np.ascontiguousarray(points).view(f"V{points[0].nbytes}").ravel()
+
+
+def _children(space: Space, parents: Floats, random: np.random.Generator) -> Floats:
+    """`parents` is answers x parents x columns, with each answer's best first."""
+    answers, size, _ = parents.shape
+    count, answer = answers * _CHILDREN, np.repeat(np.arange(answers), _CHILDREN)
+    leader = parents[answer, random.integers(min(_LEADERS, size), size=count)]
+    one, other = parents[answer, random.integers(size, size=(2, count))]
+    moved = leader + random.uniform(0.4, 1.2, (count, 1)) * (one - other)
+    children = np.where(
+        space.is_category, np.where(random.random(one.shape) < 0.3, one, leader), moved
+    )
+    # Parents soon agree on an input, so half the children also move a few, by steps of any size.
+    chance = 1.5 / max(int(np.count_nonzero(space.span)), 1) * (random.random((count, 1)) < 0.5)
+    steps = random.normal(size=one.shape) * 10 ** random.uniform(-2.5, -0.3, (count, 1))
+    jumps = np.where(
+        space.is_category,
+        space.sample(count, random),
+        children + steps * np.maximum(space.span, 3 * space.whole),
+    )
+    return space.snap(np.where(random.random(one.shape) < chance, jumps, children))

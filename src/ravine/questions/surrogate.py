@@ -1,0 +1,103 @@
+"""What a few runs say of the result at any setting: a Gaussian process, on a scale that suits."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ravine.arrays import Floats, Ints
+from ravine.data.examples import thinned
+from ravine.questions.gaussian import GaussianProcess
+from ravine.questions.space import Space
+
+_MOST_FITTED = 200  # runs that choose the settings; the time grows as its cube
+_BENDS = (0.0, 3.0, 30.0)  # tried for the scale
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Standardises costs. A `bend` squeezes the high ones, so that they do not hide the low."""
+
+    least: float
+    reach: float
+    bend: float
+    centre: float = 0.0
+    spread: float = 1.0
+
+    @classmethod
+    def of(cls, costs: Floats, bend: float) -> "Scale":
+        scale = cls(costs.min(), np.ptp(costs) or abs(costs[0]) or 1, bend)
+        bent = scale.apply(costs)
+        return replace(scale, centre=bent.mean(), spread=bent.std() or 1)
+
+    def apply(self, costs: Floats) -> Floats:
+        shares = (costs - self.least) / self.reach
+        bent = np.arcsinh(self.bend * shares) if self.bend else shares
+        return np.asarray((bent - self.centre) / self.spread)
+
+    def undo(self, scaled: Floats) -> Floats:
+        bent = self.centre + self.spread * scaled
+        return self.least + self.reach * (np.sinh(bent) / self.bend if self.bend else bent)
+
+    def log_slope(self, costs: Floats) -> float:
+        """Summed over the costs. It makes evidence on different scales comparable."""
+        slopes = (self.bend or 1) / np.hypot(1, self.bend * (costs - self.least) / self.reach)
+        return float(np.log(slopes / self.spread).sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Settings as points: a number as a share of its range, and a feature for each category."""
+
+    column: Ints
+    level: Floats  # NaN for a number
+    low: Floats
+    span: Floats
+
+    @classmethod
+    def of(cls, values: Floats, space: Space) -> "Features":
+        levels = [range(len(each.levels)) or [np.nan] for each in space.columns]
+        column = np.repeat(np.arange(len(levels)), list(map(len, levels)))
+        both = np.vstack([values, space.low, space.high])[:, column]
+        span = np.nanmax(both, axis=0) - np.nanmin(both, axis=0)
+        return cls(column, np.concatenate(levels), np.nanmin(both, axis=0), np.where(span, span, 1))
+
+    def __call__(self, values: Floats) -> Floats:
+        """A gap lies in the middle, or in no category."""
+        cells = values[:, self.column]
+        shares = np.nan_to_num((cells - self.low) / self.span, nan=0.5)
+        return np.asarray(np.where(np.isnan(self.level), shares, (cells == self.level) / 2**0.5))
+
+
+@dataclass(frozen=True, eq=False)
+class Surrogate:
+    """A model of the cost, which is the result or its opposite."""
+
+    features: Features
+    scale: Scale
+    process: GaussianProcess
+
+    @classmethod
+    def fit(cls, values: Floats, costs: Floats, space: Space, bends: bool) -> "Surrogate":
+        features = Features.of(values, space)
+        points, rows = features(values), thinned(np.argsort(costs, kind="stable"), _MOST_FITTED)
+        scales = [Scale.of(costs, bend) for bend in (_BENDS if bends else [0.0])]
+        fits = [
+            GaussianProcess.fit(points[rows], s.apply(costs[rows]), features.column) for s in scales
+        ]
+        scale, process = max(
+            zip(scales, fits, strict=True),
+            key=lambda pair: pair[1].log_evidence + pair[0].log_slope(costs[rows]),
+        )
+        noises = np.full(len(points), process.noise)
+        process = replace(process, points=points, results=scale.apply(costs), noises=noises)
+        return cls(features, scale, process)
+
+    def forecast(self, values: Floats, coverage: float) -> Floats:
+        """3 x rows: the likely cost of a run, and the ends of its interval."""
+        process = self.process
+        mean, std = process.predict(self.features(values))
+        # Student's t allows for the settings having been chosen on these same few runs.
+        freedom = max(len(process.points) - self.features.column.max() - 2, 2)
+        reach = stdtrit(freedom, 0.5 + coverage / 2) * np.sqrt(std**2 + process.noise)
+        return self.scale.undo(np.array([mean, mean - reach, mean + reach]))

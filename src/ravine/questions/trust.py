@@ -1,0 +1,95 @@
+"""How far to trust a model at settings that a search has found.
+
+A search seeks out whatever errs its way, so a prediction is discounted by its doubt. That is the
+members' disagreement, and more where the training rows thin out, since there they all err alike.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ravine.arrays import Floats
+from ravine.encoding.features import Transform
+from ravine.encoding.outputs import probabilities
+from ravine.model.domain import Cloud, Domain
+from ravine.model.model import Model
+from ravine.questions.space import Space
+
+_THIN_DOUBT = 6.0  # target spreads, at twice the usual distance. Set on a table of concrete mixes
+_LEEWAY = 1.25  # times the usual distance: no answer lies further out
+_PROBES = 1000
+_SCATTER = 0.4  # of the cloud's radius: how far from its centres a search starts
+
+
+@dataclass(frozen=True, eq=False)
+class Trust:
+    """Doubt grows beyond `thin`, a share of the radius of the domain's cloud."""
+
+    model: Model
+    domain: Domain
+    spread: Floats  # of each output
+    thin: float = 1.0
+
+    @classmethod
+    def of(cls, model: Model, domain: Domain, spread: Floats, box: Space, space: Space) -> "Trust":
+        """Rows that fill their `box` evenly, as in a designed experiment, vouch for all of it.
+
+        If the user's `space` lies where the rows are thin, its best-known part counts as usual.
+        """
+        if not (cloud := domain.cloud) or not cloud.radius:
+            return cls(model, domain, spread)
+        random, trust = np.random.default_rng(0), cls(model, domain, spread)
+        even = np.quantile(trust._reach(cloud, box.sample(_PROBES, random)), 0.75)
+        thin = cloud.usual + (1 - cloud.usual) * (cloud.usual / max(even, cloud.usual, 1e-9)) ** 2
+        least = trust._reach(cloud, trust.starts(space, _PROBES, random)).min()
+        return replace(trust, thin=min(1, max(thin, _LEEWAY * least, 0.1)))
+
+    def starts(self, space: Space, count: int, random: np.random.Generator) -> Floats:
+        """Settings, half of them among the training rows."""
+        points = space.sample(count, random)
+        if self.domain.cloud:
+            points[::2] = space.snap(_among_rows(self.domain.cloud, points[::2], random))
+        return points
+
+    def forecast(self, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """The predictions, the doubt of each, and how far each setting lies outside training."""
+        model, domain = self.model, self.domain
+        shares = np.array([member.share for member in model.members])
+        each = model.chains.each(model.fenced(points))
+        predicted = shares @ each
+        if model.classes:
+            flat = probabilities(shares.sum() * each.reshape(-1, each.shape[2]))
+            predicted, each = probabilities(predicted), flat.reshape(*each.shape[:2], -1)
+        doubt = np.sqrt(shares / shares.sum() @ ((each - predicted[:, None]) / self.spread) ** 2)
+        widths = np.where(domain.high > domain.low, domain.high - domain.low, 1)
+        outside = (domain.depths(points) / widths).sum(axis=1)
+        if domain.cloud and domain.cloud.radius:
+            reach = self._reach(domain.cloud, points)
+            outside += (reach - min(1, _LEEWAY * self.thin)).clip(0)
+            doubt += _THIN_DOUBT * (reach[:, None] / self.thin - 1).clip(0) ** 2
+        return predicted, doubt * self.spread, outside
+
+    def _reach(self, cloud: Cloud, points: Floats) -> Floats:
+        """In radii. A value beyond its range is a fault already, and does not count again."""
+        return cloud.distances(points.clip(self.domain.low, self.domain.high)) / cloud.radius
+
+
+def _among_rows(cloud: Cloud, points: Floats, random: np.random.Generator) -> Floats:
+    """The points, moved among the training rows. Where inputs go together, few would be there."""
+    encoder, size = cloud.encoder, len(cloud.whitening)
+    near = cloud.centres[random.integers(len(cloud.centres), size=len(points))]
+    near = near + random.normal(0, _SCATTER * cloud.radius / np.sqrt(size), near.shape)
+    features = np.linalg.solve(cloud.whitening.T, near.T).T / encoder.gain
+    points = points.copy()
+    for place in np.unique(encoder.column):
+        own = np.flatnonzero(encoder.column == place)
+        if (shape := encoder.shape[own[0]]) == Transform.ONE_HOT:
+            level = features[:, own].argmax(axis=1)
+            points[:, place] = np.where(
+                features[:, own].max(axis=1) > 0.3, encoder.offset[own][level], points[:, place]
+            )
+        else:
+            z = features[:, own[0]]
+            z = np.sinh(z.clip(-50, 50)) if shape == Transform.ASINH else z
+            points[:, place] = encoder.offset[own[0]] + encoder.scale[own[0]] * z
+    return points
