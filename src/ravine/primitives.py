@@ -168,7 +168,7 @@ class Distances:
         squares += known @ self.centres.T**2 if gappy else (self.centres**2).sum(axis=1)
         squares += (lengths := np.einsum("ij,ij->i", x, x)[:, None])
         # Close to a centre those terms cancel, and the root would magnify their rounding.
-        row, centre = np.nonzero(squares < _CLOSE * lengths)
+        row, centre = np.divmod(np.flatnonzero(squares < _CLOSE * lengths), len(self))
         squares[row, centre] = np.square(x[row] - self.centres[centre]).sum(1, where=known[row])
         squares /= share
         return np.asarray(np.sqrt(squares.clip(0, out=squares), out=squares))

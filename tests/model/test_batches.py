@@ -17,6 +17,7 @@ from ravine.encoding.columns import Column, to_values
 from ravine.encoding.records import plain_values
 from ravine.errors import InputError
 from ravine.fitting import importance as shuffling
+from ravine.primitives import forward
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -119,3 +120,11 @@ def test_importance_is_the_same_by_either_way_of_shuffling(monkeypatch):
     afresh = shuffling.importance(groups, 0)
     monkeypatch.setattr(shuffling, "_FEW_COLUMNS", 0)
     assert afresh.min() > 0 and shuffling.importance(groups, 0) == pytest.approx(afresh)
+
+
+@pytest.mark.parametrize("name", ["grid_map", "cosine_layer"])
+def test_a_maps_distances_are_those_of_its_steps(name):
+    model, frame = CASES[name]()
+    values = to_values(model.columns, frame)
+    expected = forward(model.steps, model.fenced(values))
+    np.testing.assert_allclose(model.distances(values), expected, rtol=1e-12, atol=1e-13)

@@ -21,7 +21,6 @@ from ravine.maps.model import MapModel, Placement
 from ravine.maps.profiles import Profile
 from ravine.maps.settings import MapSettings
 from ravine.maps.stats import ERRORS
-from ravine.primitives import forward
 from ravine.tables import as_frame
 from ravine.threads import count_threads
 from ravine.watch import Watch
@@ -88,7 +87,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
     def transform(self, X: Any) -> Floats:
         """rows x units: the distance to every unit."""
         values = self._values(X)
-        return forward(self.model_.steps, self.model_.fenced(values))
+        return self.model_.distances(values, self.n_jobs)
 
     def quantization_error(self, X: Any) -> float:
         """The mean distance from a row to its unit."""

@@ -20,7 +20,9 @@ from ravine.maps.summary import describe, facts
 from ravine.model import file
 from ravine.notices import Notice
 from ravine.prediction import Chains, by_block, load_kernel
-from ravine.primitives import Distances, Nearest, Primitive
+from ravine.primitives import Distances, Elementwise, Nearest, Primitive, forward
+
+_UNIT_COST = 30  # NumPy's passes over a distance, counted in multiplications
 
 
 class Placement(NamedTuple):
@@ -89,7 +91,7 @@ class MapModel:
     @property
     def cost(self) -> int:
         """The time to place a row, counted in multiplications."""
-        return self.codebook.size
+        return self.codebook.size + _UNIT_COST * len(self.codebook)
 
     @property
     def n_segments(self) -> int:
@@ -144,16 +146,32 @@ class MapModel:
         width = len(self.space) + len(self.codebook)
         return Placement(*by_block(self._place, values, width, threads))
 
+    def distances(self, values: Floats, threads: int | None = 1) -> Floats:
+        """rows x units"""
+        return by_block(self._distances, values, len(self.space) + len(self.codebook), threads)
+
     @cached_property
-    def _chains(self) -> tuple[Chains, Chains]:
-        return Chains([[self.space.step]]), Chains([[Nearest(self.codebook)]])
+    def _chains(self) -> dict[type, Chains]:
+        """Those that measure take rows without gaps."""
+        steps = self.space.step, Nearest(self.codebook), Distances(self.codebook)
+        return {type(step): Chains([[step]]) for step in steps}
+
+    def _features(self, values: Floats) -> tuple[Floats, Bools]:
+        """The rows' features, and whether each row has a gap among them."""
+        features = self.space.project(self._chains[Elementwise].total(self.fenced(values)))
+        return features, np.asarray(np.isnan(features).any(axis=1))
+
+    def _distances(self, values: Floats) -> Floats:
+        features, gappy = self._features(values)
+        distances = self._chains[Distances].total(features)
+        distances[gappy] = forward(self.steps, self.fenced(values[gappy]))
+        return distances
 
     def _place(self, values: Floats) -> tuple[Array, ...]:
-        encode, search = self._chains
-        features = self.space.project(encode.total(self.fenced(values)))
-        squares, units = search.total(features).T
+        features, gappy = self._features(values)
+        squares, units = self._chains[Nearest].total(features).T
         unit, distance = units.astype(np.int64), np.sqrt(squares)
-        if (gappy := np.isnan(features).any(axis=1)).any():
+        if gappy.any():
             found = nearest(features[gappy], self.codebook, self.space.shares)
             unit[gappy], distance[gappy] = found
         categories = [column.kind == "category" for column in self.columns]
