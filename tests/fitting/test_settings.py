@@ -80,6 +80,17 @@ def test_a_time_limit_binds_where_no_linear_candidate_runs(option):
     )
 
 
+def test_a_time_limit_binds_the_first_linear_fit_and_the_error_stays_true(monkeypatch):
+    monkeypatch.setattr("ravine.fitting.fit._MOMENT", 1e-9)
+    (x, y), (new_x, new_y) = mixed_table(2000), mixed_table(2000, seed=1)
+    model = ravine.Regressor(time_limit=1e-9).fit(x, y)
+    (member,) = model.model_.members
+    assert (model.stop_, member.epochs, member.recipe.hidden) == ("time_limit", 1, ())
+    assert not model.model_.summary.importance and not model.model_.intervals.noise
+    assert model.validation_error_ == pytest.approx(rms(model.predict(new_x), new_y), rel=0.15)
+    assert model.validation_error_ < 0.8 * y.std()
+
+
 def test_a_time_limit_that_ends_before_training_begins_still_gives_a_model():
     model = ravine.Regressor(trainer="lm", validation_fraction=0, time_limit=1e-9).fit(X, Y)
     assert np.isfinite(model.predict(X)).all()

@@ -210,3 +210,11 @@ def test_committees_and_comparisons_go_to_the_workers_and_change_nothing(client,
         assert ravine.evaluate(model, x, y, splits=2).errors.equals(near[1])
         slow = ravine.Regressor(trainer="adam", max_epochs=10**7, patience=10**7, time_limit=0.3)
         assert slow.fit(x, y).stop_ == "time_limit"
+
+
+def test_under_a_time_limit_a_share_of_the_held_out_rows_gives_the_error(monkeypatch):
+    monkeypatch.setattr("ravine.fitting.scoring._BUDGET", 1)
+    monkeypatch.setattr("ravine.fitting.scoring._FEWEST_HELD", 200)
+    model = ravine.Regressor(**QUICK, time_limit=1000).fit(*parted(X, Y))
+    assert 150 < model.model_.summary.validation.rows < 250  # of about 400
+    assert model.validation_error_ == pytest.approx(rms(model.predict(NEW_X), NEW_Y), rel=0.25)

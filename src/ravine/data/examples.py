@@ -82,9 +82,10 @@ class Examples:
         """`count` rows of the mean target of the `known` rows, or of how common each class is."""
         truth, weights = self.truth[known], self.weights_at(known)
         if self.classes:
-            truth = np.eye(self.classes, dtype=bool)[self.codes[known]]
-        mean = weights @ np.nan_to_num(truth) / np.maximum(weights @ ~np.isnan(truth), 1e-300)
-        return np.tile(mean, (count, 1))
+            sums, totals = np.bincount(self.codes[known], weights, self.classes), weights.sum()
+        else:
+            sums, totals = weights @ np.nan_to_num(truth), weights @ ~np.isnan(truth)
+        return np.tile(sums / np.maximum(totals, 1e-300), (count, 1))
 
     def fingerprint(self, rows: int) -> str:
         """A hash of the first so many rows, by which a resumed fit knows them again."""

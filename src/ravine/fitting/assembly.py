@@ -17,7 +17,11 @@ from ravine.fitting.importance import importance, shuffling_cost
 from ravine.fitting.noise import learn_intervals
 from ravine.fitting.plan import Plan
 from ravine.fitting.race import Standings, choose
-from ravine.fitting.scoring import measured_on_partitions, training_measures
+from ravine.fitting.scoring import (
+    training_measures,
+    training_on_partitions,
+    validated_on_partitions,
+)
 from ravine.fitting.tilt import class_tilt, tilted
 from ravine.fitting.trial import Trial
 from ravine.halt import Halt, Halted
@@ -51,14 +55,17 @@ def assemble(
     standings: Standings,
     stop: str = "",
     halt: Halt | None = None,
-    domain: Domain | None = None,
+    extent: tuple[Domain, Histograms | None] | None = None,
+    late: Halt | None = None,
 ) -> Fit:
     """The model of whatever trials there are, be the fit finished, interrupted or going on.
 
-    Without a `halt`, or after one, it is hurried: there is no importance, intervals have the same
-    width everywhere, and errors on partitions are those of the sample.
+    Without a `halt`, or after one, errors on partitions are those of the sample. Without `late`,
+    or once it is set, there is no importance, and intervals have the same width everywhere.
     """
-    examples, seed, hurried = plan.examples, plan.split.seed, halt is None or bool(halt)
+    examples, seed = plan.examples, plan.split.seed
+    if late is None:
+        (late := Halt()).set()
     shares, own = choose(plan, standings), examples.own_rows
     standings = replace(standings, trials=tuple(_on_unseen_rows(plan, t) for t in standings.trials))
     scorers = [trial for trial in standings.contenders if trial.task.candidate in shares]
@@ -67,7 +74,7 @@ def assemble(
     model = tilted(Model(members=_shared_out(finals, shares), **vars(examples.schema)), tilt)
 
     rows, predicted = own[:0], np.empty((0, len(model.names)))
-    notices = [*plan.data.notices, *(() if hurried else cautions.about_the_table(examples))]
+    notices = list(plan.data.notices)
     validation = intervals = None
     if is_truth_table(examples) and all(trial.task.number is None for trial in finals):
         standings, scorers = replace(standings, trials=tuple(finals)), []  # no row is left to guess
@@ -76,14 +83,14 @@ def assemble(
         held = pool(examples, scorers)
         blended = held.blended(np.array([shares[each] for each in held.candidates]))
         rows, predicted = held.rows, as_predictions(examples, blended + tilt)
-        guessed = held_guesses(examples, scorers)[rows]
+        guessed = held_guesses(examples, scorers, rows)
         validation = measure(examples, rows, predicted)
         guess = measure_guesses(examples, rows, guessed)
         notices += cautions.about_the_error(
             examples, rows, as_predictions(examples, blended), guessed
         )
         if not examples.classes:
-            intervals = learn_intervals(examples, rows, predicted, seed, local=not hurried)
+            intervals = learn_intervals(examples, rows, predicted, seed, late)
     else:
         guess = measure_guesses(examples, own, examples.guess(own, len(own)))
 
@@ -92,27 +99,35 @@ def assemble(
     summary = Summary(
         rows=plan.data.rows,
         stop=stop or Counter(trial.result.stop for trial in finals).most_common(1)[0][0],
-        training=training_measures(model, examples, trained, hurried),
+        training=training_measures(model, examples, trained, hurried=bool(late)),
         validation=validation,
         guess=guess,
         candidates=(*_candidates(plan, standings, shares, tilt), *plan.piloted),
         history=_history(leader),
         split=_split(plan),
-        importance=() if hurried else _importance(plan, scorers, shares),
+        importance=_importance(plan, scorers, shares, late),
         findings=_findings(leader) if len(finals) == 1 else {},
         untried=_untried(plan, standings, shares),
     )
     if plan.data.partitions and halt is not None:
         with suppress(Halted):
-            summary = measured_on_partitions(summary, model, plan.data, halt)
+            limit = plan.settings.time_limit
+            summary = validated_on_partitions(summary, model, plan.data, limit, halt)
+            summary = replace(summary, training=training_on_partitions(model, plan.data, late))
     notices += cautions.about_the_cut(examples.schema, summary.validation, notices)
-    if domain is None:  # or the caller adds these rows to what the model knew of earlier ones
-        domain = learn_domain(plan.data, seed)
-        model = replace(model, histograms=Histograms.of(model.columns, examples.values[: len(own)]))
+    domain, histograms = extent or learn_extent(plan)
+    model = replace(model, histograms=histograms)
     model = replace(
         model, notices=tuple(notices), summary=summary, domain=domain, intervals=intervals
     )
     return Fit(model, examples, rows, predicted)
+
+
+def learn_extent(plan: Plan) -> tuple[Domain, Histograms]:
+    """What a model keeps of where its rows lie, which needs no network."""
+    examples = plan.examples
+    histograms = Histograms.of(examples.schema.columns, examples.values[: len(examples.own_rows)])
+    return learn_domain(plan.data, plan.split.seed), histograms
 
 
 def _on_unseen_rows(plan: Plan, trial: Trial) -> Trial:
@@ -178,12 +193,13 @@ def _shared_out(trials: Sequence[Trial], shares: Shares) -> tuple[Member, ...]:
     )
 
 
-def held_guesses(examples: Examples, scorers: list[Trial]) -> Floats:
-    """Guessing, too, knows only each fold's training rows."""
-    guessed = np.zeros((len(examples), examples.classes or examples.outputs))
-    for fold in {trial.task.number: trial.task.fold for trial in scorers}.values():
-        guessed[fold.held] = examples.guess(fold.train, 1)
-    return guessed
+def held_guesses(examples: Examples, scorers: list[Trial], rows: Ints) -> Floats:
+    """For held-out `rows`. Guessing, too, knows only each fold's training rows."""
+    folds = {trial.task.number: trial.task.fold for trial in scorers}.values()
+    holder = np.zeros(len(examples), int)
+    for place, fold in enumerate(folds):
+        holder[fold.held] = place
+    return np.vstack([examples.guess(fold.train, 1) for fold in folds])[holder[rows]]
 
 
 def _candidates(plan: Plan, standings: Standings, shares: Shares, tilt: Floats) -> list[Candidate]:
@@ -202,10 +218,10 @@ def _candidates(plan: Plan, standings: Standings, shares: Shares, tilt: Floats) 
     return found
 
 
-def _importance(plan: Plan, scorers: list[Trial], shares: Shares) -> tuple[float, ...]:
+def _importance(plan: Plan, scorers: list[Trial], shares: Shares, late: Halt) -> tuple[float, ...]:
     """From as many folds and rows as the budget allows."""
     examples, columns = plan.examples, len(plan.examples.schema.columns)
-    if not scorers or columns > 1000 or len(scorers[0].task.fold.held) < 4:
+    if late or not scorers or columns > 1000 or len(scorers[0].task.fold.held) < 4:
         return ()
     groups, room = [], _SHUFFLING
     for number in sorted({trial.task.number or 0 for trial in scorers}):
@@ -215,7 +231,10 @@ def _importance(plan: Plan, scorers: list[Trial], shares: Shares) -> tuple[float
             rows = thinned(own[0].task.fold.held, int(np.clip(room / each_row, 200, 2000)))
             groups.append((_shared_out(own, shares), examples.values[rows], examples.truth[rows]))
             room -= each_row * max(len(rows), 100)
-    return tuple(importance(groups, plan.split.seed).tolist()) if groups else ()
+    try:
+        return tuple(importance(groups, plan.split.seed, late).tolist()) if groups else ()
+    except Halted:
+        return ()
 
 
 def _findings(trial: Trial) -> dict[str, float]:

@@ -15,6 +15,7 @@ from ravine.fitting.trial import Trial
 from ravine.model.measures import row_losses
 
 _LEAST_SHARE = 0.05  # a smaller one is not worth its networks
+_MOST_SCORES, _FEWEST_ROWS = 200_000, 500  # of each candidate, to settle a few shares by
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,18 @@ class HeldOut:
 
 def pool(examples: Examples, trials: Sequence[Trial]) -> HeldOut:
     candidates = sorted({trial.task.candidate for trial in trials})
-    sums = np.zeros((len(candidates), len(examples), examples.outputs))
-    counts = np.zeros((len(candidates), len(examples), 1), np.int16)
+    counts = np.zeros((len(candidates), len(examples)), np.int16)
     for trial in trials:
-        place = candidates.index(trial.task.candidate), trial.task.fold.held
-        sums[place] += trial.scores
-        counts[place] += 1
-    rows = np.flatnonzero(counts.all(axis=0))
-    return HeldOut(rows, candidates, sums[:, rows] / counts[:, rows])
+        counts[candidates.index(trial.task.candidate), trial.task.fold.held] += 1
+    shared = np.asarray(counts.all(axis=0))
+    rows, places = np.flatnonzero(shared), np.cumsum(shared) - 1
+    sums = np.zeros((len(candidates), len(rows), examples.outputs))
+    for trial in trials:
+        held = trial.task.fold.held
+        own = slice(None) if shared[held].all() else shared[held]
+        sums[candidates.index(trial.task.candidate), places[held[own]]] += trial.scores[own]
+    sums /= counts[:, rows, None]
+    return HeldOut(rows, candidates, sums)
 
 
 def as_predictions(examples: Examples, scores: Floats) -> Floats:
@@ -99,7 +104,7 @@ def _noise(examples: Examples, held: HeldOut) -> Floats:
 def _best_shares(examples: Examples, held: HeldOut, chosen: Ints) -> Floats:
     if len(chosen) == 1 and (not examples.classes or len(held.rows) < TINY):
         return np.ones(1)
-    some = thinned(np.arange(len(held.rows)), max(2000, 200_000 // examples.outputs))
+    some = thinned(np.arange(len(held.rows)), max(_FEWEST_ROWS, _MOST_SCORES // examples.outputs))
     rows, scores = held.rows[some], held.scores[np.ix_(chosen, some)]
     weights = examples.weights_at(rows)
     if examples.classes:

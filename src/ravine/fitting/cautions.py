@@ -79,7 +79,8 @@ def _giveaways(examples: Examples) -> list[str]:
     if len(examples) < _FEW_ROWS or len(columns) < 2:
         return []
     rows = np.random.default_rng(0).permutation(len(examples))
-    rows, found = thinned(rows, max(_FEW_ROWS, min(4000, 2**21 // len(columns)))), set()
+    pairings = len(columns) * examples.truth.shape[1]
+    rows, found = thinned(rows, max(_FEW_ROWS, min(4000, 2**21 // pairings))), set()
     is_category = np.array([column.kind == "category" for column in columns])
     for truth in examples.truth[rows].T:
         values, truth = examples.values[rows[~np.isnan(truth)]], truth[~np.isnan(truth)]

@@ -26,6 +26,7 @@ from ravine.fitting.runner import Runner
 from ravine.fitting.settings import Settings
 from ravine.fitting.tilt import class_tilt
 from ravine.fitting.trial import TrainingTask
+from ravine.halt import Halt
 from ravine.model.measures import Measures, measure, measure_guesses
 from ravine.model.model import Model
 from ravine.model.recipe import Recipe
@@ -91,7 +92,9 @@ def checked(fit: Fit, data: Dataset, settings: Settings, watch: Watch) -> Fit:
         # Their errors are for known subjects and times, so none can stand beside the model's.
         candidates=tuple(replace(each, linear=False) for each in summary.candidates),
     )
-    widenings = tuple(_widening(check, settings.seed) for check in found if model.intervals)
+    widenings = tuple(
+        _widening(check, settings.seed, watch.halt) for check in found if model.intervals
+    )
     model = replace(model, notices=tuple(notices), summary=summary, widenings=widenings)
     return Fit(model, fit.examples, worst.rows, worst.predicted)
 
@@ -129,7 +132,7 @@ def _run(
         if len(held.candidates) < len(recipes) or not len(held.rows):
             break
         scores, tilt = held.blended(np.array(shares)), class_tilt(data, settings.class_weights)
-        guessed = held_guesses(examples, trials)[held.rows]
+        guessed = held_guesses(examples, trials, held.rows)
         check = _Check(suspect, examples, held.rows, scores, tilt, guessed, not watch.halt)
         if _is_no_worse(check, fit):
             break
@@ -152,9 +155,9 @@ def _recipes(model: Model) -> list[tuple[Recipe, float]]:
     return found
 
 
-def _widening(check: _Check, seed: int) -> Widening:
+def _widening(check: _Check, seed: int, halt: Halt) -> Widening:
     examples, clock = check.examples, check.suspect.clock
-    intervals = learn_intervals(examples, check.rows, check.predicted, seed, check.settled)
+    intervals = learn_intervals(examples, check.rows, check.predicted, seed, halt)
     inputs = [column.name for column in examples.schema.columns]
     if not {*check.suspect.names} <= {*inputs}:
         return Widening(intervals, ())

@@ -14,8 +14,9 @@ from ravine.data.source import Source
 from ravine.data.suspects import Suspect, find_suspects, with_subjects_as_labels
 from ravine.encoding.schema import Schema
 from ravine.errors import InputError
+from ravine.fitting import cautions
 from ravine.fitting.aims import with_aims
-from ravine.fitting.assembly import Fit, assemble
+from ravine.fitting.assembly import Fit, assemble, learn_extent
 from ravine.fitting.checks import checked
 from ravine.fitting.finishing import finishing_plan
 from ravine.fitting.plan import Plan, fresh_plan
@@ -37,6 +38,10 @@ from ravine.watch import Watch
 _HELD_SHARE = 0.1  # of a table that outgrows its sample
 _PILOT_TIME = 1 / 3  # of a time limit
 _CHECK_TIME = 1 / 3  # likewise, where subjects or times are suspected
+_LINEAR_TIME = 1 / 3  # likewise, at most, for the first fit of the linear candidate
+_OVERTIME = 0.1  # likewise, after it, for what a model can do without
+_MOMENT = 0.4  # seconds, the least that either of those two gets
+_SECONDS_A_SCORE = 1e-7  # kept back for blending and measuring, which cannot be left out
 
 Validation = Callable[[Schema], Labelled]  # gives the user's own held-out rows, read by a schema
 
@@ -131,11 +136,22 @@ def prepare(
 
 
 def run_plan(plan: Plan, watch: Watch) -> Fit:
+    """What needs no network comes first, so that it counts against a time limit."""
+    if limit := plan.settings.time_limit:
+        _compile(plan.recipes)
+    started = time.monotonic()
+    data, extent = (
+        plan.data.noting(after=cautions.about_the_table(plan.examples)),
+        learn_extent(plan),
+    )
+    plan = replace(plan, data=data, settings=plan.settings.left_since(started))
     standings, stop = train_plan(plan, watch)
     learned = plan.starts or any(trial.result.history for trial in standings.trials)
     if watch.halt and not learned:
         raise Halted(watch.halt.reason)
-    return assemble(plan, standings, stop, watch.halt)
+    spare = limit and limit + max(_OVERTIME * limit, _MOMENT) - (time.monotonic() - started)
+    with watch.halt.within(spare) as late:
+        return assemble(plan, standings, stop, watch.halt, extent, late)
 
 
 def train_plan(plan: Plan, watch: Watch) -> tuple[Standings, str]:
@@ -146,10 +162,15 @@ def train_plan(plan: Plan, watch: Watch) -> tuple[Standings, str]:
     standings, first = Standings(tuple(range(len(plan.recipes)))), plan.recipes[0]
     if limit := plan.settings.time_limit:
         _compile(plan.recipes)
+        scores = len(plan.folds[0].held) * plan.examples.outputs if plan.folds else 0
+        limit -= min(limit / 3, scores * _SECONDS_A_SCORE)
         is_cheap = not first.hidden and first.trainer.converges
         if is_cheap and len(plan.recipes) > 1 and plan.folds and not plan.starts:
-            # However short the limit, the linear candidate gives a sane model.
-            standings = run(standings, [plan.task(0, 0)], "Training", watch.halt)
+            # However short the limit, an epoch of the linear candidate gives a sane model.
+            started, seconds = time.monotonic(), max(_LINEAR_TIME * limit, _MOMENT)
+            task = replace(plan.task(0, 0), seconds=seconds)
+            standings = run(standings, [task], "Training", watch.halt)
+            limit -= time.monotonic() - started
     with watch.halt.within(limit) as halt:
         return race(plan, standings, run, halt), halt.reason
 
@@ -175,8 +196,7 @@ def _pilot_and_finish(data: Dataset, settings: Settings, watch: Watch) -> Fit:
     pilot = run_plan(fresh_plan(data.sample(), brief), sample_watch)
     if watch.halt:
         return pilot
-    left = limit and max(limit - (time.monotonic() - started), 1e-3)
-    plan = finishing_plan(data, replace(settings, time_limit=left), untilted(pilot.model, data))
+    plan = finishing_plan(data, settings.left_since(started), untilted(pilot.model, data))
     return run_plan(plan, watch)
 
 

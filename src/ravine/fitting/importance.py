@@ -7,6 +7,7 @@ import numpy as np
 from ravine.arrays import Floats, Ints
 from ravine.data.moments import Moments
 from ravine.encoding.outputs import probabilities
+from ravine.halt import Halt
 from ravine.model.measures import row_losses
 from ravine.model.member import Member, chains_of
 from ravine.prediction import Chains
@@ -16,7 +17,7 @@ Group = tuple[Sequence[Member], Floats, Floats]  # networks, and values and trut
 _FEW_COLUMNS = 100  # among which it is quicker to predict afresh than to mend the first sums
 
 
-def importance(groups: Sequence[Group], seed: int) -> Floats:
+def importance(groups: Sequence[Group], seed: int, halt: Halt | None = None) -> Floats:
     """For each column, the rise in the RMS error, or for classes in the log loss."""
     classes, random = groups[0][0][0].decoder is None, np.random.default_rng(seed)
     totals = np.zeros(groups[0][1].shape[1] + 1)  # the last is with no column shuffled
@@ -28,6 +29,8 @@ def importance(groups: Sequence[Group], seed: int) -> Floats:
         else:
             scorers = [(member.share, _scorer(member, values, shuffle)) for member in members]
         for column in range(len(totals)):
+            if halt:
+                halt.check()
             scores = np.sum([share * scorer(column) for share, scorer in scorers], axis=0)
             totals[column] += row_losses(
                 truth / unit, probabilities(scores) if classes else scores / unit, classes

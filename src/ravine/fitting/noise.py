@@ -10,6 +10,7 @@ from ravine.data.examples import Examples, thinned
 from ravine.data.split import SplitPlan, make_folds
 from ravine.encoding.preparation import FeatureOptions
 from ravine.fitting.trial import TrainingTask, run_trial
+from ravine.halt import Halt
 from ravine.model.intervals import ErrorQuantiles, Intervals
 from ravine.model.member import Member
 from ravine.model.recipe import Recipe
@@ -22,9 +23,9 @@ _NEAR_WHOLE = 0.9  # of 1 or 100, which a share's largest value has to reach
 
 
 def learn_intervals(
-    examples: Examples, rows: Ints, predicted: Floats, seed: int, local: bool
+    examples: Examples, rows: Ints, predicted: Floats, seed: int, late: Halt
 ) -> Intervals:
-    """From held-out predictions. Unless `local`, the width is the same everywhere.
+    """From held-out predictions. If `late` is set before the end, the width is the same everywhere.
 
     So it is in time, or among few groups: their errors are too few to show where the noise lies.
     """
@@ -35,7 +36,7 @@ def learn_intervals(
     enough = (np.abs(errors) > 0).sum(axis=0).min() >= _FEWEST_ROWS
     groups = None if examples.groups is None else examples.groups[rows]
     enough &= examples.order is None and (groups is None or len(set(groups)) >= _FEWEST_ROWS)
-    if local and enough and errors.shape[1] <= _MOST_TARGETS:
+    if not late and enough and errors.shape[1] <= _MOST_TARGETS:
         # The floor keeps a lucky hit from counting as a place with no noise at all.
         sizes = np.log(np.abs(errors) + 0.05 * np.nanmean(np.abs(errors), axis=0))
         columns = examples.schema.columns + examples.schema.targets
@@ -44,9 +45,10 @@ def learn_intervals(
         spread = Examples(schema, values, sizes, sizes, rows, groups=groups)
         # A row's error is set against a network that never saw it, or its group.
         for number, fold in enumerate(make_folds(spread, SplitPlan(seed, _FOLDS)), 1):
-            trial = run_trial(
-                Dataset(spread), TrainingTask(0, _RECIPE, number, fold, seed + number)
-            )
+            task = TrainingTask(0, _RECIPE, number, fold, seed + number)
+            trial = run_trial(Dataset(spread), task, halt=late)
+            if late:
+                return learn_intervals(examples, rows, predicted, seed, late)
             logs[fold.held] = trial.scores
             noise.append(replace(trial.member, share=1 / _FOLDS, recipe=None, fold=None, state={}))
     noise_range = np.quantile(logs, [0.01, 1], axis=0)

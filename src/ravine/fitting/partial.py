@@ -44,8 +44,8 @@ def fit_batch(
     data, weighed = _weighed_as_before(with_aims(data, settings, earlier), earlier)
     earlier = earlier and untilted(earlier, data)
     plan = _plan(data, replace(settings, time_limit=None), earlier, gentle)
-    domain = widen(earlier.domain, data.examples) if earlier and earlier.domain else None
-    model = assemble(plan, train_plan(plan, Watch())[0], domain=domain).model
+    extent = (widen(earlier.domain, data.examples), None) if earlier and earlier.domain else None
+    model = assemble(plan, train_plan(plan, Watch())[0], extent=extent).model
     summary = record_of(model)
     summary = replace(summary, split=replace(summary.split, weighed=weighed))
     if earlier:

@@ -1,5 +1,6 @@
 """What a fit will do: its candidates, its split, and the networks that it starts from."""
 
+import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -87,6 +88,7 @@ def fresh_plan(data: Dataset, settings: Settings) -> Plan:
         raise InputError(
             "The auto trainer chooses by held-out rows. To hold out none, name a trainer."
         )
+    started = time.monotonic()
     split = _choose_split(data.examples, settings)
     if not settings.is_auto:
         return Plan(data, settings, split, (named_recipe(data, settings, split),))
@@ -96,7 +98,8 @@ def fresh_plan(data: Dataset, settings: Settings) -> Plan:
         recipes = tuple(
             r if r.trainer.is_online else replace(r, target_noise=noise) for r in recipes
         )
-    return Plan(data, settings, split, recipes, restarts=_RESTARTS if split.refits == 1 else 1)
+    restarts = _RESTARTS if split.refits == 1 else 1
+    return Plan(data, settings.left_since(started), split, recipes, restarts=restarts)
 
 
 def continued_plan(

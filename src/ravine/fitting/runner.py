@@ -19,6 +19,7 @@ from ravine.training.loop import Epoch
 from ravine.watch import Watch
 
 _SAVING_SHARE = 0.05  # of the time, at most, goes on checkpoints
+_LEADS = 3  # binned inputs take so many times as long to prepare as the quickest task's
 
 
 class Runner:
@@ -27,6 +28,7 @@ class Runner:
     def __init__(self, data: Dataset, threads: int, watch: Watch) -> None:
         self.data, self.threads, self.watch = data, threads, watch
         self._due, self._saving = time.monotonic() + watch.interval, threading.Lock()
+        self.lead_times: list[float] = []  # seconds that tasks took to finish their first epoch
 
     def run(
         self, standings: Standings, tasks: Sequence[TrainingTask], name: str, halt: Halt
@@ -83,9 +85,14 @@ class _Stage:
         return self._before.after(self._tasks, endings)
 
     def train(self, place: int, threads: int, halt: Halt) -> None:
-        task = self._tasks[place]
+        task, started, leads = self._tasks[place], time.time(), self._runner.lead_times
+        if self._before.trials and leads and halt.deadline - started < _LEADS * min(leads):
+            halt.set("time_limit")  # preparing its rows would outlast the limit, and teach nothing
+            return
 
         def follow(epoch: Epoch) -> None:
+            if epoch.epoch == 1:
+                leads.append(time.time() - started)
             self._show(place, epoch.epoch / task.recipe.epochs)
 
         def peek(so_far: Callable[[], Trial]) -> None:

@@ -1,5 +1,6 @@
 """A finished model's errors on the rows of its fit."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +16,8 @@ from ravine.model.model import Model
 from ravine.model.summary import Summary
 
 _BUDGET = 3e9  # multiplications for the training error
+_LIMIT_A_BUDGET = 5  # seconds of a time limit that allow as many for the held-out error
+_FEWEST_HELD = 10_000
 
 
 def training_measures(model: Model, examples: Examples, rows: Ints, hurried: bool) -> Measures:
@@ -23,19 +26,31 @@ def training_measures(model: Model, examples: Examples, rows: Ints, hurried: boo
     return measure(examples, rows, model.predict(examples.values[rows]))
 
 
-def measured_on_partitions(summary: Summary, model: Model, data: Dataset, halt: Halt) -> Summary:
-    """The summary with errors over all the held-out rows, in place of the sample's."""
+def validated_on_partitions(
+    summary: Summary, model: Model, data: Dataset, time_limit: float | None, halt: Halt
+) -> Summary:
+    """The summary with the error on the held-out partitions, in place of the sample's.
+
+    Under a time limit, a random share of their rows may do. The sample favours rare classes.
+    """
     assert data.partitions is not None
-    own = data.examples.own_rows
-    task = partial(_error_sums, model, data.examples.guess(own, 1))
-    share = max(len(own), _affordable_rows(model)) / data.rows
-    training, _ = data.partitions.training.total(partial(task, share), halt)
     if not data.partitions.held_rows:
-        return replace(summary, training=training.measures)
-    held, guess = data.partitions.held.total(partial(task, 1.0), halt)
-    return replace(
-        summary, training=training.measures, validation=held.measures, guess=guess.measures
-    )
+        return summary
+    most = _affordable_rows(model) * max(1, (time_limit or np.inf) / _LIMIT_A_BUDGET)
+    share = max(most, _FEWEST_HELD) / data.partitions.held_rows
+    held, guess = data.partitions.held.total(_task(model, data, share), halt)
+    return replace(summary, validation=held.measures, guess=guess.measures)
+
+
+def training_on_partitions(model: Model, data: Dataset, halt: Halt) -> Measures:
+    assert data.partitions is not None
+    share = max(len(data.examples.own_rows), _affordable_rows(model)) / data.rows
+    training: ErrorSums = data.partitions.training.total(_task(model, data, share), halt)[0]
+    return training.measures
+
+
+def _task(model: Model, data: Dataset, share: float) -> Callable[[int, Examples], Array]:
+    return partial(_error_sums, model, data.examples.guess(data.examples.own_rows, 1), share)
 
 
 def _affordable_rows(model: Model) -> int:

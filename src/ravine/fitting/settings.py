@@ -1,8 +1,9 @@
 """What the user asked of a fit. None always means that ravine chooses."""
 
 import math
+import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -75,6 +76,11 @@ class Settings:
                 f"Leave that option out, or choose from: {', '.join(others)}."
             )
         return type(trainer)(**trainer.settings | options)
+
+    def left_since(self, started: float) -> "Settings":
+        """With any time limit less the time since `started`, by the monotonic clock."""
+        limit = self.time_limit
+        return replace(self, time_limit=limit and max(limit - (time.monotonic() - started), 1e-3))
 
     def check_cluster(self) -> None:
         """Refuse, before any row is read, a trainer that a cluster cannot run."""

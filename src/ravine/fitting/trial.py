@@ -1,5 +1,7 @@
 """Training one network on one fold, wherever its rows lie."""
 
+import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -39,6 +41,7 @@ class TrainingTask:
     start: Member | None = None  # to carry on from
     goal: float | None = None  # in the target's own units
     dtype: str | None = None
+    seconds: float = math.inf  # the first epoch to end later than that is its last
     capped: bool = False  # its weights are at the user's limit, so it gets no further input
     few_rows: bool = False  # beside those that it was prepared on, so its lookups stay as they are
 
@@ -68,6 +71,7 @@ def run_trial(
     callback: Callback | None = None,
     peek: Peek | None = None,
 ) -> Trial:
+    due = time.monotonic() + task.seconds
     examples, recipe, halt = data.examples, task.recipe, Halt() if halt is None else halt
     own = replace(examples.take(task.fold.train), index=np.arange(len(task.fold.train)))
     member = task.start or new_member(own, recipe, task.seed, one_scale=task.goal is not None)
@@ -108,12 +112,13 @@ def run_trial(
         centres=centres,
         dtype=task.dtype,
         seed=task.seed,
-        callback=callback,
+        callback=lambda epoch: (callback and callback(epoch)) or time.monotonic() > due,
         peek=peek and (lambda so_far: peek(lambda: trial(so_far()))),
         state=_unpacked(member, recipe.trainer),
         halt=halt,
     )
-    return trial(result)
+    # A task that has had its own seconds is finished, as one that has had its epochs is.
+    return trial(replace(result, stop="epochs") if result.stop == "callback" else result)
 
 
 def untrained(examples: Examples, task: TrainingTask) -> Trial:
