@@ -1,1 +1,1 @@
-"""The error of default settings on 18 public tables, beside CatBoost and scikit-learn."""
+"""The error of default settings on 60 public tables, beside CatBoost and two other networks."""

@@ -1,61 +1,99 @@
-"""The tables, their fixed splits, and the published figures."""
+"""The two suites of tables, their fixed splits, and the published figures."""
 
 import json
-import resource
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+RMS, MISCLASSIFIED, LOG_LOSS = "RMS error", "share misclassified", "log loss"
+
 
 class Case(NamedTuple):
-    splits: int
-    classes: bool = False
-    # Yarin Gal's grid-searched dropout networks (yaringal/DropoutUncertaintyExps), on all splits.
-    published: float | None = None
+    data: Path
+    name: str
+    wide: bool
+    measure: str
+    splits: int  # on which the peers run
+    apart: bool  # from the tables that the defaults were tuned on
+
+    @property
+    def classes(self):
+        return self.measure != RMS
 
 
-SUITE = {
-    "yacht": Case(5, published=0.67),
-    "energy": Case(5, published=0.54),
-    "concrete": Case(5, published=4.82),
-    "wine-quality-red": Case(5, published=0.62),
-    "kin8nm": Case(2, published=0.08),
-    "power-plant": Case(2, published=4.01),
-    "naval": Case(2, published=0.0007),
-    "airfoil": Case(5),
-    "california-housing": Case(2),
-    "protein": Case(2, published=4.27),
-    "vehicle": Case(5, True),
-    "segment": Case(5, True),
-    "phoneme": Case(5, True),
-    "spambase": Case(5, True),
-    "satimage": Case(1, True),
-    "pendigits": Case(1, True),
-    "letter": Case(1, True),
-    "adult": Case(1, True),
+# The measure, and the number of splits.
+_CLASSIC = {
+    "yacht": (RMS, 5),
+    "energy": (RMS, 5),
+    "concrete": (RMS, 5),
+    "wine-quality-red": (RMS, 5),
+    "kin8nm": (RMS, 2),
+    "power-plant": (RMS, 2),
+    "naval": (RMS, 2),
+    "airfoil": (RMS, 5),
+    "california-housing": (RMS, 2),
+    "protein": (RMS, 2),
+    "vehicle": (MISCLASSIFIED, 5),
+    "segment": (MISCLASSIFIED, 5),
+    "phoneme": (MISCLASSIFIED, 5),
+    "spambase": (MISCLASSIFIED, 5),
+    "satimage": (MISCLASSIFIED, 1),
+    "pendigits": (MISCLASSIFIED, 1),
+    "letter": (MISCLASSIFIED, 1),
+    "adult": (MISCLASSIFIED, 1),
 }
+
+# Yarin Gal's grid-searched dropout networks (yaringal/DropoutUncertaintyExps), on all splits.
+PUBLISHED = {
+    "yacht": 0.67,
+    "energy": 0.54,
+    "concrete": 4.82,
+    "wine-quality-red": 0.62,
+    "kin8nm": 0.08,
+    "power-plant": 4.01,
+    "naval": 0.0007,
+    "protein": 4.27,
+}
+
+
+def cases(data):
+    """The wide suite, then the classic one. In each, every third table by name is set apart."""
+    wide = {
+        name: (RMS if about["task"] == "regression" else LOG_LOSS, len(test_rows(data, name)))
+        for name, about in json.loads((data / "suite.json").read_text()).items()
+    }
+    return [
+        Case(data, name, suite is wide, *suite[name], apart=place % 3 == 2)
+        for suite in (wide, _CLASSIC)
+        for place, name in enumerate(sorted(suite))
+    ]
 
 
 def test_rows(data, name):
     return json.loads((data / "splits" / f"{name}.json").read_text())
 
 
-def split(data, name, number):
+def read(case):
+    return pd.read_csv(case.data / "tables" / f"{case.name}.csv")
+
+
+def split(case, number):
     """Training inputs and target, then test inputs and target. The target is the last column."""
-    table = pd.read_csv(data / "tables" / f"{name}.csv")
-    tested = np.isin(np.arange(len(table)), test_rows(data, name)[number])
+    table = read(case)
+    tested = np.isin(np.arange(len(table)), test_rows(case.data, case.name)[number])
     train, test = table[~tested], table[tested]
     return train.iloc[:, :-1], train.iloc[:, -1], test.iloc[:, :-1], test.iloc[:, -1].to_numpy()
 
 
-def error(name, truth, predicted):
-    """The RMS error, or the share misclassified."""
-    predicted = np.ravel(predicted)
-    if SUITE[name].classes:
+def error(case, model, inputs, truth):
+    """The case's measure, for a fitted estimator with scikit-learn's methods."""
+    if case.measure == LOG_LOSS:
+        is_true = truth[:, None] == np.asarray(model.classes_)
+        chances = (model.predict_proba(inputs) * is_true).sum(axis=1)
+        return float(-np.log(chances.clip(1e-15)).mean())
+    predicted = np.ravel(model.predict(inputs))
+    if case.measure == MISCLASSIFIED:
         return float(np.mean(truth != predicted))
     return float(np.sqrt(np.mean((truth - predicted) ** 2)))
-
-
-def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -1,10 +1,10 @@
-"""CatBoost and scikit-learn's MLP at their defaults, on filled, scaled and one-hot columns."""
+"""CatBoost, scikit-learn's MLP and RealMLP at their defaults, on one thread."""
 
 import time
 import warnings
+from importlib.metadata import version
 
 import catboost
-import sklearn
 from sklearn.compose import (
     TransformedTargetRegressor,
     make_column_selector,
@@ -15,40 +15,63 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from benchmarks.accuracy.suite import SUITE, error, split
+from benchmarks.accuracy.suite import error, split
 from benchmarks.harness import serve
 
 
-def preparation():
-    return make_column_transformer(
+def run(tool, case, number):
+    x, y, test_x, test_y = split(case, number)
+    text = list(x.select_dtypes(exclude="number"))
+    x, test_x = (with_plain_text(each, text) for each in (x, test_x))
+    if tool == "realmlp":  # it takes no gaps in numbers
+        medians = x.median(numeric_only=True).fillna(0)
+        x, test_x = x.fillna(medians), test_x.fillna(medians)
+    model = {"catboost": boosting, "mlp": mlp, "realmlp": realmlp}[tool](case, text)
+    started = time.process_time()
+    model.fit(x, y)
+    seconds = time.process_time() - started
+    return {"error": error(case, model, test_x, test_y), "seconds": seconds}
+
+
+def with_plain_text(inputs, text):
+    """The inputs, with a gap in a text column as one more level."""
+    return inputs.assign(**{name: inputs[name].fillna("").map(str).astype(object) for name in text})
+
+
+def on_numbers(model):
+    """The model, behind filled, scaled and one-hot columns."""
+    preparation = make_column_transformer(
         (
             make_pipeline(SimpleImputer(strategy="median"), StandardScaler()),
             make_column_selector(dtype_include="number"),
         ),
         remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
     )
+    return make_pipeline(preparation, model)
 
 
-def estimator(tool, classes):
-    if tool == "catboost":
-        kind = catboost.CatBoostClassifier if classes else catboost.CatBoostRegressor
-        # More threads would only add to its CPU time.
-        return kind(thread_count=1, verbose=False, allow_writing_files=False, random_seed=0)
-    if classes:
-        return MLPClassifier(random_state=0)
-    return TransformedTargetRegressor(MLPRegressor(random_state=0), transformer=StandardScaler())
+def boosting(case, text):
+    kind = catboost.CatBoostClassifier if case.classes else catboost.CatBoostRegressor
+    # More threads would only add to its CPU time.
+    options = {"thread_count": 1, "verbose": False, "allow_writing_files": False, "random_seed": 0}
+    return kind(cat_features=text, **options) if case.wide else on_numbers(kind(**options))
 
 
-def run(tool, data, name, number):
-    x, y, test_x, test_y = split(data, name, number)
-    prepare, model = preparation(), estimator(tool, SUITE[name].classes)
-    started = time.process_time()
-    model.fit(prepare.fit_transform(x), y)
-    seconds = time.process_time() - started
-    predicted = model.predict(prepare.transform(test_x))
-    return {"error": error(name, test_y, predicted), "seconds": seconds}
+def mlp(case, _):
+    if case.classes:
+        return on_numbers(MLPClassifier(random_state=0))
+    regressor = MLPRegressor(random_state=0)
+    return on_numbers(TransformedTargetRegressor(regressor, transformer=StandardScaler()))
+
+
+def realmlp(case, _):
+    import pytabkit  # PyTorch takes seconds to load, and most tables do without it
+
+    kind = pytabkit.RealMLP_TD_Classifier if case.classes else pytabkit.RealMLP_TD_Regressor
+    return kind(device="cpu", n_threads=1, random_state=0)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    serve(f"CatBoost {catboost.__version__}, scikit-learn {sklearn.__version__}", run)
+    packages = "catboost", "scikit-learn", "pytabkit"
+    serve(", ".join(f"{name} {version(name)}" for name in packages), run)

@@ -1,36 +1,54 @@
 """ravine at its defaults, in a process of its own so that its peak memory shows."""
 
 import logging
+import resource
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import ravine
-from benchmarks.accuracy.suite import SUITE, error, peak_megabytes, split
+from benchmarks.accuracy.suite import LOG_LOSS, error, split
 from benchmarks.harness import serve
 
 
-def run(data, name, number):
-    x, y, test_x, test_y = split(data, name, number)
-    model = ravine.Classifier() if SUITE[name].classes else ravine.Regressor()
+def run(case, number):
+    x, y, test_x, test_y = split(case, number)
+    model = (ravine.Classifier if case.classes else ravine.Regressor)(n_jobs=1)
     started = time.process_time()
     model.fit(x, y)
     seconds = time.process_time() - started
-    predicted = model.predict(test_x)
+    found = {"error": error(case, model, test_x, test_y), "seconds": seconds}
+    found |= honesty(case, model, test_x, test_y)
+    found["peak"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return {name: float(value) for name, value in found.items()} | {"file": file_megabytes(model)}
+
+
+def honesty(case, model, inputs, truth):
+    """What the model says of its own error, beside what the test rows show."""
+    predicted = model.predict(inputs)
     found = {
-        "error": error(name, test_y, predicted),
-        "seconds": seconds,
         "validation": model.validation_error_,
-        "flagged": model.outside_training(test_x).mean(),
+        "flagged": model.outside_training(inputs).mean(),
     }
-    if SUITE[name].classes:
-        found["calibration"] = calibration_error(model.predict_proba(test_x), predicted == test_y)
+    if case.measure == LOG_LOSS:
+        found["validation"] = model.model_.summary.validation.log_loss
+    if case.classes:
+        found["calibration"] = calibration_error(model.predict_proba(inputs), predicted == truth)
     else:
-        lower, upper = model.predict_interval(test_x, 0.9)
-        covered = (lower <= test_y) & (test_y <= upper)
+        lower, upper = model.predict_interval(inputs, 0.9)
+        covered = (lower <= truth) & (truth <= upper)
         found["covered"] = covered.mean()
         found["top"] = covered[predicted >= np.quantile(predicted, 0.9)].mean()
-    return found | {"megabytes": peak_megabytes()}
+    return found
+
+
+def file_megabytes(model):
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "model.ravine"
+        model.save(path)
+        return path.stat().st_size / 1e6
 
 
 def calibration_error(probabilities, right):
@@ -42,8 +60,8 @@ def calibration_error(probabilities, right):
 
 def warm_up():
     x = np.linspace(0, 1, 80).reshape(-1, 2)
-    for trainer in "adam", "bayes":
-        ravine.Regressor(4, trainer=trainer, max_epochs=300).fit(x, x[:, 0] ** 2)
+    ravine.Regressor(n_jobs=1).fit(x, x[:, 0] ** 2)
+    ravine.Classifier(n_jobs=1).fit(x, x[:, 0] > 0.5)
 
 
 if __name__ == "__main__":
