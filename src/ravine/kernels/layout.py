@@ -31,10 +31,10 @@ LAYER = _record(
     "inputs links units in_width width in_span span weights biases transposed source values deltas"
 )
 
-# `size` is the length of the padded weights. Four more arrays in their layout follow them.
+# `size` is the length of the padded weights. Five more arrays in their layout follow them.
 # `targets`, `shares` (the rows' weights) and `ones` have the shape of a tile's outputs.
 PLAN = _record(
-    "activation output loss size gradient first second penalised "
+    "activation output loss size gradient first second penalised average "
     "targets shares ones zeros columns masks step "
     "runs lengths table "  # of binned inputs
     "metric axes points centres",  # of radial units before the first layer
@@ -89,7 +89,7 @@ def lay_out(
         within = unit * in_width + source if last else source * width + unit
         penalised.append((layer["weights"] + within).ravel())
     plan["size"] = size = length
-    for name in "gradient", "first", "second", "penalised":
+    for name in "gradient", "first", "second", "penalised", "average":
         plan[name] = reserve(size + 80)  # the gap keeps the arrays on different cache sets
     for layer in layers[1:-1]:
         layer["transposed"] = reserve(layer["in_width"] * layer["width"])

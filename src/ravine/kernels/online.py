@@ -31,6 +31,7 @@ def online(
     order: Array,  # the rows to take, or empty for all in turn
     weights: Array,
     moments: Array,  # 1 x weights: the velocity
+    _: Array,  # the scales that only `sweep` learns
 ) -> Totals:
     plan, rule, rows, work = plans[0], rules[0], tables[0], pointer(memory)
     head, last = layers[0], layers[len(layers) - 1]

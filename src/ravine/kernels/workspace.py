@@ -151,14 +151,15 @@ class Workspace:
         order: Ints,
         weights: Floats,
         moments: Floats,
+        scales: Floats,
     ) -> tuple[float, float, float]:
-        """Changes `weights`, `moments` and the rule's step count."""
+        """Changes `weights`, `moments`, `scales` and the rule's step count."""
         self._check(block, weights)
         adam, batch = rule.item()[:2]
         kernel = online if batch == 1 and not (adam or self.problem.bins) else sweep
         totals: tuple[float, float, float] = kernel[self.problem.dtype](
             *self._fixed, block.table, block.weights, halt.flag,
-            rule, rates, order, weights, moments,
+            rule, rates, order, weights, moments, scales,
         )  # fmt: skip
         return totals
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -34,15 +34,21 @@ class Rule:
     epsilon: float = 0.0
     decay: float = 0.0
     dropout: float = 0.0
+    scale_rate: float = 0.0  # of the inputs' scales, as a multiple of the rate
+    scale_decay: float = 0.0
 
 
 @dataclass
 class SweepState:
     weights: Floats
-    moments: Floats  # 1 x weights for a velocity, or 2 x weights for Adam's averages
+    # A row for a velocity, or two for Adam's averages. If there is a third, it holds the weights
+    # that take the steps, and `weights` is their average.
+    moments: Floats
     seed: int
     epoch: int = 0
     steps: int = 0
+    # At least inputs x 3, if scales are learned: the scale less 1, and Adam's two averages for it.
+    scales: Floats = field(default_factory=lambda: np.zeros((0, 3)))
 
 
 def sweep(
@@ -54,7 +60,8 @@ def sweep(
     workspace.drop_out(rule.dropout, state.seed)
     batch = min(rule.batch_size, len(rows))
     numbers = rule.momentum, rule.memory, rule.epsilon, rule.decay, l2 / len(rows)
-    record = np.array([(rule.adam, batch, state.steps, *numbers)], kernels.sweeps.RULE)
+    scaling = rule.scale_rate, rule.scale_decay
+    record = np.array([(rule.adam, batch, state.steps, *numbers, *scaling)], kernels.sweeps.RULE)
     totals, done = np.zeros(3), 0
     for block in rows.blocks(random):
         order = _IN_ORDER if random is None else random.permutation(len(block))
@@ -62,9 +69,8 @@ def sweep(
             rates = rule.rate((done + np.arange(0, len(block), batch)) / len(rows))
         else:
             rates = np.full(-(-len(block) // batch), float(rule.rate))
-        task = partial(
-            workspace.sweep, block, halt, record, rates, order, state.weights, state.moments
-        )
+        arrays = state.weights, state.moments, state.scales
+        task = partial(workspace.sweep, block, halt, record, rates, order, *arrays)
         long = 3 * len(block) * len(state.weights) > LONG_CALL
         totals += run_all([task], 1, halt)[0] if long else task()
         halt.check()

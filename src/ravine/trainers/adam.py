@@ -10,7 +10,8 @@ from typing import ClassVar
 import numpy as np
 
 from ravine.arrays import Floats
-from ravine.errors import require, unknown
+from ravine.errors import InputError, require, unknown
+from ravine.network import Network
 from ravine.objective import Error, Objective, Rule, SweepState
 from ravine.trainers.base import Trainer, check_batches, check_share
 
@@ -29,6 +30,11 @@ class Adam(Trainer):
 
     A schedule spans the epochs of one call. `dropout` is the share of hidden units silenced for
     each row; the others are scaled up, so prediction needs no change.
+
+    With a `scale_rate`, each input has a learned scale, as in RealMLP (Holzmüller, Grinsztajn and
+    Steinwart, 2024), and `scale_decay` is its weight decay: idle inputs fade, and telling ones
+    learn faster. The scales are multiplied into the first layer. With `average`, the result is an
+    average of the weights over the latest steps, which is as steady as if the rate had fallen.
     """
 
     name = "adam"
@@ -47,23 +53,44 @@ class Adam(Trainer):
     beta2: float = 0.999
     epsilon: float = 1e-8
     shuffle: bool = True
+    scale_rate: float = 0.0
+    scale_decay: float = 0.0
+    average: bool = False
 
     def __post_init__(self) -> None:
         check_batches(self.rate, self.batch_size)
         for setting in "dropout", "beta1", "beta2":
             check_share(setting, getattr(self, setting))
-        require(0 <= self.weight_decay < math.inf, "Weight decay", self.weight_decay, "at least 0")
+        for setting in "weight_decay", "scale_rate", "scale_decay":
+            value = getattr(self, setting)
+            require(0 <= value < math.inf, setting, value, "at least 0")
         require(self.epsilon > 0, "epsilon", self.epsilon, "above 0")
         if self.schedule not in SCHEDULES:
             raise unknown("schedule", self.schedule, SCHEDULES)
 
+    @property
+    def is_online(self) -> bool:
+        return bool(super().is_online or self.scale_rate or self.average)
+
+    @property
+    def anneals(self) -> bool:
+        return super().anneals or self.average
+
+    def check(self, network: Network) -> None:
+        super().check(network)
+        if self.scale_rate and len(network.sizes) < 3:
+            raise InputError("Learned scales for the inputs need a hidden layer.")
+
     def start(self, weights: Floats, seed: int) -> SweepState:
-        return SweepState(weights, np.zeros((2, len(weights))), seed)
+        moments = np.zeros((2 + self.average, len(weights)))
+        moments[2:] = weights
+        scales = np.zeros((len(weights) if self.scale_rate else 0, 3))  # no more inputs than these
+        return SweepState(weights, moments, seed, scales=scales)
 
     def steps(self, objective: Objective, state: SweepState, epochs: int) -> Iterator[Error]:
         for epoch in itertools.count():
             rates = partial(self._rates, epoch, epochs)
-            if self.batch_size is None and not self.dropout:
+            if not self.is_online:
                 yield self._full_batch(objective, state, rates(np.zeros(1))[0])
                 continue
             rule = Rule(
@@ -76,6 +103,8 @@ class Adam(Trainer):
                 epsilon=self.epsilon,
                 decay=self.weight_decay,
                 dropout=self.dropout,
+                scale_rate=self.scale_rate / self.rate,
+                scale_decay=self.scale_decay,
             )
             yield objective.sweep(rule, state)
 

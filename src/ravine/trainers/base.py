@@ -46,7 +46,7 @@ class Trainer(ABC):
 
     @property
     def anneals(self) -> bool:
-        """Whether its rate follows a schedule, which spans one run."""
+        """Whether its steps settle over one run, so that another run starts afresh."""
         return bool(self.settings.get("schedule", "constant") != "constant")
 
     @abstractmethod
