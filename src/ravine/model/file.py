@@ -22,6 +22,7 @@ from ravine.trainers import TRAINERS, Trainer
 
 VERSION = 2
 _KEY = "ravine"
+_NARROWED = ":float64"  # ends the name of an array that is stored in a narrower type
 _DAMAGE = (
     ValueError,
     TypeError,
@@ -47,7 +48,8 @@ def write(path: FilePath, kind: str, model: object) -> None:
         if isinstance(value, tuple | list):
             return [plain(each) for each in value]
         if isinstance(value, np.ndarray):  # safetensors would scramble any order but C's
-            arrays[name := str(len(arrays))] = np.array(value, order="C")
+            stored = np.array(_narrowest(value), order="C")
+            arrays[name := f"{len(arrays)}{_NARROWED * (stored.dtype != value.dtype)}"] = stored
             return name
         return value.item() if isinstance(value, np.generic) else value
 
@@ -55,6 +57,16 @@ def write(path: FilePath, kind: str, model: object) -> None:
     entry = json.dumps(body | {"checksum": _checksum(body, arrays)})
     with replacing(path) as draft:
         draft.write_bytes(safetensors.numpy.save(arrays, {_KEY: entry}))
+
+
+def _narrowest(array: Array) -> Array:
+    """A float64 array in the narrowest type that holds every number exactly."""
+    for kind in (np.float16, np.float32) if array.dtype == np.float64 else ():
+        with np.errstate(over="ignore"):
+            narrow = array.astype(kind)
+        if np.array_equal(narrow, array, equal_nan=True):
+            return narrow
+    return array
 
 
 def is_model_file(path: FilePath) -> bool:
@@ -75,7 +87,8 @@ def read(path: FilePath, schemas: dict[str, dict[int, type]]) -> Any:
                 return TRAINERS[name.pop("name")](**name)
             if np.ndarray not in (kind, get_origin(kind)):
                 raise TypeError(f"it holds an unexpected {kind}")
-            return arrays.pop(name)  # each is used once, so a small file cannot grow large
+            array = arrays.pop(name)  # each is used once, so a small file cannot grow large
+            return array.astype(float) if name.endswith(_NARROWED) else array
 
         if body["version"] > VERSION:
             problem = (
