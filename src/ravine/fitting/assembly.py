@@ -96,6 +96,8 @@ def assemble(
 
     leader = max(finals, key=lambda trial: shares[trial.task.candidate])
     trained = leader.task.fold.train if len(finals) == 1 else own
+    lead = leader.task.candidate  # its curve on a fold has the held-out error too
+    watched = [t for t in scorers if t.task.candidate == lead and plan.keeps_one(lead)]
     summary = Summary(
         rows=plan.data.rows,
         stop=stop or Counter(trial.result.stop for trial in finals).most_common(1)[0][0],
@@ -103,7 +105,7 @@ def assemble(
         validation=validation,
         guess=guess,
         candidates=(*_candidates(plan, standings, shares, tilt), *plan.piloted),
-        history=_history(leader),
+        history=_history(watched[0] if watched else leader),
         split=_split(plan),
         importance=_importance(plan, scorers, shares, late),
         findings=_findings(leader) if len(finals) == 1 else {},
@@ -154,6 +156,9 @@ def _finals(plan: Plan, standings: Standings, scorers: list[Trial], shares: Shar
     """The networks that make up the model."""
     refits = [t for t in standings.trials if t.task.number is None and t.task.candidate in shares]
     finished = [trial for trial in refits if trial.finished]
+    if scorers and not plan.split.refits:
+        whole = {t.task.candidate: t for t in refits if t.finished or t.task.start}
+        return [t for t in scorers if t.task.candidate not in whole] + list(whole.values())
     if not scorers or plan.starts:
         finals = refits or scorers
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,18 @@ from ravine.fitting.shares import least_log_loss, least_squares
 from ravine.fitting.trial import Trial
 from ravine.model.measures import row_losses
 
-_LEAST_SHARE = 0.05  # a smaller one is not worth its networks
 _MOST_SCORES, _FEWEST_ROWS = 200_000, 500  # of each candidate, to settle a few shares by
+
+
+class _Strictness(NamedTuple):
+    least_share: float  # a smaller one is not worth its networks
+    # The pull towards equal shares, in rows' worth of loss. It steadies them, and it favours the
+    # less steady candidates, which gain the most when their folds' networks are averaged.
+    evenness: float
+
+
+_IN_THE_RACE, _IN_THE_MODEL = _Strictness(0.14, 100), _Strictness(0.08, 40)
+_EVENNESS_A_ROW = 0.25  # at most, so that a few rows can still tell a much better candidate
 
 
 @dataclass(frozen=True)
@@ -50,7 +61,9 @@ def as_predictions(examples: Examples, scores: Floats) -> Floats:
     return probabilities(scores) if examples.classes else scores
 
 
-def weigh(examples: Examples, held: HeldOut, solo: bool) -> Floats:
+def weigh(
+    examples: Examples, held: HeldOut, solo: bool, rule: _Strictness = _IN_THE_MODEL
+) -> Floats:
     """A share for each candidate. For classes their sum also calibrates the probabilities."""
     chosen = np.arange(len(held.candidates))
     if solo:
@@ -58,9 +71,9 @@ def weigh(examples: Examples, held: HeldOut, solo: bool) -> Floats:
     shares = np.zeros(len(held.candidates))
     while True:
         shares[:] = 0
-        shares[chosen] = _best_shares(examples, held, chosen)
+        shares[chosen] = _best_shares(examples, held, chosen, rule.evenness)
         weakest = shares[chosen].argmin()
-        if shares[chosen[weakest]] >= _LEAST_SHARE * shares.sum():
+        if shares[chosen[weakest]] >= rule.least_share * shares.sum():
             return shares
         chosen = np.delete(chosen, weakest)
 
@@ -69,20 +82,24 @@ def losses_alone(examples: Examples, held: HeldOut) -> Floats:
     """candidates x rows: the loss of each candidate by itself, calibrated."""
     return np.array(
         [
-            _losses(examples, held, scores * _best_shares(examples, held, np.array([place])))
+            _losses(examples, held, scores * _best_shares(examples, held, np.array([place]), 0))
             for place, scores in enumerate(held.scores)
         ]
     )
 
 
 def survivors(examples: Examples, held: HeldOut, solo: bool, doubt: float) -> list[int]:
-    """Those in the blend, and those within `doubt` standard errors of the best."""
-    losses = losses_alone(examples, held)
-    behind = losses - losses[losses.mean(axis=1).argmin()]
-    close = behind.mean(axis=1) <= doubt * behind.std(axis=1) / np.sqrt(len(held.rows))
-    shares = weigh(examples, held, solo)
-    useful = shares > 3 * _LEAST_SHARE * shares.sum()
-    return [held.candidates[place] for place in np.flatnonzero(close | useful)]
+    """Those with a fair share of the blend.
+
+    Where only one will be chosen, those within `doubt` standard errors of the best.
+    """
+    if not solo:
+        kept = weigh(examples, held, solo, _IN_THE_RACE) > 0
+    else:
+        losses = losses_alone(examples, held)
+        behind = losses - losses[losses.mean(axis=1).argmin()]
+        kept = behind.mean(axis=1) <= doubt * behind.std(axis=1) / np.sqrt(len(held.rows))
+    return [held.candidates[place] for place in np.flatnonzero(kept)]
 
 
 def _losses(examples: Examples, held: HeldOut, scores: Floats) -> Floats:
@@ -101,13 +118,15 @@ def _noise(examples: Examples, held: HeldOut) -> Floats:
     return np.where(spread > 0, np.maximum(least, 1e-6 * spread), np.inf)
 
 
-def _best_shares(examples: Examples, held: HeldOut, chosen: Ints) -> Floats:
+def _best_shares(examples: Examples, held: HeldOut, chosen: Ints, evenness: float) -> Floats:
     if len(chosen) == 1 and (not examples.classes or len(held.rows) < TINY):
         return np.ones(1)
     some = thinned(np.arange(len(held.rows)), max(_FEWEST_ROWS, _MOST_SCORES // examples.outputs))
     rows, scores = held.rows[some], held.scores[np.ix_(chosen, some)]
-    weights = examples.weights_at(rows)
+    weights, evenness = examples.weights_at(rows), min(evenness, _EVENNESS_A_ROW * len(rows))
     if examples.classes:
-        return least_log_loss(scores, examples.codes[rows], weights)
+        return least_log_loss(scores, examples.codes[rows], weights, evenness)
     residuals = (scores - examples.truth[rows]) / _noise(examples, held) * np.sqrt(weights)[:, None]
-    return least_squares(np.nan_to_num(residuals).reshape(len(chosen), -1))
+    flat = np.nan_to_num(residuals).reshape(len(chosen), -1)
+    pull = evenness * np.min(np.sum(flat**2, axis=1)) / len(rows)
+    return least_squares(np.hstack([flat, np.sqrt(pull) * np.eye(len(chosen))]))

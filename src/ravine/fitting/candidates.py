@@ -6,14 +6,17 @@ from typing import TypeVar
 
 import numpy as np
 
+from ravine.codes import METRICS
 from ravine.data.examples import Examples, thinned
 from ravine.data.split import TINY, is_truth_table
+from ravine.encoding.features import Transform
 from ravine.encoding.outputs import linear_widths
 from ravine.encoding.preparation import FeatureOptions
 from ravine.encoding.schema import Task
 from ravine.errors import InputError
 from ravine.fitting import tuning
-from ravine.fitting.recipes import count_features, obeying, widest, within_limit
+from ravine.fitting.radial.recipes import radial_recipe
+from ravine.fitting.recipes import obeying, trial_encoder, widest, within_limit
 from ravine.fitting.settings import Settings
 from ravine.limits import MAX_NORMAL_WEIGHTS
 from ravine.model.recipe import Recipe
@@ -31,10 +34,16 @@ class Size:
 
     rows: int  # in a fold's training part
     features: int  # without bins
+    long_tailed: bool  # whether any of them is
     outputs: int
     task: Task
     distinct: tuple[int, ...]  # values in each numeric column that could be binned
     operations: float  # for one network
+
+    @property
+    def can_stop(self) -> bool:
+        """Whether enough rows are held out to choose a network's epoch."""
+        return self.rows >= tuning.STOPPING_ROWS
 
     def binned(self, bins: int) -> tuple[int, int]:
         """As many of the bins as can be afforded, and the ramps that they make in all."""
@@ -64,13 +73,28 @@ def candidates(examples: Examples, settings: Settings) -> list[Recipe]:
     elif len(examples) < TINY:
         recipes = [_linear(size), *_bayesian(size, tuning.TINY_TABLE_WEIGHTS), _by_heart(size)]
     else:
-        wide = _wide(size)
-        recipes = [_linear(size), *_bayesian(size, tuning.TANH_WEIGHTS), *_screened(size), *wide]
-        if not examples.classes and settings.goal is None and linear_widths(examples.truth).any():
-            recipes += [replace(each, log_target=True) for each in (*recipes[:2], wide[0])]
+        recipes = _committee(examples, size, settings)
+    if settings.goal is not None:  # it replaces an early stop
+        recipes = [replace(recipe, patience=None) for recipe in recipes]
     if settings.max_weights and settings.hidden is None:
         recipes = [_small(recipe, size, settings.max_weights) for recipe in recipes]
     return _obeying_all(recipes, size, settings)
+
+
+def _committee(examples: Examples, size: Size, settings: Settings) -> list[Recipe]:
+    linear, wide = [_linear(size)], _wide(size)
+    if size.long_tailed and not settings.max_weights:
+        linear.append(with_tails_pulled_in(linear[0]))
+    recipes = [*linear, *_bayesian(size, tuning.TANH_WEIGHTS), *_screened(size), *wide]
+    if not (settings.hidden or settings.activation or settings.max_weights):
+        recipes += _radial(size)
+    if not examples.classes and settings.goal is None and linear_widths(examples.truth).any():
+        recipes += [replace(each, log_target=True) for each in (linear[-1], wide[0])]
+    return recipes
+
+
+def with_tails_pulled_in(recipe: Recipe) -> Recipe:
+    return replace(recipe, features=replace(recipe.features, squash="tails"))
 
 
 def _measure(examples: Examples, settings: Settings) -> Size:
@@ -81,9 +105,11 @@ def _measure(examples: Examples, settings: Settings) -> Size:
     operations = max(
         tuning.OPERATIONS_BY_ROOT_OF_ROWS * math.sqrt(rows), tuning.OPERATIONS_A_ROW * rows
     )
+    encoder = trial_encoder(examples, FeatureOptions())
     return Size(
         rows,
-        count_features(examples, FeatureOptions()),
+        len(encoder),
+        Transform.ASINH in encoder.shape,
         examples.outputs,
         examples.schema.task,
         tuple(distinct[distinct > 2].tolist()),
@@ -107,7 +133,9 @@ def _bayesian(size: Size, most_weights: float) -> list[Recipe]:
         hidden = size.layers(depth, weights, units)
         if hidden and hidden[0] >= max(4, size.outputs / 2):
             trainer = Bayesian(relevance=depth == 1 and size.rows >= tuning.RELEVANCE_ROWS)
-            recipes.append(Recipe(hidden, "tanh", trainer, epochs))
+            overfits = depth > 1 or size.task == "classification"
+            patience = tuning.TANH_PATIENCE if overfits and size.can_stop else None
+            recipes.append(Recipe(hidden, "tanh", trainer, epochs, patience=patience))
     depth, units, epochs = tuning.CAUTIOUS
     few = (size.layers(depth, size.rows * size.outputs / tuning.ROWS_A_WEIGHT, units) or (2,))[0]
     if recipes and size.rows >= TINY and few <= recipes[0].hidden[0] / 2:
@@ -128,32 +156,45 @@ def _screened(size: Size) -> list[Recipe]:
     ]
 
 
+def _radial(size: Size) -> list[Recipe]:
+    shape = tuning.MOST_CENTRES, size.features, len(size.distinct), tuning.RADIAL_EPOCHS
+    return [radial_recipe(metric, *shape) for metric in METRICS]
+
+
 def _wide(size: Size) -> list[Recipe]:
-    shapes = [shape for shape in tuning.WIDE_SHAPES if size.features <= shape.most_features]
-    return [_adam(size, shape) for shape in shapes]
+    return [_adam(size, shape) for shape in (tuning.STOPPED[size.task], tuning.FINE)]
 
 
 def _adam(size: Size, shape: tuning.WideShape) -> Recipe:
-    usual = int(np.clip(math.sqrt(size.rows) / tuning.ROOT_OF_ROWS_A_BIN, *tuning.BINS))
-    bins, ramps = size.binned(int(usual * shape.bins + 1e-9))
+    growth = math.sqrt(size.rows / tuning.USUAL_ROWS)
+    bins, ramps = size.binned(int(np.clip(shape.bins * growth, *tuning.BINS)))
     divisor = 2 if size.rows < tuning.NARROW_BELOW_ROWS else 1
     first = shape.first // _step({0: divisor} | tuning.NARROW_FROM, size.features)
     last = min(tuning.UNITS_AN_OUTPUT * size.outputs, tuning.MOST_SECOND_UNITS)
     hidden = (first, max(shape.second, last)) if shape.second else (first,)
-    batches = math.ceil(size.rows / _step(tuning.BATCHES, size.rows))
+    batches = math.ceil(size.rows / (shape.batch * _step(tuning.BATCHES, size.rows)))
     batch = math.ceil(size.rows / batches)  # no small batch is left over
     later = count_weights((*hidden, size.outputs))
     each_row = (  # operations, as the kernels were timed
         6 * later
         + first * (4 * size.features + 16 * len(size.distinct) * bool(bins))
-        + 60 * sum(hidden)  # activations and dropout
+        + 60 * sum(hidden)  # activations
         + 60 * (later + first * (size.features + ramps)) / batch  # the update
     )
-    epochs = np.clip(size.operations / (each_row * size.rows), *tuning.WIDE_EPOCHS)
-    rate = shape.rate * _step(tuning.RATES, size.rows)
-    trainer = Adam(rate, batch, shape.weight_decay, "one-cycle", shape.dropout, beta2=tuning.BETA2)
-    features = FeatureOptions("all", bins, shape.bin_gain)
-    return Recipe(hidden, "relu", trainer, round(shape.effort * epochs), features)
+    affordable = size.operations / (each_row * size.rows)
+    stops = shape.trainer.average
+    wanted = tuning.UNSTOPPED_EPOCHS if stops and not size.can_stop else shape.epochs / growth
+    epochs = round(np.clip(min(wanted, affordable), *tuning.WIDE_EPOCHS))
+    patience = max(tuning.LEAST_PATIENCE, round(tuning.PATIENCE_SHARE * epochs))
+    return Recipe(
+        hidden,
+        "relu",
+        replace(shape.trainer, batch_size=batch),
+        epochs,
+        FeatureOptions("all", bins, shape.bin_gain / math.sqrt(max(bins, 1) / 16)),
+        patience=patience if stops and size.can_stop else None,
+        smoothing=shape.smoothing * (size.task == "classification"),
+    )
 
 
 def _step(table: dict[int, T], size: int) -> T:
@@ -188,6 +229,8 @@ def _obeying_all(recipes: list[Recipe], size: Size, settings: Settings) -> list[
         recipe = obeying(recipe, settings)
         if settings.max_weights or not recipe.hidden:
             recipe = replace(recipe, features=replace(recipe.features, bins=0))
+        if isinstance(recipe.trainer, Adam) and not recipe.hidden:
+            recipe = replace(recipe, trainer=replace(recipe.trainer, scale_rate=0.0))
         features = min(recipe.features.keep or size.features, size.features)
         recipe = within_limit(recipe, features, size.outputs, settings.max_weights)
         weights = count_weights((recipe.features.keep or features, *recipe.hidden, size.outputs))
@@ -203,5 +246,5 @@ def _obeying_all(recipes: list[Recipe], size: Size, settings: Settings) -> list[
 def _design(recipe: Recipe) -> object:
     """What must differ for two candidates to be both worth trying."""
     network = recipe.hidden, recipe.hidden and recipe.activation, type(recipe.trainer)
-    inputs = recipe.features.bins, recipe.features.keep
+    inputs = recipe.features.bins, recipe.features.keep, recipe.features.squash == "none"
     return network, inputs, recipe.log_target, recipe.has_fixed_length and recipe.epochs

@@ -148,7 +148,8 @@ def _recipes(model: Model) -> list[tuple[Recipe, float]]:
     for recipe in dict.fromkeys(member.recipe for member in model.members):
         assert recipe is not None
         members = [member for member in model.members if member.recipe == recipe]
-        epochs = int(np.median([member.epochs for member in members])) or recipe.epochs
+        epochs = int(np.median([member.epochs for member in members]))
+        epochs = epochs or (1 if recipe.patience else recipe.epochs)  # old files do not say
         epochs = recipe.epochs if recipe.is_radial else epochs  # those of its scales
         share = sum(member.share for member in members)
         found.append((replace(recipe, epochs=epochs, patience=None), share))

@@ -26,6 +26,8 @@ class Featurizer:
 
     member: Member
     sums: dict[int, LevelSums] = field(default_factory=dict)  # for each lookup feature
+    smoothing: float = 0.0  # this share of each ideal output gives way to the prior
+    prior: Floats | float = 0.0
 
     @classmethod
     def for_training(
@@ -49,7 +51,8 @@ class Featurizer:
             features[known, feature] = sums.means_without_lot[lots, codes[known].astype(int)]
         if basis := self.member.basis:
             features = Stretch(encoder, basis.axis).points(features, basis.scale)
-        arrays = features, ideal_outputs(rows, self.member.decoder)
+        ideal = ideal_outputs(rows, self.member.decoder)
+        arrays = features, (1 - self.smoothing) * ideal + self.smoothing * self.prior
         return arrays if rows.weights is None else (*arrays, rows.weights)
 
     def with_all_means(self) -> Member:

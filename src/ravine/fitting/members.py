@@ -33,7 +33,17 @@ def new_member(rows: Examples, recipe: Recipe, seed: int, one_scale: bool = Fals
     network = Network((len(encoder), *hidden, rows.outputs), activation, output, seed)
     if not hidden:  # no symmetry to break, and no random weight left on an idle input
         network = network.with_weights(np.zeros_like(network.weights))
+    elif rows.classes and recipe.trainer.anneals:  # a short run has no steps to spare for this
+        network = _starting_at(network, ideal.mean(axis=0))
     return Member(encoder, network, decoder)
+
+
+def _starting_at(network: Network, shares: Floats) -> Network:
+    """The network with output biases that give each class its share of the rows."""
+    shares = shares.clip(1e-4, 1 - 1e-4)
+    logits = np.log(shares) - (np.log(shares).mean() if len(shares) > 1 else np.log1p(-shares))
+    layers = [*network.layers[:-1], (network.layers[-1][0], logits)]
+    return Network.from_layers(layers, activation=network.activation, output=network.output)
 
 
 def ideal_outputs(rows: Examples, decoder: Decoder | None) -> Floats:

@@ -63,15 +63,28 @@ class Plan:
     def _judged(self) -> list[Fold]:
         return folds_to_choose_by(self.examples, self.split, self.folds)
 
+    def keeps_one(self, candidate: int) -> bool:
+        """Whether a network on all the rows stands in for those that the candidate has on folds.
+
+        One radial network is as good as the mean of five, and has a fifth of their centres.
+        """
+        split = self.split
+        is_dealt = self.folds and not (split.refits or split.share or self.examples.given)
+        return bool(self.recipes[candidate].is_radial and is_dealt and not split.solo)
+
     def task(self, candidate: int, number: int | None, copy: int = 0) -> TrainingTask:
         """A candidate on one of the folds, or one of its copies on all the rows."""
         rows, goal = self.examples.own_rows, self.settings.goal
         key = self.split.seed, candidate, copy, 0 if number is None else number + 1
         # Where float32 stalls, `auto` has long since reached the noise of so many rows.
         single = self.data.partitions and self.settings.is_auto and goal is None
+        recipe, is_committee = (
+            self.recipes[candidate],
+            self.settings.is_auto and not self.split.solo,
+        )
         return TrainingTask(
             candidate,
-            self.recipes[candidate],
+            recipe,
             number,
             Fold(rows, rows[:0]) if number is None else self._judged[number],
             seed=int(np.random.SeedSequence(key).generate_state(1)[0]),
@@ -80,6 +93,8 @@ class Plan:
             dtype="float32" if single else None,
             capped=bool(self.settings.max_weights),
             few_rows=self.few_rows,
+            # Adam's own noise is far above the rounding, and its networks are most of a file.
+            rounded=is_committee and recipe.trainer.anneals and goal is None,
         )
 
 

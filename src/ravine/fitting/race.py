@@ -8,13 +8,15 @@ import numpy as np
 from ravine.data.split import TINY, is_truth_table
 from ravine.encoding.outputs import probabilities
 from ravine.errors import DivergenceError
-from ravine.fitting.blend import pool, survivors, weigh
+from ravine.fitting.blend import losses_alone, pool, survivors, weigh
+from ravine.fitting.candidates import with_tails_pulled_in
 from ravine.fitting.plan import Plan
 from ravine.fitting.trial import TrainingTask, Trial
 from ravine.halt import Halt
 from ravine.model.measures import row_losses
 
 _DOUBT = 3.0, 2.0  # standard errors behind the best that are forgiven, after one fold and two
+_CLEARLY = 0.8  # times the loss
 
 Ending = Trial | DivergenceError | None  # of a task; None if it has not had its turn
 
@@ -68,11 +70,14 @@ def race(plan: Plan, standings: Standings, run: Run, halt: Halt) -> Standings:
         if halt and standings.trials:
             return standings
         if doubt and tasks:
-            held = pool(plan.examples, standings.contenders)
+            held = pool(plan.examples, _trusted(plan, standings.contenders))
             alive = survivors(plan.examples, held, plan.split.solo, doubt)
             standings = replace(standings, alive=tuple(alive))
     if plan.split.refits or not plan.folds:
         return run(standings, _wanted(plan, _refits(plan, standings)), "Training on all rows", halt)
+    if any(map(plan.keeps_one, standings.alive)):
+        tasks = [plan.task(each, None) for each in choose(plan, standings) if plan.keeps_one(each)]
+        return run(standings, tasks, "Training on all rows", halt) if tasks else standings
     return standings
 
 
@@ -98,8 +103,21 @@ def choose(plan: Plan, standings: Standings) -> dict[int, float]:
     return {c: float(share) for c, share in zip(held.candidates, shares, strict=True) if share}
 
 
+def _trusted(plan: Plan, trials: list[Trial]) -> list[Trial]:
+    """Without a straight linear layer, unless it clearly beats the one on asinh of its inputs.
+
+    In a column with a long tail, one new value may be far larger than any so far. A straight layer
+    would follow it without bound, and held-out rows are too few to show that.
+    """
+    pair = pool(plan.examples, [trial for trial in trials if trial.task.candidate < 2])
+    if len(pair.candidates) < 2 or plan.recipes[1] != with_tails_pulled_in(plan.recipes[0]):
+        return trials
+    straight, pulled_in = losses_alone(plan.examples, pair).mean(axis=1)
+    return [t for t in trials if t.task.candidate or straight < _CLEARLY * pulled_in]
+
+
 def _wanted(plan: Plan, tasks: list[TrainingTask]) -> list[TrainingTask]:
-    return [task for task in tasks if task.start or plan.fills] or tasks
+    return [t for t in tasks if t.start or plan.fills or plan.keeps_one(t.candidate)] or tasks
 
 
 def _refits(plan: Plan, standings: Standings) -> list[TrainingTask]:

@@ -7,6 +7,7 @@ from ravine.codes import METRICS
 from ravine.data.dataset import Dataset
 from ravine.data.examples import Examples
 from ravine.data.split import TINY, SplitPlan
+from ravine.encoding.features import Encoder
 from ravine.encoding.preparation import FeatureOptions
 from ravine.errors import InputError
 from ravine.fitting import tuning
@@ -24,7 +25,7 @@ def named_recipe(data: Dataset, settings: Settings, split: SplitPlan) -> Recipe:
     examples, kind, most = data.examples, settings.trainer_class, settings.max_weights
     hidden = kind.default_hidden if settings.hidden is None else settings.hidden
     options = FeatureOptions(squash="tails" if hidden else "none")
-    features = count_features(examples, options)
+    features = len(trial_encoder(examples, options))
     if (activation := settings.activation or kind.default_activation) in METRICS:
         numbers = sum(column.kind != "category" for column in examples.schema.columns)
         recipe = obeying(radial_recipe(activation, hidden[0], features, numbers), settings)
@@ -73,6 +74,7 @@ def widest(features: int, depth: int, outputs: int, weights: float, most: int) -
     return ()
 
 
-def count_features(examples: Examples, options: FeatureOptions) -> int:
+def trial_encoder(examples: Examples, options: FeatureOptions) -> Encoder:
+    """An encoder of all the training rows, by which networks are sized."""
     own = examples.take(slice(len(examples.own_rows)))
-    return len(new_member(own, Recipe((), "tanh", Adam(), 1, options), 0).encoder)
+    return new_member(own, Recipe((), "tanh", Adam(), 1, options), 0).encoder

@@ -138,7 +138,9 @@ def _split(examples: Examples, settings: Settings, earlier: Model) -> tuple[Spli
         same &= known == rows
     parts = (*split.parts, *[rows - known] * (rows > known)) if same else (rows,)
     split = replace(split, parts=parts)
-    saw_all = split.given or any(member.fold is None for member in earlier.members)
+    # A radial network that stands in for its folds has them made afresh, which is quick.
+    on_all = (split.refits or not split.folds) and any(m.fold is None for m in earlier.members)
+    saw_all = split.given or on_all
     if examples.given:
         return replace(split, folds=split.refits or split.folds, share=None), same
     if saw_all and asked not in (None, 0, split.share):
@@ -151,6 +153,8 @@ def _split(examples: Examples, settings: Settings, earlier: Model) -> tuple[Spli
 
 
 def _carried_on(recipe: Recipe, settings: Settings, split: SplitPlan) -> Recipe:
+    if recipe.is_radial and not split.solo:  # its folds are made afresh, and must be as good
+        return recipe
     # A rate, a momentum or a batch size leaves a committee's other trainers as they are.
     if settings.is_auto and not isinstance(recipe.trainer, Adam) and not split.solo:
         settings = replace(settings, options={})

@@ -20,13 +20,17 @@ def least_squares(residuals: Floats) -> Floats:
     return np.asarray(shares / shares.sum())
 
 
-def least_log_loss(logits: Floats, codes: Ints, weights: Floats) -> Floats:
-    """Factors for candidates x rows x outputs logits, by Newton's method."""
+def least_log_loss(logits: Floats, codes: Ints, weights: Floats, evenness: float = 0.0) -> Floats:
+    """Factors for candidates x rows x outputs logits, by Newton's method.
+
+    Their squared distance from their mean costs `evenness` times a row's loss under the best alone.
+    """
     if logits.shape[2] == 1:
         logits = np.concatenate([np.zeros_like(logits), logits], axis=2)
     count, rows, _ = logits.shape
     # As in Platt (1999), labels are a little unsure, or flawless rows would call for certainty.
     ideal = logits[:, np.arange(rows), codes] * (1 - 0.5 / rows) + logits.mean(axis=2) * 0.5 / rows
+    uneven = np.zeros((count, count))
 
     def loss(shares: Floats) -> tuple[float, Floats]:
         blended = np.tensordot(shares, logits, 1)
@@ -34,16 +38,20 @@ def least_log_loss(logits: Floats, codes: Ints, weights: Floats) -> Floats:
         odds = np.exp(blended - largest[:, None])
         norms = odds.sum(axis=1)
         belief = np.log(shares.sum()) ** 2  # a weak one, that the networks are calibrated already
+        belief += shares @ uneven @ shares
         return belief + weights @ (np.log(norms) + largest - shares @ ideal), odds / norms[:, None]
 
+    if evenness:
+        least = min(loss(alone)[0] for alone in np.eye(count)) / rows
+        uneven = evenness * least * (np.eye(count) - 1 / count)
     shares = np.full(count, 1 / count)
     value, chances = loss(shares)
     for _ in range(_NEWTON_STEPS):
         means, total = np.einsum("crk,rk->cr", logits, chances), shares.sum()
         spreads = (logits - means[..., None]) * np.sqrt(chances * weights[:, None])
         spreads = spreads.reshape(count, -1)
-        slopes = (means - ideal) @ weights + 2 * np.log(total) / total
-        curvature = spreads @ spreads.T + 2 / total**2
+        slopes = (means - ideal) @ weights + 2 * np.log(total) / total + 2 * uneven @ shares
+        curvature = spreads @ spreads.T + 2 / total**2 + 2 * uneven
         best = _LEAST + nonnegative_minimum(curvature, curvature @ (shares - _LEAST) - slopes)
         step = best - shares
         while -slopes @ step > _TOLERANCE and not (trial := loss(shares + step))[0] < value:

@@ -15,12 +15,13 @@ from ravine.data.parts import InMemory, Parts
 from ravine.data.rows import stored_rows
 from ravine.data.split import Fold
 from ravine.fitting.features import Featurizer
-from ravine.fitting.members import new_member, with_rare_features
+from ravine.fitting.members import ideal_outputs, new_member, with_rare_features
 from ravine.fitting.radial.basis import with_basis
 from ravine.halt import Halt, Halted
 from ravine.kernels.workspace import Centres
 from ravine.model.member import Member
 from ravine.model.recipe import Recipe
+from ravine.network import Network
 from ravine.trainers import Trainer
 from ravine.training.loop import Callback
 from ravine.training.train import Result, train
@@ -44,6 +45,7 @@ class TrainingTask:
     seconds: float = math.inf  # the first epoch to end later than that is its last
     capped: bool = False  # its weights are at the user's limit, so it gets no further input
     few_rows: bool = False  # beside those that it was prepared on, so its lookups stay as they are
+    rounded: bool = False  # its weights are kept in half precision
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,8 @@ def run_trial(
         member = replace(member, basis=replace(basis, rows=centres.earlier_rows + len(rows)))
 
     def trial(result: Result) -> Trial:
-        trained = replace(member, network=result.network, recipe=recipe, fold=task.number)
+        network = _rounded(result.network) if task.rounded else result.network
+        trained = replace(member, network=network, recipe=recipe, fold=task.number)
         trained = replace(
             trained, state=_packed(result, recipe.trainer), epochs=member.epochs + result.epoch
         )
@@ -145,9 +148,19 @@ def _prepare(
     if not task.few_rows:
         featurizer = Featurizer.for_training(member, own, training, halt)
     member = featurizer.with_all_means() if beyond else member
+    if recipe.smoothing:
+        prior = ideal_outputs(own, None).mean(axis=0)
+        featurizer = replace(featurizer, smoothing=recipe.smoothing, prior=prior)
     rows = stored_rows(training, featurizer, threads, halt)
     validation = stored_rows(held, Featurizer(member), threads, halt) if len(watched) else None
     return member, rows, validation
+
+
+def _rounded(network: Network) -> Network:
+    """The network with weights that take two bytes each in a file, bar any too large for that."""
+    with np.errstate(over="ignore"):
+        half = network.weights.astype(np.float16)
+    return network.with_weights(np.where(np.isfinite(half), half, network.weights))
 
 
 def _unbiased(member: Member, own: Examples) -> Member:

@@ -6,6 +6,8 @@ They were chosen on inner folds of public tables and on made-up ones, and are on
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ravine.trainers import Adam
+
 # The budget of operations for one network. More rows earn more work, but less than in proportion,
 # until each is seen only a few times.
 OPERATIONS_BY_ROOT_OF_ROWS, OPERATIONS_A_ROW = 8e8, 8e5
@@ -28,6 +30,7 @@ class TanhShape(NamedTuple):
 TANH_SHAPES = TanhShape(1, 24, 40), TanhShape(2, 14, 60)
 TANH_WEIGHTS, TINY_TABLE_WEIGHTS = 400, 60  # the cost of a step grows with their square
 CLASS_EPOCHS = 3 / 4  # of those epochs, since classes need no fine last digits
+TANH_PATIENCE = 8  # for those that the evidence holds back too late: deep ones, and classifiers
 RELEVANCE_ROWS = 100  # with fewer, a penalty for each input cannot be estimated
 # With noise and nearly as many weights as rows, the evidence no longer holds a network back.
 # So one more network has this many rows for each weight, and starts from a firm penalty.
@@ -42,34 +45,46 @@ SCREENED_EPOCHS, SCREENED_STEPS = 50, 30
 
 @dataclass(frozen=True)
 class WideShape:
-    """A ReLU network on binned inputs, trained by Adam."""
+    """A ReLU network on binned inputs, trained by Adam with a learned scale for each input.
+
+    Bins grow with the root of the rows, as each needs some to learn from, and epochs fall with it.
+    """
 
     first: int  # units
     second: int  # at least; 0 for none
-    bins: float  # as a share of the usual number
+    bins: int  # at USUAL_ROWS
     bin_gain: float
-    effort: float  # as a share of the usual epochs
-    rate: float  # as a share of the usual rate
-    dropout: float
-    weight_decay: float
-    most_features: float = float("inf")
+    epochs: int  # likewise; the most, where the trainer averages and held-out rows stop it
+    batch: float  # as a share of the usual size
+    trainer: Adam
+    smoothing: float = 0.0
 
 
-# The best on noisy data, and on targets with steps.
-WIDE_SHAPES = (
-    WideShape(240, 32, 1, 0.2, 0.7, 1, 0.1, 0.4),  # held back by decay and dropout
-    WideShape(112, 64, 2 / 3, 0.3, 1, 1, 0.07, 0.1),  # free to follow fine detail
-    WideShape(496, 0, 2 / 3, 0.3, 0.7, 1.5, 0.01, 0.4, 200),  # dropout would blur a precise target
-)
+# Held-out rows stop the first network early: the best on noisy data. For classes it is shallow, and
+# its scales decay fast so that it keeps few inputs. That would blur a numeric target.
+_SPARSE = Adam(0.006, weight_decay=0.1, scale_rate=0.12, scale_decay=0.1, average=True)
+_DEEP = Adam(0.004, weight_decay=0.1, scale_rate=0.08, scale_decay=0.03, average=True)
+STOPPED = {
+    "classification": WideShape(96, 0, 8, 0.15, 100, 1, _SPARSE),
+    "regression": WideShape(128, 64, 12, 0.25, 100, 1, _DEEP),
+}
+# The second runs to the end, and follows fine detail. It overfits, but in its own way on each fold.
+_ANNEALED = Adam(0.01, None, 0.25, "one-cycle", 0.01, beta2=0.99, scale_rate=0.04)
+FINE = WideShape(96, 48, 18, 0.3, 140, 2, _ANNEALED, smoothing=0.07)
+USUAL_ROWS = 1000
 UNITS_AN_OUTPUT, MOST_SECOND_UNITS = 3, 112  # many classes need a wider last layer
-BINS, ROOT_OF_ROWS_A_BIN = (8, 64), 1.2  # a bin needs some rows to learn from
+BINS = 4, 64  # the least and the most
 MOST_RAMPS = 1500  # every step updates the weights of all of them
 NARROW_FROM = {1001: 2, 10_000: 4}  # from so many features, the first layer is divided by this
 NARROW_BELOW_ROWS = 100  # likewise by two
-BATCHES = {0: 32, 150: 64, 500: 128, 10_000: 256}  # from so many rows; larger ones are quicker
-RATES = {0: 0.006, 3000: 0.004}  # from so many rows; more steps want smaller ones
-WIDE_EPOCHS = 6, 300  # the least and the most, whatever the budget
-BETA2 = 0.99  # runs are short, so Adam must forget sooner than by its usual 0.999
+BATCHES = {0: 16, 150: 32, 1500: 64, 10_000: 128}  # from so many rows; larger ones are quicker
+WIDE_EPOCHS = 6, 150  # the least and the most, whatever the budget
+PATIENCE_SHARE, LEAST_PATIENCE = 0.15, 3  # of the epochs; an average's error is smooth
+STOPPING_ROWS = 200  # with fewer, a choice of the epoch would flatter the held-out error
+UNSTOPPED_EPOCHS = 30  # a typical choice, which then takes its place
+
+# Radial-basis networks, one in each norm: the best where nearby rows tell the most.
+MOST_CENTRES, RADIAL_EPOCHS = 2000, 30  # more centres cost time to predict, and gain little
 
 # A tiny table or a truth table may have to be learned by heart.
 BY_HEART_WEIGHTS, BY_HEART_PENALTY, BY_HEART_EPOCHS_AN_INPUT = 400, 1e-3, 30

@@ -19,6 +19,7 @@ class Recipe:
     log_target: bool = False  # learn skewed targets on a logarithmic scale
     patience: int | None = None  # with one, the held-out rows choose the epoch
     target_noise: tuple[float, ...] = ()  # each target's is divided by this, so that it counts less
+    smoothing: float = 0.0  # the share of each label that is spread over all the classes
 
     @property
     def has_fixed_length(self) -> bool:
@@ -36,4 +37,6 @@ class Recipe:
         parts += [f"{self.epochs:,} epochs"] * self.has_fixed_length
         parts += [f"{self.features.bins} bins"] * bool(self.features.bins)
         parts += [f"best {self.features.keep} inputs"] * bool(self.features.keep)
+        is_linear = not (self.hidden or self.features.keep)
+        parts += ["asinh of long tails"] * (is_linear and self.features.squash != "none")
         return ", ".join(parts + ["log target"] * self.log_target)
