@@ -1,6 +1,11 @@
 """A model's columns keep their names, kinds and categories, whatever the new file looks like."""
 
+import numpy as np
 import pytest
+
+import ravine
+from ravine.encoding.columns import Column, describe_column, to_values
+from ravine.tables import Notation
 
 KINDS = {"load_kN": "number", "grade": "category", "day": "date"}
 LEVELS = {"grade": ["1", "2.5", "NA", "oak", "Total", "True"]}
@@ -57,3 +62,20 @@ def test_a_file_without_names_may_leave_out_the_target(cells):
     kinds = {"column_2": "number", "column_3": "category"}
     assert cells("1.5,2\n", kinds) == {"column_2": [1.5], "column_3": ["2"]}
     assert cells("9,1.5,2\n", kinds) == {"column_1": ["9"], "column_2": [1.5], "column_3": ["2"]}
+
+
+def test_a_wide_table_gives_the_values_that_its_columns_give_alone(tmp_path):
+    rest = "".join(f",x{n}" for n in range(120))
+    rows = "".join(f"{n}.5 kg,-200,{n}.5" + f",{n}.25" * 120 + "\n" for n in range(5))
+    (tmp_path / "t.csv").write_text(f"mass,coded,grade{rest}\n{rows}")
+    frame = ravine.read_table(tmp_path / "t.csv")
+    frame = frame.astype(
+        {"coded": float, "x0": "Float64", "x1": "double[pyarrow]", "x2": "category"}
+    )
+    columns = [describe_column(cells) for _, cells in frame.items()]
+    columns[1:3] = columns[1].with_gaps(["-200"]), Column("grade", "category", ("1.5", "0.5"))
+    alone = np.hstack([to_values([column], frame[[column.name]]) for column in columns])
+    assert np.array_equal(to_values(columns, frame), alone, equal_nan=True)
+    assert np.isnan(alone[:, 1]).all() and alone[:3, 2].tolist() == [1, 0, -1]
+    with pytest.raises(ravine.InputError, match="trained on numbers in 'g'"):
+        to_values([Column("mass", "number", (), Notation(unit="g")), *columns[1:]], frame)

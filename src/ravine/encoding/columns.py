@@ -23,10 +23,12 @@ from ravine.tables import (
     as_kind,
     cell_text,
     find_codes,
+    float_columns,
     gap_codes,
     kind_of,
     match_name,
     reading_of,
+    readings_of,
 )
 from ravine.text import listing
 
@@ -122,22 +124,14 @@ def known_columns(columns: Sequence[Column], others: Iterable[str] = ()) -> Know
 def to_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
     """rows x columns, matched by their exact names. A column is never retyped."""
     values = np.empty((len(frame), len(columns)))
+    most = 2 * len(columns) > frame.shape[1]  # for a few, taking them all would not pay
+    floats, readings = float_columns(frame) if most else {}, readings_of(frame)
     for index, column in enumerate(columns):
-        if column.name not in frame.columns:
-            names = listing(list(frame.columns), 12)
-            raise InputError(f"There is no column {column.name!r}. The table has {names}.")
-        cells = frame[column.name]
-        if column.kind == "category":
-            values[:, index] = _codes(column, cells)
-            continue
-        if column.kind != "number" or cells.attrs or cells.dtype != np.float32:  # spares a copy
-            cells = as_kind(cells, column.kind, column.levels, column.notation)
-        if column.kind == "date":
-            values[:, index] = days(cells.to_numpy("datetime64[us]"))
-        else:
-            values[:, index] = cells.to_numpy()
-            for code in column.gap_codes:
-                values[values[:, index] == code, index] = np.nan
+        alike = column.name not in readings or readings[column.name].notation == column.notation
+        ready = column.name in floats and column.kind == "number" and alike
+        values[:, index] = floats[column.name] if ready else _column_values(column, frame)
+        for code in column.gap_codes:
+            values[values[:, index] == code, index] = np.nan
     if (huge := (values > LARGEST) | (values < -LARGEST)).any():
         row, index = np.argwhere(huge)[0]
         raise InputError(
@@ -146,6 +140,18 @@ def to_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
             f"correct the cell, or leave it empty."
         )
     return values
+
+
+def _column_values(column: Column, frame: pd.DataFrame) -> Any:
+    if column.name not in frame.columns:
+        names = listing(list(frame.columns), 12)
+        raise InputError(f"There is no column {column.name!r}. The table has {names}.")
+    cells = frame[column.name]
+    if column.kind == "category":
+        return _codes(column, cells)
+    if column.kind != "number" or cells.attrs or cells.dtype != np.float32:  # spares a copy
+        cells = as_kind(cells, column.kind, column.levels, column.notation)
+    return days(cells.to_numpy("datetime64[us]")) if column.kind == "date" else cells.to_numpy()
 
 
 def _codes(column: Column, cells: pd.Series) -> Floats:
