@@ -20,7 +20,7 @@ import pandas as pd
 from benchmarks.harness import one_core, print_table, spread
 from ravine.tables import Known, read
 
-ROWS = 20_000  # written at once
+ROWS = 20_000  # different ones, which a table repeats
 
 # On Linux a child's ru_maxrss starts from its parent's peak, so this process stays the smaller.
 TRIAL = """
@@ -85,10 +85,11 @@ def wide(random):
 
 
 def write_table(path, make, megabytes):
-    random = np.random.default_rng(0)
-    with path.open("w") as file:
+    names, rows = make(np.random.default_rng(0)).to_csv(index=False).split("\n", 1)
+    with path.open("w", newline="") as file:
+        file.write(names + "\n")
         while file.tell() < megabytes * 1e6:
-            make(random).to_csv(file, header=not file.tell(), index=False)
+            file.write(rows)
 
 
 def trial(setup, path):
