@@ -133,3 +133,9 @@ def test_a_german_locale_changes_no_byte(tmp_path, monkeypatch):
         assert written() == plain
     finally:
         locale.setlocale(locale.LC_ALL, before)
+
+
+def test_an_export_of_over_a_megabyte_mentions_the_small_model(run):
+    assert "--max-weights" not in run("model.ravine", "-o", "small.c").stderr
+    ravine.Regressor((300, 300), trainer="adam", max_epochs=1).fit([[0], [1]], [0, 1]).save("big")
+    assert "--max-weights" in run("big", "-o", "big.c").stderr

@@ -7,6 +7,8 @@ from ravine.cli import console
 from ravine.cli.options import AsJson, ModelFile, option
 from ravine.files import check_outputs
 
+_LARGE = 1e6  # bytes
+
 
 def export(
     model_file: ModelFile,
@@ -19,9 +21,16 @@ def export(
     """Write a model as ONNX, C, Python or a workbook, to use where there is no ravine."""
     import ravine.export
     from ravine.loading import load_model
+    from ravine.model.model import Model
 
     check_outputs([output], [model_file])
-    written = [str(path) for path in ravine.export.export(load_model(model_file), output, force)]
+    is_network = isinstance(model := load_model(model_file), Model)
+    written = [str(path) for path in ravine.export.export(model, output, force)]
     console.tell(f"Wrote {' and '.join(written)}.")
+    if (size := sum(Path(path).stat().st_size for path in written)) > _LARGE and is_network:
+        console.tell(
+            f"That is {size / 1e6:.1f} MB. For a small export that is nearly as accurate, fit with "
+            f"--max-weights 2000."
+        )
     if as_json:
         console.say_json({"files": written})

@@ -132,6 +132,20 @@ def learn_extent(plan: Plan) -> tuple[Domain, Histograms]:
     return learn_domain(plan.data, plan.split.seed), histograms
 
 
+def networks_by_fold(plan: Plan, standings: Standings) -> dict[int | None, tuple[Member, ...]]:
+    """The blend of each fold's networks, and under None that of the model."""
+    shares = choose(plan, standings)
+    scorers = [trial for trial in standings.contenders if trial.task.candidate in shares]
+    found: dict[int | None, tuple[Member, ...]] = {
+        None: _shared_out(_finals(plan, standings, scorers, shares), shares)
+    }
+    for number in range(len(plan.folds)):
+        own = [trial for trial in scorers if trial.task.number == number]
+        if {trial.task.candidate for trial in own} == set(shares):
+            found[number] = _shared_out(own, shares)
+    return found
+
+
 def _on_unseen_rows(plan: Plan, trial: Trial) -> Trial:
     """The trial with scores on its fold's own rows, where it was judged on copies that it saw."""
     if trial.task.number is None or trial.task.fold is (fold := plan.folds[trial.task.number]):

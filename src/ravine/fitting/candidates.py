@@ -78,6 +78,8 @@ def candidates(examples: Examples, settings: Settings) -> list[Recipe]:
         recipes = [replace(recipe, patience=None) for recipe in recipes]
     if settings.max_weights and settings.hidden is None:
         recipes = [_small(recipe, size, settings.max_weights) for recipe in recipes]
+        if not (settings.options or settings.goal) and len(examples) >= tuning.TEACHING_FROM:
+            recipes += _students(size, settings.max_weights)
     return _obeying_all(recipes, size, settings)
 
 
@@ -220,6 +222,16 @@ def _small(recipe: Recipe, size: Size, most: int) -> Recipe:
     return replace(recipe, hidden=hidden)
 
 
+def _students(size: Size, most: int) -> list[Recipe]:
+    if min(hidden := size.layers(2, most, tuning.STUDENT_UNITS), default=0) < max(
+        4, size.outputs / 2
+    ):
+        return []
+    trainer = Adam(tuning.STUDENT_RATE, tuning.STUDENT_BATCH, 0.01, "one-cycle", beta2=0.99)
+    rows = min(max(tuning.TAUGHT_ROWS, size.rows), tuning.TAUGHT_CELLS // size.features)
+    return [Recipe(hidden, "relu", trainer, tuning.STUDENT_EPOCHS, taught_rows=rows)]
+
+
 def _obeying_all(recipes: list[Recipe], size: Size, settings: Settings) -> list[Recipe]:
     """With the user's settings laid over them. Of those that end up alike, the first stays."""
     obedient: dict[object, Recipe] = {}
@@ -247,4 +259,5 @@ def _design(recipe: Recipe) -> object:
     """What must differ for two candidates to be both worth trying."""
     network = recipe.hidden, recipe.hidden and recipe.activation, type(recipe.trainer)
     inputs = recipe.features.bins, recipe.features.keep, recipe.features.squash == "none"
-    return network, inputs, recipe.log_target, recipe.has_fixed_length and recipe.epochs
+    learned = recipe.log_target, recipe.taught_rows
+    return network, inputs, learned, recipe.has_fixed_length and recipe.epochs

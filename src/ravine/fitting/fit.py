@@ -14,9 +14,9 @@ from ravine.data.source import Source
 from ravine.data.suspects import Suspect, find_suspects, with_subjects_as_labels
 from ravine.encoding.schema import Schema
 from ravine.errors import InputError
-from ravine.fitting import cautions
+from ravine.fitting import cautions, tuning
 from ravine.fitting.aims import with_aims
-from ravine.fitting.assembly import Fit, assemble, learn_extent
+from ravine.fitting.assembly import Fit, assemble, learn_extent, networks_by_fold
 from ravine.fitting.checks import checked
 from ravine.fitting.finishing import finishing_plan
 from ravine.fitting.plan import Plan, fresh_plan
@@ -84,7 +84,7 @@ def _train(data: Dataset, settings: Settings, earlier: Model | None, watch: Watc
         return _pilot_and_finish(data, settings, watch)
     if data.partitions and not data.examples.given:
         settings = replace(settings, validation_share=0)
-    return run_plan(fresh_plan(data, settings), watch)
+    return _fit_afresh(data, settings, watch)
 
 
 def prepare(
@@ -185,6 +185,20 @@ def _compile(recipes: tuple[Recipe, ...]) -> None:
         train(Network((1, 1)), x, x, kind(), epochs=2, centres=centres, threads=1)
 
 
+def _fit_afresh(data: Dataset, settings: Settings, watch: Watch) -> Fit:
+    """Where a small network is to be distilled, a committee is fitted first, on the same folds."""
+    plan, started, limit = fresh_plan(data, settings), time.monotonic(), settings.time_limit
+    if not any(recipe.taught_rows for recipe in plan.recipes):
+        return run_plan(plan, watch)
+    free = Settings(loss=settings.loss, epochs=settings.epochs, threads=settings.threads)
+    free = replace(free, seed=settings.seed, time_limit=limit and limit * tuning.TEACHER_TIME)
+    split = replace(plan.split, solo=False, refits=int(data.examples.order is not None))
+    committee = replace(fresh_plan(data, free), split=split, restarts=1)
+    standings, _ = train_plan(committee, Watch(watch.halt, watch.progress))
+    teachers = networks_by_fold(committee, standings)
+    return run_plan(replace(plan, settings=settings.left_since(started), teachers=teachers), watch)
+
+
 def _pilot_and_finish(data: Dataset, settings: Settings, watch: Watch) -> Fit:
     started, limit, sample_watch = time.monotonic(), settings.time_limit, watch
     if progress := watch.progress:
@@ -193,7 +207,7 @@ def _pilot_and_finish(data: Dataset, settings: Settings, watch: Watch) -> Fit:
         )
     share = 0 if settings.validation_share == 0 else None
     brief = replace(settings, time_limit=limit and limit * _PILOT_TIME, validation_share=share)
-    pilot = run_plan(fresh_plan(data.sample(), brief), sample_watch)
+    pilot = _fit_afresh(data.sample(), brief, sample_watch)
     if watch.halt:
         return pilot
     plan = finishing_plan(data, settings.left_since(started), untilted(pilot.model, data))

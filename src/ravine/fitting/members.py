@@ -48,6 +48,8 @@ def _starting_at(network: Network, shares: Floats) -> Network:
 
 def ideal_outputs(rows: Examples, decoder: Decoder | None) -> Floats:
     """rows x outputs: what a network should give."""
+    if rows.chances is not None:
+        return rows.chances[:, -rows.outputs :]
     return decoder.ideal(rows.truth) if decoder else one_hot(rows.codes, rows.classes)
 
 

@@ -19,16 +19,14 @@ from ravine.fitting.extent import widen
 from ravine.fitting.fit import train_plan
 from ravine.fitting.plan import Plan, continued_plan
 from ravine.fitting.recipes import named_recipe, obeying
-from ravine.fitting.resuming import record_of, resumed_settings, unlearnable
+from ravine.fitting.resuming import GENTLE, record_of, resumed_settings, unlearnable
 from ravine.fitting.settings import Settings
 from ravine.fitting.tilt import untilted
 from ravine.model.model import Model
 from ravine.model.recipe import Recipe
 from ravine.model.summary import History
-from ravine.trainers import RBF, Adam
+from ravine.trainers import RBF
 from ravine.watch import Watch
-
-_GENTLE = Adam(rate=3e-4)  # for the networks of a committee, which are already trained
 
 
 def fit_batch(
@@ -102,7 +100,7 @@ def _plan(data: Dataset, settings: Settings, earlier: Model | None, gentle: bool
 
 
 def _gentle(recipe: Recipe) -> Recipe:
-    return recipe if recipe.is_radial else replace(recipe, trainer=_GENTLE)
+    return recipe if recipe.is_radial else replace(recipe, trainer=GENTLE)
 
 
 def _joined(old: History, new: History) -> History:

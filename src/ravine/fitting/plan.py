@@ -49,6 +49,7 @@ class Plan:
     fills: bool = True  # whether the folds that have no start get a network afresh
     restarts: int = 1  # tries at each network on all the rows, of which the best is kept
     few_rows: bool = False  # these are a few more rows, for networks that were prepared on others
+    teachers: Mapping[int | None, tuple[Member, ...]] = field(default_factory=dict)  # by fold
     piloted: tuple[Candidate, ...] = ()  # those that were compared on a sample beforehand
 
     @property
@@ -91,6 +92,7 @@ class Plan:
             start=self.starts.get((candidate, number, copy)),
             goal=goal,
             dtype="float32" if single else None,
+            teachers=self.teachers.get(number, ()) if self.recipes[candidate].taught_rows else (),
             capped=bool(self.settings.max_weights),
             few_rows=self.few_rows,
             # Adam's own noise is far above the rounding, and its networks are most of a file.

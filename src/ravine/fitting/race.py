@@ -126,6 +126,8 @@ def _refits(plan: Plan, standings: Standings) -> list[TrainingTask]:
     for copy in range(max(plan.split.refits, plan.restarts)):
         for candidate in chosen:
             task = plan.task(candidate, None, copy)
+            if copy and task.recipe.taught_rows:  # its many rows leave no poor minimum to fear
+                continue
             own = [trial for trial in standings.contenders if trial.task.candidate == candidate]
             if own and task.recipe.patience:  # with no rows to stop by, stop where the folds did
                 epochs = max(1, int(np.median([trial.result.epoch for trial in own])))

@@ -23,6 +23,8 @@ from ravine.notices import Notice
 from ravine.tables import folded
 from ravine.trainers import RBF, Adam
 
+GENTLE = Adam(rate=3e-4)  # for networks that are already trained
+
 
 def resumed_roles(roles: Roles, earlier: Model) -> Roles:
     """With the columns that the earlier fit named."""
@@ -155,6 +157,8 @@ def _split(examples: Examples, settings: Settings, earlier: Model) -> tuple[Spli
 def _carried_on(recipe: Recipe, settings: Settings, split: SplitPlan) -> Recipe:
     if recipe.is_radial and not split.solo:  # its folds are made afresh, and must be as good
         return recipe
+    if recipe.taught_rows:  # its teachers are gone, and bold steps on few rows would undo them
+        recipe = replace(recipe, trainer=GENTLE, epochs=10, taught_rows=0)
     # A rate, a momentum or a batch size leaves a committee's other trainers as they are.
     if settings.is_auto and not isinstance(recipe.trainer, Adam) and not split.solo:
         settings = replace(settings, options={})

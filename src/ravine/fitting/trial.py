@@ -14,6 +14,7 @@ from ravine.data.examples import Examples, thinned
 from ravine.data.parts import InMemory, Parts
 from ravine.data.rows import stored_rows
 from ravine.data.split import Fold
+from ravine.fitting.distilling import taught_rows
 from ravine.fitting.features import Featurizer
 from ravine.fitting.members import ideal_outputs, new_member, with_rare_features
 from ravine.fitting.radial.basis import with_basis
@@ -43,6 +44,7 @@ class TrainingTask:
     goal: float | None = None  # in the target's own units
     dtype: str | None = None
     seconds: float = math.inf  # the first epoch to end later than that is its last
+    teachers: tuple[Member, ...] = ()  # a committee that has seen only the fold's training rows
     capped: bool = False  # its weights are at the user's limit, so it gets no further input
     few_rows: bool = False  # beside those that it was prepared on, so its lookups stay as they are
     rounded: bool = False  # its weights are kept in half precision
@@ -77,6 +79,8 @@ def run_trial(
     examples, recipe, halt = data.examples, task.recipe, Halt() if halt is None else halt
     own = replace(examples.take(task.fold.train), index=np.arange(len(task.fold.train)))
     member = task.start or new_member(own, recipe, task.seed, one_scale=task.goal is not None)
+    if task.teachers:
+        own = taught_rows(own, task.teachers, recipe.taught_rows, task.seed)
     try:
         if recipe.is_radial and not member.basis:
             member = with_basis(member, own, recipe, task.seed, halt)
@@ -145,7 +149,7 @@ def _prepare(
     if beyond and not (recipe.features.keep or task.capped or member.basis):
         member = with_rare_features(member, own.schema.columns, beyond.moments)
     featurizer = Featurizer(member)
-    if not task.few_rows:
+    if not (task.few_rows or task.teachers):
         featurizer = Featurizer.for_training(member, own, training, halt)
     member = featurizer.with_all_means() if beyond else member
     if recipe.smoothing:

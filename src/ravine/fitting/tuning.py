@@ -95,3 +95,10 @@ FALLBACK_PENALTY, ALWAYS_SOLVED = 0.1, 1000
 # The finish on all the partitions starts near a minimum, so it needs few epochs.
 FINISH_SOLVED = 1500  # weights, up to which Levenberg-Marquardt does it
 FINISH_SMALL, FINISH_WIDE = (20, 3), (100, 10)  # epochs and patience, for it and for L-BFGS
+
+# A small network that a committee teaches. Its rows have no noise, so it needs next to no decay.
+TEACHING_FROM = 100  # real rows; with fewer, a small Bayesian network is as good as any committee
+TAUGHT_ROWS, TAUGHT_CELLS = 40_000, 20_000_000  # made-up rows, unless they would have more cells
+NEIGHBOURS = 11  # a made-up row lies between a real one and one of so many nearest
+STUDENT_UNITS, STUDENT_EPOCHS, STUDENT_RATE, STUDENT_BATCH = 128, 80, 0.01, 128
+TEACHER_TIME = 0.5  # of a time limit

@@ -20,6 +20,7 @@ class Recipe:
     patience: int | None = None  # with one, the held-out rows choose the epoch
     target_noise: tuple[float, ...] = ()  # each target's is divided by this, so that it counts less
     smoothing: float = 0.0  # the share of each label that is spread over all the classes
+    taught_rows: int = 0  # if any, it learns so many made-up rows that a committee labels
 
     @property
     def has_fixed_length(self) -> bool:
@@ -39,4 +40,5 @@ class Recipe:
         parts += [f"best {self.features.keep} inputs"] * bool(self.features.keep)
         is_linear = not (self.hidden or self.features.keep)
         parts += ["asinh of long tails"] * (is_linear and self.features.squash != "none")
+        parts += ["distilled"] * bool(self.taught_rows)
         return ", ".join(parts + ["log target"] * self.log_target)
