@@ -1,4 +1,4 @@
-"""A network of 2,000 weights beside the default committee, on the wide suite's regression tables."""
+"""A network of 2,000 weights beside the default model, on the wide suite's regression tables."""
 
 import argparse
 import logging

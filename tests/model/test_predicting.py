@@ -51,7 +51,7 @@ def test_a_line_that_happens_to_end_near_100_carries_on():
     y = 10 * X["x"] + np.random.default_rng(0).normal(0, 0.1, 80)
     model = ravine.Regressor((), trainer="lm", n_members=5).fit(X, y)
     lower, upper = model.predict_interval(pd.DataFrame({"x": [15.0]}))
-    assert 145 < lower[0] < upper[0] < 155
+    assert 140 < lower[0] < 150 < upper[0] < 160
 
 
 @pytest.mark.parametrize("rows", [9, 12, 40])

@@ -22,7 +22,7 @@ from ravine.fitting.scoring import (
     training_on_partitions,
     validated_on_partitions,
 )
-from ravine.fitting.tilt import class_tilt, tilted
+from ravine.fitting.tilt import base_rate_shift, class_tilt, tilted
 from ravine.fitting.trial import Trial
 from ravine.halt import Halt, Halted
 from ravine.model.domain import Domain
@@ -71,7 +71,12 @@ def assemble(
     scorers = [trial for trial in standings.contenders if trial.task.candidate in shares]
     finals = _finals(plan, standings, scorers, shares)
     tilt = class_tilt(plan.data, plan.settings.class_weights)
-    model = tilted(Model(members=_shared_out(finals, shares), **vars(examples.schema)), tilt)
+    shift = np.zeros(examples.outputs)
+    if examples.classes and scorers and plan.split.solo:
+        shift = base_rate_shift(pool(examples, scorers).scores[0], sum(shares.values()))
+    model = tilted(
+        Model(members=_shared_out(finals, shares), **vars(examples.schema)), tilt + shift
+    )
 
     rows, predicted = own[:0], np.empty((0, len(model.names)))
     notices = list(plan.data.notices)
@@ -81,7 +86,7 @@ def assemble(
         notices.append(Notice("truth_table"))
     if scorers:
         held = pool(examples, scorers)
-        blended = held.blended(np.array([shares[each] for each in held.candidates]))
+        blended = held.blended(np.array([shares[each] for each in held.candidates])) + shift
         rows, predicted = held.rows, as_predictions(examples, blended + tilt)
         guessed = held_guesses(examples, scorers, rows)
         validation = measure(examples, rows, predicted)

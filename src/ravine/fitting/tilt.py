@@ -13,10 +13,13 @@ import pandas as pd
 
 from ravine.arrays import Floats
 from ravine.data.dataset import Dataset
+from ravine.encoding.outputs import probabilities
 from ravine.errors import InputError, unknown
 from ravine.fitting.settings import ClassWeights
 from ravine.model.model import Model
 from ravine.network import split_layers
+
+_SHIFT_STEPS = 5
 
 
 def class_tilt(data: Dataset, asked: ClassWeights) -> Floats:
@@ -36,6 +39,18 @@ def class_tilt(data: Dataset, asked: ClassWeights) -> Floats:
         raise InputError(f"Class weights are 'balanced' or given by label, not {asked!r}.")
     logs = np.log(weights, dtype=float)
     return np.asarray(np.diff(logs) if len(classes) == 2 else logs - logs.mean())
+
+
+def base_rate_shift(logits: Floats, factor: float) -> Floats:
+    """What to add to rows x outputs logits, once scaled by `factor`, to keep each class's rate.
+
+    A factor that calibrates a lone network would otherwise make a rare class look common.
+    """
+    rates, shift = np.log(probabilities(logits).mean(axis=0) + 1e-300), np.zeros(logits.shape[1])
+    for _ in range(_SHIFT_STEPS):  # iterative proportional fitting
+        lack = rates - np.log(probabilities(factor * logits + shift).mean(axis=0) + 1e-300)
+        shift += np.diff(lack) if len(shift) == 1 else lack
+    return shift
 
 
 def tilted(model: Model, tilt: Floats) -> Model:

@@ -149,9 +149,10 @@ class Model:
             # No held-out row speaks for these, so they are at least as wide as the model's doubt.
             middle = predicted[outside]
             reach = NormalDist().inv_cdf(0.5 + coverage / 2) * self.std(values[outside], middle)
-            lower, upper = np.array([middle - reach, middle + reach]).clip(*self.intervals.limits)
-            ends[0, outside] = np.minimum(ends[0, outside], lower)
-            ends[1, outside] = np.maximum(ends[1, outside], upper)
+            (lower, upper), (low, high) = ends[:, outside], self.intervals.limits
+            low, high = np.where(lower < low, -np.inf, low), np.where(upper > high, np.inf, high)
+            ends[0, outside] = np.minimum(lower, (middle - reach).clip(low, high))
+            ends[1, outside] = np.maximum(upper, (middle + reach).clip(low, high))
         return ends
 
     def std(self, values: Floats, predicted: Floats) -> Floats:
