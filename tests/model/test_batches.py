@@ -78,13 +78,17 @@ COLUMNS = [
 
 
 @pytest.mark.parametrize("column", COLUMNS)
-def test_the_shortcut_for_few_rows_reads_a_cell_as_a_table_does(column):
+def test_the_shortcuts_read_a_cell_as_the_reader_does(column, monkeypatch):
     taken = 0
     for cell in CELLS:
         frame = pd.DataFrame({"x": pd.Series([cell], dtype=object if cell is HUGE else None)})
         for given in {"x": cell}, frame:
             if (values := plain_values([column], ["x"], given)) is not None:
-                np.testing.assert_array_equal(values, to_values([column], frame), repr(cell))
+                with monkeypatch.context() as patch:
+                    patch.setattr("ravine.encoding.columns.infer_dtype", lambda _: "mixed")
+                    judged = to_values([column], frame)
+                for found in values, to_values([column], frame):
+                    np.testing.assert_array_equal(found, judged, repr(cell))
                 taken += 1
     assert taken >= 10
 

@@ -155,22 +155,16 @@ def _column_values(column: Column, frame: pd.DataFrame) -> Any:
 
 
 def _codes(column: Column, cells: pd.Series) -> Floats:
-    places = np.arange(len(cells))
-    if infer_dtype(cells) in (
-        "string",
-        "categorical",
-        "integer",
-        "boolean",
-    ):  # equal cells read alike
-        places, distinct = cells.factorize(use_na_sentinel=False)
-        examples = np.empty(len(distinct), int)
-        examples[places] = np.arange(len(cells))
-        cells = cells.iloc[examples]
+    if infer_dtype(cells) in ("string", "categorical", "integer", "boolean"):
+        places, distinct = cells.factorize()  # a gap's place is -1
+        found = [column.codes.get(cell_text(cell)) for cell in distinct.tolist()]
+        if None not in found:  # each is spelt as a level is, so there is nothing to judge
+            return np.array([*found, np.nan])[places]
     cells = as_kind(cells, column.kind, column.levels, column.notation)
     codes = pd.Index(column.levels, dtype=object).get_indexer(cells)
     if column.levels == ("False", "True"):  # they may come back as 0 and 1
         codes = np.maximum(codes, pd.Index(["0", "1"], dtype=object).get_indexer(cells))
-    return np.asarray(np.where(cells.isna() | cells.isin(column.gaps), np.nan, codes)[places])
+    return np.asarray(np.where(cells.isna() | cells.isin(column.gaps), np.nan, codes))
 
 
 def days(moments: Any) -> Any:
