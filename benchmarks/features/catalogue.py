@@ -63,6 +63,12 @@ FEATURES = [
         lambda job: ravine.Regressor(max_weights=2000, n_jobs=1).fit(job.x, job.y),
         "fit data.csv --target {y} --max-weights 2000 -o small.ravine",
     ),
+    Feature(
+        "Fit with a direction",
+        lambda job: ravine.Regressor(monotonic_cst={job.x.columns[1]: 1}, n_jobs=1).fit(
+            job.x, job.y
+        ),
+    ),
     Feature("Partial fit", lambda job: ravine.Regressor(n_jobs=1).partial_fit(job.x, job.y)),
     Feature("Save", lambda job: job.model.save(job.folder / "m.ravine")),
     Feature(

@@ -98,6 +98,14 @@ def training_options(
     cost: Annotated[
         str | None, option("--cost", "Or set the cut by a miss's and a false alarm's cost.", "8:1")
     ] = None,
+    increasing: Annotated[
+        list[str] | None,
+        option("--increasing", "The prediction never falls as this rises. Repeatable.", "COL"),
+    ] = None,
+    decreasing: Annotated[
+        list[str] | None,
+        option("--decreasing", "The prediction never rises as this rises. Repeatable.", "COL"),
+    ] = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> dict[str, Any]:
@@ -109,6 +117,7 @@ def training_options(
         fields["hidden"] = parse_layers(hidden)
     if cost is not None:
         fields["cost"] = _costs(cost)
+    fields["directions"] = _directions(fields.pop("increasing", []), fields.pop("decreasing", []))
     fields["class_weights"] = _class_weights(class_weights) if class_weights else None
     return fields
 
@@ -118,6 +127,12 @@ def parse_layers(text: str) -> tuple[int, ...]:
         return () if text in ("none", "0", "") else tuple(int(size) for size in text.split(","))
     except ValueError:
         raise InputError(f"--hidden takes sizes such as 20,20, or none, not {text!r}.") from None
+
+
+def _directions(increasing: list[str], decreasing: list[str]) -> dict[str, int]:
+    for name in sorted({*increasing} & {*decreasing}):
+        raise InputError(f"{name!r} cannot be both increasing and decreasing.")
+    return dict.fromkeys(increasing, 1) | dict.fromkeys(decreasing, -1)
 
 
 def _costs(text: str) -> tuple[float, float]:

@@ -15,6 +15,7 @@ _SAMPLE = 20_000  # rows enough for medians and quantiles
 _MOST_LEVELS = 64  # of one column that get a feature each
 _SCREENED_CELLS = 2**23
 _FEWEST_RARE = 8  # levels without one; a new level is taken for one of them, so a few would not do
+_FINER = 3  # times the bins for an input of known direction, whose curve cannot wiggle
 _YEAR = 365.2425  # days
 _DAY = 86_400  # seconds
 
@@ -38,6 +39,7 @@ def learn_encoder(
     ideal: Floats | None,
     options: FeatureOptions,
     curved: bool = True,
+    directions: Sequence[int] = (),
 ) -> Encoder:
     """`ideal` holds the outputs to be learned. Without them, no feature draws on the target.
 
@@ -54,7 +56,8 @@ def learn_encoder(
     features.append(_block(np.flatnonzero((gaps > 0) & (gaps < len(values))), Transform.GAP))
     for place in numeric.tolist():
         if options.bins:
-            features.append(_ramps(place, sample[:, place], options))
+            finer = _FINER if directions and directions[place] else 1
+            features.append(_ramps(place, sample[:, place], options.bins * finer, options.bin_gain))
         if columns[place].kind == "date":
             features += _waves(place, values[:, place])
         if columns[place].is_clock:
@@ -132,18 +135,16 @@ def _numbers(values: Floats, places: Ints, medians: Floats, options: FeatureOpti
     return np.vstack(blocks)
 
 
-def _ramps(place: int, cells: Floats, options: FeatureOptions) -> Floats:
+def _ramps(place: int, cells: Floats, bins: int, gain: float) -> Floats:
     """Bins of about equal numbers of rows. A much-repeated value does not use up the bins."""
     distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
     if len(distinct) < 3:
         return np.empty((0, 5))
     mass = np.cumsum(np.sqrt(counts))
-    knots = distinct[
-        np.unique(np.searchsorted(mass, np.linspace(mass[0], mass[-1], options.bins + 1)))
-    ]
+    knots = distinct[np.unique(np.searchsorted(mass, np.linspace(mass[0], mass[-1], bins + 1)))]
     half = np.diff(knots) / 2
     wide = half > 1e-14 * np.abs(knots[1:])
-    return _block(place, Transform.RAMP, (knots[:-1] + half)[wide], half[wide], options.bin_gain)
+    return _block(place, Transform.RAMP, (knots[:-1] + half)[wide], half[wide], gain)
 
 
 def _waves(place: int, days: Floats) -> Features:

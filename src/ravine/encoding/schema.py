@@ -24,6 +24,8 @@ class Schema:
     label_type: LabelType
     label_dtype: str = ""  # of the array that the classes came in, if it is one of NumPy's
     decision: Decision | None = None  # for two classes, once their sizes are known
+    # Empty, or for each column: 1 if no score may fall as it rises, -1 if none may rise, or 0.
+    directions: tuple[int, ...] = ()
 
     @property
     def labels(self) -> Array:
@@ -49,6 +51,13 @@ class Schema:
             for part in (self.columns, self.targets)
         )
         return replace(self, columns=columns, targets=targets)
+
+    @property
+    def named_directions(self) -> dict[str, int]:
+        """As the user gives them: for two classes, those of the positive one's probability."""
+        sign = -1 if self.decision and not self.decision.positive else 1
+        pairs = zip(self.columns, self.directions, strict=False)
+        return {column.name: sign * way for column, way in pairs if way}
 
     @property
     def task(self) -> Task:

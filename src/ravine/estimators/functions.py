@@ -44,7 +44,9 @@ def _parameters(model: Model) -> dict[str, Any]:
         parameters |= {"trainer": recipe.trainer.name, "hidden_layer_sizes": recipe.hidden}
     if weights := model.summary.split.class_weights:
         parameters["class_weight"] = weights
-    if (decision := model.decision) and not decision.is_usual:
+    if model.directions:
+        parameters["monotonic_cst"] = model.schema.named_directions
+    if (decision := model.decision) and (model.directions or not decision.is_usual):
         parameters |= {"threshold": decision.threshold, "cost": decision.cost}
         parameters["positive"] = model.labels.tolist()[decision.positive]
     return parameters

@@ -1,7 +1,7 @@
 """What `Regressor` and `Classifier` share: turning their parameters and data into a fit."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, astuple, dataclass, field, fields, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -53,6 +53,7 @@ class Supervised(Questioned):
     n_members: int | None = None
     validation_fraction: float | None = None
     patience: int | None = None
+    monotonic_cst: Mapping[Any, int] | Sequence[int] | None = None
     warm_start: bool = False
     random_state: int | None = 0
     n_jobs: int | None = None
@@ -236,9 +237,16 @@ class Supervised(Questioned):
             validation_share=self.validation_fraction,
             patience=self.patience,
             class_weights=class_weights,
+            directions=_directions(self.monotonic_cst),
             seed=self._seed(),
             threads=self.n_jobs,
         )
+
+
+def _directions(given: Any) -> dict[str, int] | tuple[int, ...] | None:
+    if isinstance(given, Mapping | pd.Series):
+        return {str(name): way for name, way in given.items()}
+    return None if given is None or not any(ways := np.ravel(given).tolist()) else tuple(ways)
 
 
 def _index_columns(X: Any) -> pd.DataFrame | None:

@@ -26,7 +26,7 @@ from ravine.data.split import (
 from ravine.encoding.columns import Column
 from ravine.encoding.decision import Decision
 from ravine.errors import InputError, require
-from ravine.fitting.aims import decision_of
+from ravine.fitting.aims import with_aims
 from ravine.fitting.cautions import about_the_table
 from ravine.fitting.fit import fit, prepare
 from ravine.fitting.settings import Settings
@@ -165,11 +165,14 @@ def compare(
     folds, method, scored_on = _split(examples, first.seed, splits)
     if len(folds) < 2:
         raise InputError("There are too few rows, groups or times to split more than once.")
-    shared = "class_weights", "positive", "threshold", "cost", "seed"
+    shared = "class_weights", "positive", "threshold", "cost", "directions", "seed"
     linear = Settings(hidden=(), **{name: getattr(first, name) for name in shared})
     contenders = {**contenders, LINEAR: linear}
     # By all the rows, since a split of two classes of much the same size may find the other rarer.
-    decisions = {name: decision_of(data, each) for name, each in contenders.items()}
+    decisions = {
+        name: with_aims(data, each, None).examples.schema.decision
+        for name, each in contenders.items()
+    }
     if len({each and each.positive for each in decisions.values()}) > 1:
         raise InputError("Those that are compared must have the same positive class.")
     workers = min(count_threads(threads), len(folds) * len(contenders))

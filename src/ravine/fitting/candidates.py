@@ -88,7 +88,9 @@ def _committee(examples: Examples, size: Size, settings: Settings) -> list[Recip
     if size.long_tailed and not settings.max_weights:
         linear.append(with_tails_pulled_in(linear[0]))
     recipes = [*linear, *_bayesian(size, tuning.TANH_WEIGHTS), *_screened(size), *wide]
-    if not (settings.hidden or settings.activation or settings.max_weights):
+    if not (
+        settings.hidden or settings.activation or settings.max_weights or examples.schema.directions
+    ):
         recipes += _radial(size)
     if not examples.classes and settings.goal is None and linear_widths(examples.truth).any():
         recipes += [replace(each, log_target=True) for each in (linear[-1], wide[0])]

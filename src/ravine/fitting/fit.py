@@ -18,6 +18,7 @@ from ravine.fitting import cautions, tuning
 from ravine.fitting.aims import with_aims
 from ravine.fitting.assembly import Fit, assemble, learn_extent, networks_by_fold
 from ravine.fitting.checks import checked
+from ravine.fitting.detail import detailed, with_detail, with_old_detail
 from ravine.fitting.finishing import finishing_plan
 from ravine.fitting.plan import Plan, fresh_plan
 from ravine.fitting.race import Standings, race
@@ -61,13 +62,15 @@ def fit(
     and each then trains on all the rows. No stage trains on those that are held out. Unless the
     caller does its own `checks`, the model is then measured on new subjects or later times too.
     """
+    pair, earlier = earlier.detail if earlier else (), earlier and with_detail(earlier, ())
     watch, settings = watch or Watch(), resumed_settings(settings, earlier)
     if source.client:
         settings.check_cluster()
     with one_blas_thread(), spread_over(source.client):
         data = prepare(source, roles, settings, earlier, watch, validation)
         if not (data.suspects and checks):
-            return _train(data, settings, earlier, watch)
+            fitted = detailed(_train(data, settings, earlier, watch), data, settings, watch.halt)
+            return replace(fitted, model=with_old_detail(fitted.model, pair, data.examples))
         started, limit = time.monotonic(), settings.time_limit
         brief = replace(settings, time_limit=limit and limit * (1 - _CHECK_TIME))
         unchecked = data.noting(after=[each.notice for each in data.suspects])

@@ -12,6 +12,7 @@ from ravine.encoding.features import Encoder, Transform
 from ravine.encoding.lookups import MANY_LEVELS
 from ravine.encoding.outputs import Decoder, learn_decoder, one_hot
 from ravine.encoding.preparation import learn_encoder
+from ravine.model.directions import directed
 from ravine.model.member import Member
 from ravine.model.recipe import Recipe
 from ravine.network import Network
@@ -25,7 +26,12 @@ def new_member(rows: Examples, recipe: Recipe, seed: int, one_scale: bool = Fals
         decoder = replace(decoder, spread=decoder.spread * (recipe.target_noise or 1))
     ideal = ideal_outputs(rows, decoder)
     encoder = learn_encoder(
-        rows.schema.columns, rows.values, ideal, recipe.features, bool(recipe.hidden)
+        rows.schema.columns,
+        rows.values,
+        ideal,
+        recipe.features,
+        bool(recipe.hidden),
+        rows.schema.directions,
     )
     output = "linear" if decoder else "logistic" if rows.classes == 2 else "softmax"
     # A radial layer comes later, since it takes time to learn.
@@ -35,7 +41,7 @@ def new_member(rows: Examples, recipe: Recipe, seed: int, one_scale: bool = Fals
         network = network.with_weights(np.zeros_like(network.weights))
     elif rows.classes and recipe.trainer.anneals:  # a short run has no steps to spare for this
         network = _starting_at(network, ideal.mean(axis=0))
-    return Member(encoder, network, decoder)
+    return directed(Member(encoder, network, decoder), rows.schema.directions)
 
 
 def _starting_at(network: Network, shares: Floats) -> Network:

@@ -41,7 +41,7 @@ def learn_intervals(
         sizes = np.log(np.abs(errors) + 0.05 * np.nanmean(np.abs(errors), axis=0))
         columns = examples.schema.columns + examples.schema.targets
         values = np.hstack([examples.values[rows], predicted])
-        schema = replace(examples.schema, columns=columns)
+        schema = replace(examples.schema, columns=columns, directions=())
         spread = Examples(schema, values, sizes, sizes, rows, groups=groups)
         # A row's error is set against a network that never saw it, or its group.
         for number, fold in enumerate(make_folds(spread, SplitPlan(seed, _FOLDS)), 1):

@@ -15,6 +15,7 @@ from ravine.encoding.schema import Schema
 from ravine.errors import InputError
 from ravine.fitting.aims import with_aims
 from ravine.fitting.assembly import MOST_EPOCHS_KEPT, assemble
+from ravine.fitting.detail import with_detail, with_old_detail
 from ravine.fitting.extent import widen
 from ravine.fitting.fit import train_plan
 from ravine.fitting.plan import Plan, continued_plan
@@ -33,6 +34,10 @@ def fit_batch(
     table: Labelled, settings: Settings, earlier: Model | None, classes: pd.Series | None = None
 ) -> Model:
     """One epoch on these rows, with none held out. The first batch sets the preparation."""
+    detail = (
+        earlier.detail if earlier else ()
+    )  # too local to learn from a batch, so it stays as it is
+    earlier = earlier and with_detail(earlier, ())
     gentle, settings = settings.is_auto, resumed_settings(settings, earlier)
     if settings.class_weights == "balanced":
         raise InputError("One batch cannot tell how to balance the classes. Give their weights.")
@@ -44,7 +49,7 @@ def fit_batch(
     plan = _plan(data, replace(settings, time_limit=None), earlier, gentle)
     extent = (widen(earlier.domain, data.examples), None) if earlier and earlier.domain else None
     model = assemble(plan, train_plan(plan, Watch())[0], extent=extent).model
-    summary = record_of(model)
+    summary = record_of(model := with_old_detail(model, detail, data.examples))
     summary = replace(summary, split=replace(summary.split, weighed=weighed))
     if earlier:
         summary = replace(summary, history=_joined(record_of(earlier).history, summary.history))

@@ -40,6 +40,8 @@ class Settings:
     positive: str | None = None  # one of two classes
     threshold: float | None = None
     cost: tuple[float, float] | None = None  # of a miss, and of a false alarm
+    # 1 for increasing, -1 for decreasing, or 0: by the inputs' names, or for each input in turn.
+    directions: Mapping[str, int] | tuple[int, ...] | None = None
     seed: int = 0
     threads: int | None = None
 
@@ -54,6 +56,9 @@ class Settings:
                 raise unknown(what, name, known)
         self._check_numbers()
         self._check_cut()
+        ways = self.directions
+        for way in ways.values() if isinstance(ways, Mapping) else ways or ():
+            require(isinstance(way, Real) and way in (-1, 0, 1), "A direction", way, "1, -1 or 0")
         self._check_combination()
         self.applied_to(self.trainer_class())
 
@@ -140,6 +145,10 @@ class Settings:
             (
                 one_layer and self.hidden,
                 f"The {self.trainer} rule trains one layer. For hidden layers, use backprop.",
+            ),
+            (
+                radial and self.directions,
+                "A radial-basis network cannot keep to a direction. Choose another trainer.",
             ),
             (layerless and self.activation, "Without a hidden layer, no activation can apply."),
             (layerless and self.options.get("dropout"), "Dropout needs a hidden layer."),

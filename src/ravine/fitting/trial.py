@@ -20,6 +20,7 @@ from ravine.fitting.members import ideal_outputs, new_member, with_rare_features
 from ravine.fitting.radial.basis import with_basis
 from ravine.halt import Halt, Halted
 from ravine.kernels.workspace import Centres
+from ravine.model.directions import weight_bounds
 from ravine.model.member import Member
 from ravine.model.recipe import Recipe
 from ravine.network import Network
@@ -102,7 +103,7 @@ def run_trial(
         trained = _unbiased(trained, own)
         return Trial(task, trained, result, trained.scores(examples.values[task.fold.held]))
 
-    goal, decoder = task.goal, member.decoder
+    goal, decoder, directions = task.goal, member.decoder, examples.schema.directions
     result = train(
         member.network,
         rows,
@@ -117,6 +118,7 @@ def run_trial(
         l2=recipe.l2,
         bins=None if centres else member.encoder.bins,
         centres=centres,
+        bounds=weight_bounds(member, directions) if directions else None,
         dtype=task.dtype,
         seed=task.seed,
         callback=lambda epoch: (callback and callback(epoch)) or time.monotonic() > due,

@@ -35,6 +35,7 @@ LAYER = _record(
 # `targets`, `shares` (the rows' weights) and `ones` have the shape of a tile's outputs.
 PLAN = _record(
     "activation output loss size gradient first second penalised average "
+    "low high "  # bounds in the layout of the weights; 0 if there are none
     "targets shares ones zeros columns masks step "
     "runs lengths table "  # of binned inputs
     "metric axes points centres",  # of radial units before the first layer
@@ -50,6 +51,7 @@ class Layout:
     layers: Array  # one LAYER each
     plan: Array  # one PLAN, with its offsets filled in
     penalised: Ints  # the offsets of the weights that are not biases
+    places: Ints  # those of all the weights, in their flat order
     length: int
 
 
@@ -64,7 +66,11 @@ def _stride(count: int, lanes: int) -> int:
 
 @lru_cache(maxsize=32)
 def lay_out(
-    sizes: tuple[int, ...], lanes: int, bins: tuple[int, ...] = (), axes: int = 0
+    sizes: tuple[int, ...],
+    lanes: int,
+    bins: tuple[int, ...] = (),
+    axes: int = 0,
+    bounded: bool = False,
 ) -> Layout:
     layers, plan = np.zeros(len(sizes) - 1, LAYER), np.zeros(1, PLAN)
     length = 0
@@ -74,7 +80,7 @@ def lay_out(
         start, length = length, length + padded(count, 16)
         return start
 
-    penalised = []
+    penalised, places = [], []
     for index, (inputs, units) in enumerate(pairwise(sizes)):
         layer, last = layers[index], index == len(layers) - 1
         plain = inputs if index else inputs - sum(bins)
@@ -88,6 +94,7 @@ def lay_out(
         unit, source = np.ogrid[:units, :inputs]
         within = unit * in_width + source if last else source * width + unit
         penalised.append((layer["weights"] + within).ravel())
+        places.append(np.hstack([layer["weights"] + within, layer["biases"] + unit]).ravel())
     plan["size"] = size = length
     for name in "gradient", "first", "second", "penalised", "average":
         plan[name] = reserve(size + 80)  # the gap keeps the arrays on different cache sets
@@ -108,4 +115,6 @@ def lay_out(
     widest = padded(max(sizes), lanes)
     plan["zeros"], plan["masks"] = reserve(widest), reserve(MASKS + widest)
     plan["columns"] = reserve(TILE * widest)
-    return Layout(layers, plan, np.concatenate(penalised), length)
+    for name in ("low", "high") * bounded:
+        plan[name] = reserve(size)
+    return Layout(layers, plan, np.concatenate(penalised), np.concatenate(places), length)

@@ -81,6 +81,8 @@ def sweep(
             _adam_step(plan, layers[0], work, rule, scales, rates[batch], end - start)
         else:
             _descend(plan, work, rule, rates[batch], end - start)
+        if plan.low:
+            _clip(plan, work)
         if averaged and (rule.steps % AVERAGE_EVERY == 0 or end == rows.count):
             _average(plan, work, rule.steps - last_averaged, rule.steps)
             last_averaged = rule.steps
@@ -157,6 +159,15 @@ def _adam_run(
         store(second + i, square)
         store(work + i, weight - shrinkable * decay - mean * pace / (sqrt(square) + epsilon))
         store(gradient + i, 0.0)
+
+
+@inner
+def _clip(plan: Record, work: Ptr) -> None:
+    """Bring the weights back within their bounds."""
+    for i in range(0, plan.size, lanes(work)):
+        low, high = load(work + (plan.low + i)), load(work + (plan.high + i))
+        weight = where_less(load(work + i), low, low, load(work + i))
+        store(work + i, where_less(high, weight, high, weight))
 
 
 @inlined

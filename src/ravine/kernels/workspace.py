@@ -16,6 +16,7 @@ from ravine.kernels.sweeps import sweep
 from ravine.kernels.vectors import aligned_zeros, lanes_of
 
 _NO_WEIGHTS = np.empty(0)
+_FAR = 1e38  # stands for an infinite bound
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +96,13 @@ class Chunks(NamedTuple):
 class Workspace:
     """One thread's working memory for one problem."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, bounds: Floats | None = None) -> None:
+        """A sweep keeps the weights within any `bounds`, 2 x weights."""
         self.problem = problem
         centres, axes = problem.centres, problem.columns if problem.centres else 0
-        layout = lay_out(problem.sizes, lanes_of(problem.dtype), problem.bins, axes)
+        layout = lay_out(
+            problem.sizes, lanes_of(problem.dtype), problem.bins, axes, bounds is not None
+        )
         self._plan = plan = layout.plan.copy()
         plan["activation"] = HIDDEN_ACTIVATIONS.get(problem.activation, LINEAR)
         plan["output"], plan["loss"] = OUTPUT_ACTIVATIONS[problem.output], LOSSES[problem.loss]
@@ -111,6 +115,9 @@ class Workspace:
             table = across(centres.points, layout.layers[0]["in_span"], problem.dtype).ravel()
             memory[:, plan["centres"][0] :][:, : len(table)] = table
             plan["metric"] = METRICS[centres.metric]
+        if bounds is not None:
+            for name, own in zip(("low", "high"), bounds.clip(-_FAR, _FAR), strict=True):
+                memory[0, plan[name] + layout.places] = own
         self._fixed = plan, layout.layers, memory
         self._size = len(layout.penalised) + sum(problem.sizes[1:])
         self._no_curvatures = np.empty((0, 0, 0), problem.dtype)
@@ -156,7 +163,8 @@ class Workspace:
         """Changes `weights`, `moments`, `scales` and the rule's step count."""
         self._check(block, weights)
         adam, batch = rule.item()[:2]
-        kernel = online if batch == 1 and not (adam or self.problem.bins) else sweep
+        plain = not (adam or self.problem.bins or self._plan["low"][0])
+        kernel = online if batch == 1 and plain else sweep
         totals: tuple[float, float, float] = kernel[self.problem.dtype](
             *self._fixed, block.table, block.weights, halt.flag,
             rule, rates, order, weights, moments, scales,

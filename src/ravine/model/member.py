@@ -30,6 +30,7 @@ class Member:
     state: dict[str, Array] = field(default_factory=dict)  # the trainer's
     basis: RadialBasis | None = None  # between the encoder and the network
     epochs: int = 0  # that its weights have had, over all its runs
+    is_detail: bool = False  # one of a pair beside the committee, whose sum is a prediction
 
     def __post_init__(self) -> None:
         # A network from a file has not been through its own checks.

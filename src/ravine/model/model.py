@@ -21,6 +21,7 @@ from ravine.encoding.schema import LabelType, Schema, Task
 from ravine.errors import InputError
 from ravine.files import FilePath
 from ravine.model import file, wording
+from ravine.model.directions import obeys
 from ravine.model.domain import Domain
 from ravine.model.drift import Drift, Histograms, Move
 from ravine.model.intervals import Intervals
@@ -55,6 +56,7 @@ class Model:
     widenings: tuple[Widening, ...] = ()  # of the intervals, for new subjects and later times
     decision: Decision | None = None  # for two classes
     histograms: Histograms | None = None  # of the training rows; a file of format 1 has none
+    directions: tuple[int, ...] = ()  # as in `Schema`
 
     def __post_init__(self) -> None:
         _check(self)
@@ -107,6 +109,24 @@ class Model:
     def chains(self) -> Chains:
         """From fenced values to the scores, or to each member's."""
         return chains_of(self.members)
+
+    @property
+    def committee(self) -> tuple[Member, ...]:
+        """The members that each give a prediction of their own."""
+        return tuple(member for member in self.members if not member.is_detail)
+
+    @property
+    def detail(self) -> tuple[Member, ...]:
+        """Any pair of members that adds local detail under known directions."""
+        return tuple(member for member in self.members if member.is_detail)
+
+    def opinions(self, values: Floats) -> tuple[Floats, Floats]:
+        """Shares, and rows x opinions x outputs of scores: the committee's, then any pair's."""
+        shares = np.array([member.share for member in self.committee + self.detail[:1]])
+        each = self.chains.each(self.fenced(values))
+        return shares, np.add.reduceat(
+            each, np.arange(len(shares)), axis=1
+        ) if self.detail else each
 
     def scores(self, values: Floats) -> Floats:
         load_kernel(len(values) * self.cost)
@@ -211,7 +231,7 @@ class Model:
 
 def _check(model: Model) -> None:
     """A file that contradicts itself is refused here, and not when it meets a row."""
-    if not (model.columns and model.targets and model.members):
+    if not (model.columns and model.targets and model.committee):
         raise ValueError("it lacks columns, targets or networks")
     classes, width = len(model.classes), len(model.columns)
     kinds = [target.kind for target in model.targets]
@@ -227,6 +247,10 @@ def _check(model: Model) -> None:
         if member.decoder and member.network.output == "softmax":
             raise ValueError("a regressor ends in a softmax")
         _check_encoder(member.encoder, model.columns)
+    if model.members != model.committee + model.detail or len({m.share for m in model.detail}) > 1:
+        raise ValueError("its pair for local detail is out of place")
+    if model.directions:
+        _check_directions(model)
     if model.domain and model.domain.low.shape != (width,):
         raise ValueError("the training domain does not fit the columns")
     if model.histograms and model.histograms.coded.tolist() != [
@@ -248,6 +272,13 @@ def _check(model: Model) -> None:
         raise ValueError("it has a cut, but not two classes")
     if len(model.labels) != classes:
         raise ValueError("the classes are not of their stated type")
+
+
+def _check_directions(model: Model) -> None:
+    pairs = zip(model.columns, model.directions, strict=True)
+    plain = all(not way or (abs(way) == 1 and not (c.levels or c.fences)) for c, way in pairs)
+    if not (plain and all(obeys(member, model.directions) for member in model.members)):
+        raise ValueError("it does not keep to its known directions")
 
 
 def _check_encoder(encoder: Encoder, columns: tuple[Column, ...]) -> None:

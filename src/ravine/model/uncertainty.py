@@ -25,8 +25,7 @@ def standard_deviation(model: "Model", values: Floats, predicted: Floats) -> Flo
     summary = model.summary
     if not (summary and model.domain):
         raise InputError("An imported network holds no record of how sure it is.")
-    values, shares = model.fenced(values), np.array([member.share for member in model.members])
-    scores = model.chains.each(values)
+    values, (shares, scores) = model.fenced(values), model.opinions(values)
     spread = np.array(summary.guess.rms, float)
     unit = np.where(spread > 0, spread, 1)  # in which no square vanishes
     apart = (scores - predicted[:, None]) / unit

@@ -1,6 +1,5 @@
 """A model's summary, as lines for people and as facts for programs."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -10,7 +9,6 @@ from ravine.encoding.decision import Decision
 from ravine.encoding.schema import Schema
 from ravine.model.measures import Measures
 from ravine.model.member import Member
-from ravine.model.recipe import Recipe
 from ravine.model.summary import Dependence, Summary
 from ravine.notices import Notice
 from ravine.text import count, listing
@@ -51,6 +49,20 @@ def decision_line(schema: Schema) -> str:
         return ""
     name = schema.targets[0].levels[decision.positive]
     return f"The positive class is {name!r}. It is chosen above {cut_text(decision)}."
+
+
+def directions_line(schema: Schema) -> str:
+    """The known directions, or "" if there are none."""
+    ways, decision = schema.named_directions, schema.decision
+    parts = [
+        f"never {verb} with a rise in {listing(names, 12)}"
+        for sign, verb in ((1, "falls"), (-1, "rises"))
+        if (names := [name for name, way in ways.items() if way == sign])
+    ]
+    what = "prediction"
+    if decision:
+        what = f"probability of {schema.targets[0].levels[decision.positive]!r}"
+    return f"By construction, the {what} {', and '.join(parts)}." if parts else ""
 
 
 def few_found(schema: Schema, measures: Measures | None) -> list[Notice]:
@@ -158,7 +170,7 @@ def describe(schema: Schema, members: Sequence[Member], summary: Summary | None)
         known = measures | {guess: summary.guess}
         lines += ["", *measures_table(targets, known), ""]
         lines += filter(None, [dependence_line(summary, bool(classes))])
-    lines += filter(None, [decision_line(schema)])
+    lines += filter(None, [decision_line(schema), directions_line(schema)])
     lines += _networks(members)
     if summary:
         if "effective_weights" in summary.findings:
@@ -179,13 +191,14 @@ def _networks(members: Sequence[Member]) -> list[str]:
     weights = count(sum(member.weight_count for member in members), "weight")
     if len(members) == 1:
         return [f"One network of {weights}: {members[0].recipe or members[0].network}."]
-    counts, shares = Counter(member.recipe for member in members), dict[Recipe | None, float]()
-    for member in members:
-        shares[member.recipe] = shares.get(member.recipe, 0) + member.share
-    total = sum(shares.values()) or 1
+    pair = [member for member in members if member.is_detail]
+    shares = [(each.share, " + ".join(str(m.recipe) for m in pair)) for each in pair[:1]]
+    for recipe in dict.fromkeys(member.recipe for member in members if not member.is_detail):
+        own = [m.share for m in members if m.recipe == recipe and not m.is_detail]
+        shares.append((sum(own), f"{len(own)} × {recipe}"))
+    total = sum(share for share, _ in shares) or 1
     return [f"A committee of {len(members)} networks, with {weights} in all:"] + [
-        f"  {share / total:4.0%}  {counts[recipe]} × {recipe}"
-        for recipe, share in sorted(shares.items(), key=lambda pair: -pair[1])
+        f"  {share / total:4.0%}  {text}" for share, text in sorted(shares, key=lambda x: -x[0])
     ]
 
 
@@ -196,6 +209,7 @@ def facts(schema: Schema, members: Sequence[Member], summary: Summary | None) ->
         "targets": [target.name for target in targets],
         "classes": targets[0].levels or None,
         "inputs": {column.name: column.kind for column in columns},
+        "directions": schema.named_directions,
         "networks": len(members),
         "weights": sum(member.weight_count for member in members),
     }

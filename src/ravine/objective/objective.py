@@ -42,10 +42,12 @@ class Objective:
         halt: Halt | None = None,
         may_refine: bool = False,
         goal: float | None = None,
+        bounds: Floats | None = None,
     ) -> None:
         self.problem, self.rows, self.l2 = problem, rows, l2
         self.halt = Halt() if halt is None else halt
         self.goal = goal  # the RMS error at which training will stop
+        self.bounds = bounds  # 2 x weights; a weight beyond its own is taken to be at it
         self._may_refine = may_refine
         self._scale = 1.0  # the rows that each of a sample's rows stands for
         self.penalised = np.zeros(count_weights(problem.sizes))  # 1 for a weight, 0 for a bias
@@ -58,7 +60,14 @@ class Objective:
 
     def gradient(self, weights: Floats) -> tuple[Error, Floats]:
         error, sums = self._add_up(weights, Want.GRADIENT)
-        return error, sums.vector[kernels.sums.TOTALS :]
+        gradient = sums.vector[kernels.sums.TOTALS :]
+        if self.bounds is not None:  # a weight that presses on its bound has nowhere to go
+            low, high = self.bounds
+            gradient[(weights <= low) & (gradient > 0) | (weights >= high) & (gradient < 0)] = 0
+        return error, gradient
+
+    def within_bounds(self, weights: Floats) -> Floats:
+        return weights if self.bounds is None else weights.clip(*self.bounds)
 
     def sample(self, count: int, seed: int) -> Objective:
         """An estimate of this objective from `count` of its rows, good until the next call."""
@@ -103,9 +112,10 @@ class Objective:
 
     @cached_property
     def _sweep_workspace(self) -> Workspace:
-        return kernels.workspace.Workspace(self.problem)
+        return kernels.workspace.Workspace(self.problem, self.bounds)
 
     def _add_up(self, weights: Floats, want: Want) -> tuple[Error, Sums]:
+        weights = self.within_bounds(weights)
         sums = self.rows.add_up(self.problem, weights, want, self.halt)
         if self._scale != 1:
             sums.vector *= self._scale

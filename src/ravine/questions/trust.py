@@ -54,8 +54,7 @@ class Trust:
     def forecast(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         """The predictions, the doubt of each, and how far each setting lies outside training."""
         model, domain = self.model, self.domain
-        shares = np.array([member.share for member in model.members])
-        each = model.chains.each(model.fenced(points))
+        shares, each = model.opinions(points)
         predicted = shares @ each
         if model.classes:
             flat = probabilities(shares.sum() * each.reshape(-1, each.shape[2]))

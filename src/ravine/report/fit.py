@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from ravine import plot
 from ravine.evaluation.assessment import Assessment
 from ravine.model.model import Model
+from ravine.model.wording import directions_line
 from ravine.plot import classes, diagram, inputs, regression, style
 from ravine.report import decisions, tables
 from ravine.report.page import Origin, Page, Picture, Section, Table
@@ -164,7 +165,7 @@ def _inputs(assessment: Assessment) -> Section:
     lead += " An important input with a flat response acts only together with others." * (bars > 1)
     if len(model.classes) > inputs.MOST_CURVES:
         lead += f" The lines are the {inputs.MOST_CURVES} classes that move most."
-    return Section("What drives it", lead, parts)
+    return Section("What drives it", f"{lead} {directions_line(model.schema)}".strip(), parts)
 
 
 def _response(model: Model, curve: pd.DataFrame, peers: list[pd.DataFrame], ax: Axes) -> None:
@@ -191,7 +192,7 @@ def _networks(model: Model) -> Section:
     if summary and len(summary.history.epochs):
         caption = "Where the training error falls alone, the network is learning its rows by heart."
         caption = caption if np.isfinite(summary.history.validation).any() else "On all the rows."
-        recipe = max(members, key=lambda member: member.share).recipe
+        recipe = max(model.committee, key=lambda member: member.share).recipe
         if recipe and recipe.trainer.settings.get("dropout"):
             caption += " Its training error is with some units silenced (dropout)."
         caption += " This is one network of the leading candidate." * several

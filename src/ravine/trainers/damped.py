@@ -90,7 +90,11 @@ class Descent:
         rough = self._shortcuts_in("float32") and not exact
         if rough and 1.5 * count <= len(objective.rows):
             objective = objective.sample(count, state.epoch)
-        return objective.curvature(state.weights)
+        curvature = objective.curvature(self._here.weights)
+        if objective.bounds is not None:  # weights that are held at a bound sit the step out
+            held = (self._here.weights == objective.bounds).any(axis=0) & (self._here.gradient == 0)
+            curvature[held] = curvature[:, held] = 0
+        return curvature
 
     def step(self, curvature: Floats, prior: Floats | None = None) -> bool:
         """Lower the loss. False if rounding hides every way to do so."""
@@ -210,6 +214,7 @@ class Descent:
         return np.repeat(np.maximum(means / diagonal.mean(), LEAST_SHARE), self._layer_sizes)
 
     def _visit(self, weights: Floats) -> _Point:
+        weights = self.objective.within_bounds(weights)
         return self._point(weights, *self.objective.gradient(weights))
 
     def _point(self, weights: Floats, error: Error, gradient: Floats) -> _Point:

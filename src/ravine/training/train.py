@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ravine.arrays import Floats
 from ravine.codes import HIDDEN_ACTIVATIONS, LOSSES, OUTPUT_ACTIVATIONS
 from ravine.errors import DivergenceError, InputError, require, unknown
 from ravine.halt import Halt
 from ravine.kernels.workspace import Centres, Problem
 from ravine.network import Network
-from ravine.objective import Objective
+from ravine.objective import Error, Objective
 from ravine.threads import count_threads
 from ravine.trainers import LevenbergMarquardt, Trainer
 from ravine.training.loop import Budget, Callback, Course, Epoch, Outcome, run
@@ -51,6 +52,7 @@ def train(
     row_weights: Any = None,
     bins: tuple[Sequence[int], float] | None = None,
     centres: Centres | None = None,
+    bounds: Floats | None = None,
     dtype: DTypeLike | None = None,
     threads: int | None = None,
     seed: int = 0,
@@ -73,6 +75,7 @@ def train(
         X then gives a run as one position p, and its ramp j is gain (2 clip(p - j, 0, 1) - 1).
         That is much quicker than giving the ramps. It needs a hidden layer, and not lm or bayes.
     centres: radial units, whose values are the network's inputs. X then gives points among them.
+    bounds: 2 x weights, the least and the greatest value of each. Steps are projected onto them.
     dtype: by default float32, moving to float64 when rounding stalls a converging trainer.
     threads: by default every core. They never change the result.
     seed: for shuffling, dropout and restarts.
@@ -95,6 +98,11 @@ def train(
     budget = replace(_budget(trainer, network, epochs, goal, patience), restore_best=restore_best)
     require(0 <= l2 < math.inf, "The L2 penalty", l2, "at least 0")
     require(time_limit is None or time_limit > 0, "The time limit", time_limit, "above 0")
+    if bounds is not None:
+        bounds = np.array(bounds, float)
+        fit = bounds.shape == (2, len(network.weights)) and (bounds[0] <= bounds[1]).all()
+        require(bool(fit and not centres), "The bounds", bounds.shape, "2 x weights, the low first")
+        network = network.with_weights(network.weights.clip(*bounds))
     state = _starting_state(trainer, network, state, seed)
     threads = count_threads(threads)
     rows = as_rows(problem, X, Y, row_weights, threads)
@@ -111,7 +119,7 @@ def train(
         )
 
     with (Halt() if halt is None else halt).within(time_limit) as limit:
-        objective = Objective(problem, rows, l2, limit, may_refine=dtype is None, goal=goal)
+        objective = Objective(problem, rows, l2, limit, dtype is None, goal, bounds)
         validate = None
         if validation is not None:
             x, y, weights = (*validation, None)[:3]
@@ -119,6 +127,7 @@ def train(
                 problem, as_rows(problem, x, y, weights, threads), halt=limit
             ).error
         steps = trainer.steps(objective, state, budget.epochs)
+        steps = steps if bounds is None else _projected(steps, objective, state)
         course = Course(
             steps, lambda: state.weights, objective.error, validate, trainer.running_error
         )
@@ -132,6 +141,16 @@ def train(
     if outcome.stop == "diverged" or (score and not score.rms < outcome.ceiling):
         raise DivergenceError(_divergence(trainer, len(outcome.history) + 1))
     return result(replace(outcome, score=score))
+
+
+def _projected(steps: Iterator[Error], objective: Objective, state: Any) -> Iterator[Error]:
+    """The objective takes weights as if they were within its bounds. Each epoch ends there."""
+    try:
+        for error in steps:
+            state.weights = objective.within_bounds(state.weights)
+            yield error
+    finally:
+        state.weights = objective.within_bounds(state.weights)
 
 
 def _problem(network: Network, loss: str, huber: float, dtype: DTypeLike | None) -> Problem:
