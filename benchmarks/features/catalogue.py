@@ -27,7 +27,7 @@ class Job:
 
 
 class Feature(NamedTuple):
-    """`command` runs in the job's folder, and {y} in it is the target. Either may be None."""
+    """`command` runs in the job's folder, where {y} is the target and {learn} is `_LEARN`."""
 
     name: str
     python: Callable[[Job], object] | None
@@ -46,13 +46,14 @@ def _quick():
     return ravine.Regressor(8, trainer="lm", max_epochs=20, n_jobs=1)
 
 
+_LEARN = "data.csv --target {} --task regression"
 _QUICK = "--trainer lm --hidden 8 --epochs 20"
 
 # In order: a later one may use what an earlier one made.
 FEATURES = [
     Feature("Start", None, "--help"),
     Feature("Read", lambda job: ravine.read_table(job.data), "inspect data.csv"),
-    Feature("Fit", lambda job: job.model.fit(job.x, job.y), "fit data.csv --target {y}"),
+    Feature("Fit", lambda job: job.model.fit(job.x, job.y), "fit {learn}"),
     Feature(
         "Fit two classes",
         lambda job: ravine.Classifier(n_jobs=1).fit(job.x, job.high),
@@ -61,7 +62,7 @@ FEATURES = [
     Feature(
         "Fit 2,000 weights",
         lambda job: ravine.Regressor(max_weights=2000, n_jobs=1).fit(job.x, job.y),
-        "fit data.csv --target {y} --max-weights 2000 -o small.ravine",
+        "fit {learn} --max-weights 2000 -o small.ravine",
     ),
     Feature(
         "Fit with a direction",
@@ -113,9 +114,9 @@ FEATURES = [
     Feature(
         "Evaluate a small network",
         lambda job: ravine.evaluate(_quick(), job.x, job.y, n_jobs=1),
-        f"evaluate data.csv --target {{y}} {_QUICK}",
+        f"evaluate {{learn}} {_QUICK}",
     ),
-    Feature("Trace", None, "trace data.csv --target {y}"),
+    Feature("Trace", None, "trace {learn}"),
     _export("ONNX", ".onnx"),
     _export("C", ".c"),
     _export("Python", ".py"),
@@ -144,7 +145,8 @@ def report(options, catboost):
 
 
 def _seconds(feature, job):
-    line = feature.command and feature.command.format(y=repr(job.y.name))
+    target = repr(job.y.name)
+    line = feature.command and feature.command.format(y=target, learn=_LEARN.format(target))
     return (
         least_seconds(lambda: feature.python(job)) if feature.python else "",
         run_command(line, job.folder)[0] if line else "",

@@ -159,7 +159,7 @@ def _codes(column: Column, cells: pd.Series) -> Floats:
         places, distinct = cells.factorize()  # a gap's place is -1
         found = [column.codes.get(cell_text(cell)) for cell in distinct.tolist()]
         if None not in found:  # each is spelt as a level is, so there is nothing to judge
-            return np.array([*found, np.nan])[places]
+            return np.asarray(np.array([*found, np.nan])[places])
     cells = as_kind(cells, column.kind, column.levels, column.notation)
     codes = pd.Index(column.levels, dtype=object).get_indexer(cells)
     if column.levels == ("False", "True"):  # they may come back as 0 and 1
