@@ -12,3 +12,6 @@ MAX_WORKBOOK_WEIGHTS = 2_000_000  # in a model exported as .xlsx
 MAX_TRACE_ROWS = 2_000  # written out in one trace
 MAX_TRACE_NUMBERS = 1_000_000  # those rows times the weights
 MAX_TRACE_PAGE_LINES = 8_000  # of arithmetic, in the page of a trace
+MAX_LAG = 5_000  # rows that a dynamic model looks back
+MAX_CHANNELS = 100  # inputs of a dynamic model, with one for each level of a category
+MAX_AHEAD = 1_000_000  # rows of a forecast

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from ravine.dynamics.model import DynamicModel
 from ravine.encoding.columns import known_columns
 from ravine.errors import InputError
 from ravine.files import FilePath
@@ -14,10 +15,11 @@ from ravine.model.model import Model
 from ravine.model.version1.networks import ModelV1
 from ravine.tables import read_chunks
 
-AnyModel = Model | MapModel
+AnyModel = Model | MapModel | DynamicModel
 _SCHEMAS: dict[str, dict[int, type]] = {
     "network": {1: ModelV1, 2: Model},
     "map": {1: MapModelV1, 2: MapModel},
+    "dynamic model": {2: DynamicModel},
 }
 
 
@@ -44,7 +46,7 @@ def check_not_an_input(model: AnyModel, path: Path) -> None:
     with suppress(InputError, StopIteration):  # then it is no such table
         names = {*next(read_chunks(path, known=known_columns(model.columns))).frame}
     added = any(name == "outside_training" or name.startswith("predicted_") for name in names)
-    inputs = {column.name for column in model.columns}
+    inputs = {column.name for column in model.columns} or {*model.table_names}
     if names >= inputs and not (added or "base" in names - inputs):  # explanations have a base
         raise InputError(
             f"Cannot replace {path}: it is a table of this model's inputs. Choose another name."
@@ -52,6 +54,13 @@ def check_not_an_input(model: AnyModel, path: Path) -> None:
 
 
 def load_supervised(path: FilePath) -> Model:
-    if not isinstance(model := load_model(path), Model):
+    return supervised(load_model(path), path)
+
+
+def supervised(model: AnyModel, path: FilePath) -> Model:
+    """The regressor or classifier that was loaded from `path`. Any other kind is refused."""
+    if isinstance(model, DynamicModel):
+        raise InputError(f"{path} holds a dynamic model, to which this command cannot apply.")
+    if not isinstance(model, Model):
         raise InputError(f"{path} holds a map, which has no target. Use ravine predict.")
     return model

@@ -66,6 +66,8 @@ WORDINGS = {
         "The first rows lacked some or all of the values of {names}, so the networks have no "
         "input for those. To learn from them, fit afresh."
     ),
+    "found_order": "Took {name!r} as the time of each row (--order).",
+    "long_gaps": "Left out {rows:row} in long gaps, or in gaps that begin or end a record.",
     "many_levels": (
         "The map tells apart only the {most} commonest categories of {names}. It takes the others "
         "as one."
@@ -97,7 +99,7 @@ class Notice:
     @property
     def is_omission(self) -> bool:
         """Whether it says what was left out of the table. The others are cautions."""
-        return self.kind in ("left_out_columns", "left_out_rows")
+        return self.kind in ("left_out_columns", "left_out_rows", "found_order", "long_gaps")
 
 
 def worded(notices: Iterable[Notice]) -> tuple[str, ...]:

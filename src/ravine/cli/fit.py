@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from ravine.cli import importing
+from ravine.cli.dynamic import dynamic_options
 from ravine.cli.options import AsJson, Files, Report, group, option
 from ravine.cli.reading import read_options
 from ravine.cli.saving import Destination, latest, save_report
@@ -44,12 +45,15 @@ def fit(
     ] = None,
     trainer: Annotated[str, option("--trainer", f"{TRAINER_NAMES}.", "NAME")] = "auto",
     training: dict[str, Any] = group(training_options),
+    dynamic: dict[str, Any] | None = group(dynamic_options),
     scale: Scale = group(Scale),
     reading: "ReadOptions" = group(read_options),
 ) -> None:
     """Train a model on a table, say how good it is, and save it."""
     with importing():
         from ravine.cli.interrupting import interruptible
+        from ravine.dynamics.fit import DynamicFit
+        from ravine.dynamics.settings import DynamicSettings
         from ravine.fitting import fit as fitting
         from ravine.fitting.assembly import Fit
         from ravine.fitting.resuming import resumed_roles
@@ -60,6 +64,11 @@ def fit(
     tables = [file for each in filter(None, [data, validation]) for file in paths_of(each, reading)]
     check_outputs([path, report], tables)
     check_outputs([report], filter(None, [resume]))
+    if dynamic is not None:
+        flags = {"stream": scale.stream or None, "independent": roles.independent or None}
+        others = {"resume": resume, "validation": validation, "scheduler": scale.scheduler}
+        own = DynamicSettings.of(trainer, {**training, **dynamic, **flags, **others})
+        scale = Scale(stream=False)
     settings, earlier, known = Settings(trainer=trainer, **training), None, None
     if scale.scheduler is not None:
         settings.check_cluster()
@@ -75,7 +84,9 @@ def fit(
     ):
         roles = with_targets(roles, source)
 
-        def work(watch: Watch) -> Fit:
+        def work(watch: Watch) -> Fit | DynamicFit:
+            if dynamic is not None:
+                return fitting.fit(source, roles, own, watch=watch)
             watch = replace(watch, checkpoint=destination.checkpoint)
             return fitting.fit(source, roles, settings, earlier, watch, given)
 
@@ -95,7 +106,7 @@ def _earlier(path: Path) -> "Model":
 
     model = load_model(latest(path))
     if not isinstance(model, Model):
-        raise InputError(f"{path} holds a map, which fit cannot resume.")
+        raise InputError(f"{path} holds a map or a dynamic model, which fit cannot resume.")
     return model
 
 

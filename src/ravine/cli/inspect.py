@@ -34,20 +34,24 @@ def inspect_file(
 
 
 def _model(model: "AnyModel") -> tuple[dict[str, Any], list[str]]:
+    from ravine.dynamics.model import DynamicModel
+    from ravine.dynamics.summary import tried_table
     from ravine.model.model import Model
-    from ravine.model.wording import candidates_table
+    from ravine.model.wording import aligned, candidates_table
 
     lines = [*model.describe(), *map(str, model.notices), "", *_listed(model.columns)]
     if isinstance(model, Model) and model.summary and len(model.summary.candidates) > 1:
         lines += ["", *candidates_table(model.summary, bool(model.classes))]
+    if isinstance(model, DynamicModel):
+        lines += ["", *aligned(tried_table(model.summary))]
     return model.facts(), lines
 
 
 def _listed(columns: "tuple[Column, ...]") -> list[str]:
     from ravine.text import listing
 
-    width = max(len(column.name) for column in columns)
-    return ["Inputs:"] + [
+    width = max((len(column.name) for column in columns), default=0)
+    return ["Inputs:" if columns else "No inputs."] + [
         f"  {each.name:{width}}  {each.kind:8}  {listing(each.levels, 5)}".rstrip()
         for each in columns
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
-from ravine.cli import console
+from ravine.cli import console, dynamic
 from ravine.cli.options import AsJson, Files, ModelFile, RowsFile, Threads, group, option
 from ravine.cli.output import put_rows
 from ravine.cli.reading import read_options
@@ -17,8 +17,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ravine.loading import AnyModel
+    from ravine.maps.model import MapModel
     from ravine.model.drift import Drift
+    from ravine.model.model import Model
     from ravine.tables import ReadOptions
+
+    Piece = tuple[pd.DataFrame, pd.DataFrame]  # some rows, and the columns to add to them
 
 
 def predict(
@@ -28,6 +32,10 @@ def predict(
     interval: Annotated[
         float | None,
         option("--interval", "Add bounds that hold this share of the truth, as 0.9.", "X"),
+    ] = None,
+    ahead: Annotated[
+        int | None,
+        option("--ahead", "For a dynamic model: run so many rows past the last measured.", "N"),
     ] = None,
     threads: Threads = None,
     as_json: AsJson = False,
@@ -47,8 +55,8 @@ def predict(
         check_not_an_input(model, output)
     tally = Counter[str](rows=0, outside_training=0)
     drift = Drift(model.columns, getattr(model, "histograms", None))  # a map has none
-    frames = _predicted(model, data, reading, interval, threads, tally, drift)
-    listed = put_rows(frames, output, as_json, "predictions")
+    pieces = _predicted(model, data, reading, interval, ahead, threads, drift)
+    listed = put_rows(_joined(model, pieces, tally), output, as_json, "predictions")
     flagged = tally["outside_training"]
     console.tell(
         f"Predicted {count(tally['rows'], 'row')}. "
@@ -65,17 +73,20 @@ def _predicted(
     data: str,
     reading: "ReadOptions",
     interval: float | None,
+    ahead: int | None,
     threads: int | None,
-    tally: Counter[str],
     drift: "Drift",
-) -> Iterator["pd.DataFrame"]:
-    """The rows with their predictions, a piece at a time, so that any file fits in memory."""
-    import pandas as pd
-
+) -> Iterator["Piece"]:
+    """The rows and their predictions, a piece at a time, so that any file fits in memory."""
     from ravine.data.parts import naming
+    from ravine.dynamics.model import DynamicModel
     from ravine.model.model import Model
-    from ravine.tables import reading_of
 
+    if isinstance(model, DynamicModel):
+        yield dynamic.predicted(model, data, reading, interval, ahead)
+        return
+    if ahead is not None:
+        raise InputError("--ahead is for a model that was fitted with --dynamic.")
     if interval is not None and not isinstance(model, Model):
         raise InputError("Intervals are for regression, and this model is a map.")
     for source, frame in _pieces(model, data, reading):
@@ -87,6 +98,17 @@ def _predicted(
             )
         if isinstance(model, Model):
             drift.add(model.values(frame))
+        yield frame, added
+
+
+def _joined(
+    model: "AnyModel", pieces: Iterator["Piece"], tally: Counter[str]
+) -> Iterator["pd.DataFrame"]:
+    import pandas as pd
+
+    from ravine.tables import reading_of
+
+    for frame, added in pieces:
         tally.update(rows=len(frame), outside_training=int(added["outside_training"].sum()))
         for name in (column.name for column in model.columns if column.kind == "date"):
             if reading_of(frame[name]).notation.zoned:
@@ -101,7 +123,7 @@ def _predicted(
 
 
 def _pieces(
-    model: "AnyModel", data: str, reading: "ReadOptions"
+    model: "Model | MapModel", data: str, reading: "ReadOptions"
 ) -> Iterator[tuple[str, "pd.DataFrame"]]:
     """The reader's chunks, cut so that the cells which are added to them are few enough too."""
     from ravine.encoding.columns import known_columns

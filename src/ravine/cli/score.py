@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
-from ravine.cli import console
+from ravine.cli import console, dynamic
 from ravine.cli.options import AsJson, Files, ModelFile, Report, Threads, group
 from ravine.cli.reading import read_options
 from ravine.cli.saving import save_report
@@ -32,14 +32,17 @@ def score(
 ) -> None:
     """Measure a saved model's error on rows whose targets are known."""
     from ravine.data.parts import naming
-    from ravine.loading import load_supervised
+    from ravine.dynamics.model import DynamicModel
+    from ravine.loading import load_model, supervised
     from ravine.model import drift, wording
     from ravine.notices import worded
     from ravine.prediction import load_kernel
 
     if report:
         check_outputs([report], [*paths_of(data, reading), model_file])
-    model = load_supervised(model_file)
+    if isinstance(saved := load_model(model_file), DynamicModel):
+        return dynamic.score(saved, data, reading, as_json, report)
+    model = supervised(saved, model_file)
     errors, total, known = None, 0, model.schema.known
     if weight := model.summary and model.summary.split.weight:
         known = replace(known, kinds={**known.kinds, weight: "number"})

@@ -85,11 +85,14 @@ def trace(
     reading: "ReadOptions" = group(read_options),
 ) -> None:
     """Show the error calculation and a step of learning, number by number."""
+    from ravine.dynamics.model import DynamicModel
     from ravine.loading import load_model
     from ravine.maps.model import MapModel
 
     check_outputs([report], filter(None, [data, model]))
     saved = load_model(model) if model else None
+    if isinstance(saved, DynamicModel):
+        raise InputError(f"{model} holds a dynamic model, which trace cannot follow.")
     asked = request.trainer == "kohonen" or (request.units is not None and not targets)
     kohonen = isinstance(saved, MapModel) if saved else asked
     request.check(kohonen, saved is not None)

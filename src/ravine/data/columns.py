@@ -19,7 +19,7 @@ from ravine.tables import (
 
 
 def choose_columns(
-    source: Source, sample: pd.DataFrame, classes: bool = False
+    source: Source, sample: pd.DataFrame, classes: bool = False, needed: bool = True
 ) -> tuple[tuple[Column, ...], list[Notice]]:
     """The usable columns of `sample`, and a notice for each reason for leaving others out.
 
@@ -49,7 +49,7 @@ def choose_columns(
         Notice("left_out_columns", {"names": tuple(names), "reason": reason})
         for reason, names in left_out.items()
     ]
-    if not columns:
+    if needed and not columns:
         raise InputError(" ".join(["The table has no usable input column.", *worded(notices)]))
     for code, names in coded.items():
         notices.append(Notice("gap_code", {"code": code, "names": tuple(names)}))

@@ -17,7 +17,7 @@ from ravine.export import export
 from ravine.files import FilePath
 from ravine.notices import worded
 from ravine.prediction import load_kernel
-from ravine.tables import as_frame, made_up
+from ravine.tables import as_frame, made_up, renamed
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -92,6 +92,16 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 f"{len(offered)} features as input."
             )
         return frame.set_axis(list(offered), axis="columns")
+
+    def _targets(self, y: Any) -> pd.DataFrame:
+        """Targets keep their names, or are called y, or y1, y2 and so on."""
+        named = hasattr(y, "columns") or isinstance(getattr(y, "name", None), str)
+        y = y if named or isinstance(y, list | tuple | pd.Series) else np.asarray(y)
+        frame = as_frame(y, known=())
+        if named:
+            return frame
+        names = ["y"] if frame.shape[1] == 1 else [f"y{n + 1}" for n in range(frame.shape[1])]
+        return renamed(frame, names)
 
     def _seed(self) -> int:
         if isinstance(self.random_state, np.random.RandomState | np.random.Generator):

@@ -9,9 +9,11 @@ from sklearn.utils.validation import check_is_fitted
 from ravine.data.collections import computed
 from ravine.data.roles import Roles
 from ravine.data.source import Source
+from ravine.dynamics.model import DynamicModel
 from ravine.errors import InputError
 from ravine.estimators.base import Estimator
 from ravine.estimators.classifier import Classifier
+from ravine.estimators.dynamic import DynamicRegressor
 from ravine.estimators.maps import map_estimator
 from ravine.estimators.questions import told
 from ravine.estimators.regressor import Regressor
@@ -30,6 +32,8 @@ from ravine.report.page import Origin
 def load(path: FilePath) -> Estimator:
     """Open a file from `save` or from the command line. No code in the file is ever run."""
     model = load_model(path)
+    if isinstance(model, DynamicModel):
+        return DynamicRegressor()._adopt(model)
     if isinstance(model, MapModel):
         return map_estimator(model)
     return (Classifier if model.classes else Regressor)(**_parameters(model))._adopt(model)
@@ -121,7 +125,7 @@ def write_report(
 
     if not isinstance(subject, Estimator | Comparison):
         raise InputError("A report is of a fitted estimator, or of the result of evaluate.")
-    if not isinstance(subject, Supervised) and not (X is None and y is None):
+    if not isinstance(subject, Supervised | DynamicRegressor) and not (X is None and y is None):
         raise InputError("Only the report of a Regressor or a Classifier takes X and y.")
     check_outputs([path])
     if isinstance(subject, Comparison):
@@ -129,5 +133,6 @@ def write_report(
     check_is_fitted(subject)
     supervised = isinstance(subject, Supervised)
     shown = assessed(subject, X, y, sample_weight) if supervised else subject.model_
+    shown = subject._shown(X, y) if isinstance(subject, DynamicRegressor) else shown
     command = f"ravine.{' '.join(repr(subject).split())}"
     return writing.write_report(shown, path, Origin(command=command))

@@ -184,8 +184,8 @@ class Supervised(Questioned):
             )
         targets = self._targets(y)
         if earlier:
-            targets = _named(targets, [target.name for target in earlier.targets])
-        return Labelled(inputs, targets, *(_column(each) for each in steering))
+            targets = named_like(targets, [target.name for target in earlier.targets])
+        return Labelled(inputs, targets, *(as_column(each) for each in steering))
 
     def _joined(self, earlier: Model | None, X: Any, y: Any, *steering: Any) -> pd.DataFrame:
         return self._labelled(X, y, earlier, *steering).joined(_index_columns(X))
@@ -193,17 +193,7 @@ class Supervised(Questioned):
     def _labelled_like(self, X: Any, y: Any, schema: Schema) -> Labelled:
         X, y = computed(X), computed(y)
         inputs, targets = list(schema.offered), [target.name for target in schema.targets]
-        return Labelled(_named(X, inputs), _named(self._targets(y), targets))
-
-    def _targets(self, y: Any) -> pd.DataFrame:
-        """Targets keep their names, or are called y, or y1, y2 and so on."""
-        named = hasattr(y, "columns") or isinstance(getattr(y, "name", None), str)
-        y = y if named or isinstance(y, list | tuple | pd.Series) else np.asarray(y)
-        frame = as_frame(y, known=())
-        if named:
-            return frame
-        names = ["y"] if frame.shape[1] == 1 else [f"y{n + 1}" for n in range(frame.shape[1])]
-        return renamed(frame, names)
+        return Labelled(named_like(X, inputs), named_like(self._targets(y), targets))
 
     def _settings(self) -> Settings:
         trainer, options = self.trainer, {}
@@ -261,7 +251,7 @@ def _index_columns(X: Any) -> pd.DataFrame | None:
     return as_frame(pd.DataFrame(levels)) if levels else None
 
 
-def _column(cells: Any) -> pd.Series | None:
+def as_column(cells: Any) -> pd.Series | None:
     if cells is None:
         return None
     frame = as_frame(cells if hasattr(cells, "dtype") else np.asarray(cells), known=())
@@ -270,7 +260,7 @@ def _column(cells: Any) -> pd.Series | None:
     return frame.iloc[:, 0].rename(None)
 
 
-def _named(table: Any, names: list[str]) -> pd.DataFrame:
+def named_like(table: Any, names: list[str]) -> pd.DataFrame:
     """Columns go by their names, however typed. If they have none of them, they go in order."""
     frame = as_frame(table, names)
     if set(names).isdisjoint(frame.columns) and frame.shape[1] == len(names):

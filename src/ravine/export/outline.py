@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ravine.arrays import Floats
+from ravine.dynamics.model import DynamicModel
 from ravine.encoding.columns import Column
 from ravine.loading import AnyModel
 from ravine.maps.model import MapModel
@@ -22,9 +23,10 @@ class Outline:
     """Each chain of steps turns a row of values into scores, which are added up by their shares.
 
     The scores are the targets, or a logit for each class, or the distance to each unit of a map.
+    Of a dynamic model, the first chain gives its channels, and each other one a member's outputs.
     """
 
-    kind: Literal["regression", "classification", "map"]
+    kind: Literal["regression", "classification", "map", "dynamic"]
     model: Any  # for its columns, and for its targets, classes or segments
     chains: list[tuple[float, list[Primitive]]]  # each with its share
     about: list[str]  # the model's summary, with its validation error
@@ -38,6 +40,8 @@ def outline_of(model: AnyModel) -> Outline:
     about = list(map(visible, model.describe()))
     if isinstance(model, MapModel):
         return _outline_map(model, about)
+    if isinstance(model, DynamicModel):
+        return _outline_dynamic(model, about)
     if not (model.summary and model.summary.validation):
         about.append("Its validation error is unknown: ravine held out no rows from it.")
     # Of two classes, a network scores only the second. The first keeps a logit of 0.
@@ -65,6 +69,14 @@ def _outline_map(model: MapModel, about: list[str]) -> Outline:
     results = [(name, getattr(placed, name).item()) for name in ("unit", "segment", "distance")]
     gives = f"unit {placed.unit[0]}, segment {placed.segment[0]}"
     return Outline("map", model, [(1.0, model.steps)], about, example, results, gives)
+
+
+def _outline_dynamic(model: DynamicModel, about: list[str]) -> Outline:
+    layout = model.layout
+    chains: list[list[Primitive]] = [[layout.encoding], *(member.steps for member in model.members)]
+    means = {place: mean for (place, _), mean in zip(layout.sources, layout.centre, strict=True)}
+    example = _as_typed(model.columns, np.array(list(means.values())[len(model.targets) :]))
+    return Outline("dynamic", model, [(1.0, steps) for steps in chains], about, example, [], "")
 
 
 def unique(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from typing import overload
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from ravine.data.dataset import Dataset, draw_sample, gather, learn_schema
 from ravine.data.roles import Labelled, Roles
 from ravine.data.source import Source
 from ravine.data.suspects import Suspect, find_suspects, with_subjects_as_labels
+from ravine.dynamics.fit import DynamicFit, fit_dynamic
+from ravine.dynamics.settings import DynamicSettings
 from ravine.encoding.schema import Schema
 from ravine.errors import InputError
 from ravine.fitting import cautions, tuning
@@ -47,6 +50,11 @@ _SECONDS_A_SCORE = 1e-7  # kept back for blending and measuring, which cannot be
 Validation = Callable[[Schema], Labelled]  # gives the user's own held-out rows, read by a schema
 
 
+@overload
+def fit(
+    source: Source, roles: Roles, settings: DynamicSettings, *, watch: Watch | None = None
+) -> DynamicFit: ...
+@overload
 def fit(
     source: Source,
     roles: Roles,
@@ -55,13 +63,24 @@ def fit(
     watch: Watch | None = None,
     validation: Validation | None = None,
     checks: bool = True,
-) -> Fit:
+) -> Fit: ...
+def fit(
+    source: Source,
+    roles: Roles,
+    settings: Settings | DynamicSettings,
+    earlier: Model | None = None,
+    watch: Watch | None = None,
+    validation: Validation | None = None,
+    checks: bool = True,
+) -> Fit | DynamicFit:
     """Fit afresh, or carry on from `earlier`. Raises `Halted` if nothing was learned in time.
 
     On a table that outgrows its sample, a pilot fit of the sample chooses and starts the networks,
     and each then trains on all the rows. No stage trains on those that are held out. Unless the
     caller does its own `checks`, the model is then measured on new subjects or later times too.
     """
+    if isinstance(settings, DynamicSettings):
+        return fit_dynamic(source, roles, settings, watch or Watch())
     pair, earlier = earlier.detail if earlier else (), earlier and with_detail(earlier, ())
     watch, settings = watch or Watch(), resumed_settings(settings, earlier)
     if source.client:

@@ -146,7 +146,9 @@ def dependence_line(summary: Summary, classes: bool) -> str:
     alike = [_ALIKE[each.kind].format(listing(each.columns)) for each in summary.dependence]
     errors = [f"{error_text(e.error, classes)} for {_NEW[e.kind]}" for e in summary.dependence]
     known = f"{error_text(summary.known.error, classes)} for {_known(summary)}"
-    return f"Rows {' or '.join(alike)} are alike: the error is {', '.join(errors)}, and {known}."
+    line = f"Rows {' or '.join(alike)} are alike: the error is {', '.join(errors)}, and {known}."
+    in_time = not classes and any(each.kind == "time" for each in summary.dependence)
+    return line + " To predict each row from those before it, fit with --dynamic." * in_time
 
 
 def found_text(dependence: Dependence) -> str:

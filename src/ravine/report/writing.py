@@ -5,6 +5,7 @@ from typing import Any
 import jinja2
 
 import ravine
+from ravine.dynamics.fit import DynamicFit
 from ravine.errors import InputError
 from ravine.evaluation.assessment import Assessment
 from ravine.evaluation.comparison import Comparison
@@ -13,6 +14,7 @@ from ravine.fitting.assembly import Fit
 from ravine.limits import MAX_TRACE_PAGE_LINES
 from ravine.maps.model import MapModel
 from ravine.report.comparison import comparison_page
+from ravine.report.dynamic import dynamic_page
 from ravine.report.fit import fit_page
 from ravine.report.map import map_page
 from ravine.report.page import Origin
@@ -20,7 +22,7 @@ from ravine.text import shortened, visible
 from ravine.threads import one_blas_thread
 from ravine.trace.story import Frame, Story
 
-Subject = Fit | Assessment | Comparison | MapModel | Story
+Subject = Fit | Assessment | Comparison | MapModel | DynamicFit | Story
 
 
 def write_report(subject: Subject, path: FilePath, origin: Origin) -> None:
@@ -28,6 +30,8 @@ def write_report(subject: Subject, path: FilePath, origin: Origin) -> None:
         return _write_trace(subject, path, origin)
     if isinstance(subject, Comparison):
         page = comparison_page(subject, origin)
+    elif isinstance(subject, DynamicFit):
+        page = dynamic_page(subject, origin)
     elif isinstance(subject, MapModel):
         page = map_page(subject, origin)
     else:

@@ -1,0 +1,45 @@
+"""What engineers check a model by: the correlation of its errors, and its response to steps."""
+
+import numpy as np
+
+from ravine.arrays import Floats
+from ravine.dynamics.model import DynamicModel
+
+_LAGS = 40
+_SETTLING, _LONGEST = 500, 600  # rows before a step, and after it
+_SETTLED = 0.02  # of the largest change
+
+
+def correlation(errors: Floats, other: Floats) -> Floats:
+    """Between the errors and the other signal, 0, 1, 2 ... rows earlier. Gaps are left out."""
+    a, b = (np.nan_to_num(each - np.nanmean(each)) for each in (errors, other))
+    products = [a[lag:] @ b[: len(b) - lag] for lag in range(min(_LAGS, len(a) // 4) + 1)]
+    return np.asarray(np.divide(products, np.linalg.norm(a) * np.linalg.norm(b) + 1e-300))
+
+
+def step_responses(model: DynamicModel, channel: int) -> dict[str, Floats]:
+    """By the size of a step in one input: rows x outputs of the change that it makes.
+
+    Until then numbers rest at their means, and categories at their first levels.
+    """
+    layout, outputs = model.layout, len(model.targets)
+    own, is_level = np.eye(len(layout.sources))[channel], [k is not None for _, k in layout.sources]
+    low, high = ((end - layout.centre) / layout.scale for end in (layout.low, layout.high))
+    rest = np.where(is_level, low, 0)
+    if not is_level[channel]:
+        sizes = np.array([1, 0.5, -0.5, -1]) * min(1, high[channel], -low[channel])
+        steps = {f"{size * layout.scale[channel]:+.2g}": own * size for size in sizes}
+    else:
+        steps = {layout.names[channel]: own * (high - low)}
+
+    def run(step: Floats) -> Floats:
+        channels = np.tile(rest, (model.reach + _SETTLING + model.reach + _LONGEST, 1))
+        channels[model.reach + _SETTLING :] += step
+        channels[model.reach :, :outputs] = np.nan
+        return layout.decode(model.simulate(channels, model.reach))[_SETTLING:]
+
+    resting = run(np.zeros(len(own)))
+    changes = np.array([run(step) - resting for step in steps.values()])
+    moving = np.abs(changes - changes[:, -1:]) > _SETTLED * np.abs(changes).max(axis=(0, 1))
+    rows = 10 + int(1.5 * np.flatnonzero(moving.any(axis=(0, 2))).max(initial=0))
+    return dict(zip(steps, changes[:, :rows], strict=True))

@@ -1,0 +1,119 @@
+"""The fit of a dynamic system: records in, and out comes a model with its held-out runs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ravine.arrays import Floats
+from ravine.data.roles import Roles
+from ravine.data.source import Source
+from ravine.dynamics import tuning
+from ravine.dynamics.held_out import HeldOut
+from ravine.dynamics.ladders import plan
+from ravine.dynamics.lags import Lags
+from ravine.dynamics.layout import Layout
+from ravine.dynamics.model import DynamicModel
+from ravine.dynamics.preparation import Records, prepare, to_signals
+from ravine.dynamics.running import from_start, timeline_of
+from ravine.dynamics.runs import Signals
+from ravine.dynamics.search import Search
+from ravine.dynamics.settings import DynamicSettings
+from ravine.dynamics.summary import DynamicSummary, Tried
+from ravine.encoding.columns import to_values
+from ravine.errors import InputError
+from ravine.model.measures import Measures
+from ravine.notices import Notice
+from ravine.tables import match_name
+from ravine.threads import one_blas_thread
+from ravine.watch import Watch
+
+
+@dataclass(frozen=True, eq=False)
+class DynamicFit:
+    """A model, and free runs of it beside the measured signals."""
+
+    model: DynamicModel
+    signals: Signals
+    ran: Floats  # rows x outputs, scaled; NaN where no run went
+    fresh: Measures | None = None  # their errors, if they are of another table and not held out
+
+
+def fit_dynamic(
+    source: Source, roles: Roles, settings: DynamicSettings, watch: Watch
+) -> DynamicFit:
+    """Raises `Halted` if it is interrupted before the first linear model is trained."""
+    if not source.in_memory:
+        raise InputError("A dynamic fit needs its rows in memory.")
+    frame = source.head.frame
+    table = replace(roles, order=None).apply(frame)  # records may have both groups and an order
+    with one_blas_thread():
+        records = prepare(table, frame[match_name(roles.order, [*frame])] if roles.order else None)
+        ladders, folds = plan(records.signals, settings)
+        search = Search(folds, settings, watch)
+        held, stop = _train(search, ladders, records.layout)
+        summary = _summarise(records, search, held, stop)
+    model = DynamicModel(
+        records.layout,
+        tuple(table.inputs.columns),
+        held.lags,
+        tuple(held.networks.values()),
+        records.signals.values[-max(held.lags.reach, 1) :].copy(),
+        records.last_time,
+        summary,
+        (*records.notices, *_cautions(summary)),
+    )
+    return DynamicFit(model, records.signals, held.ran())
+
+
+def _train(search: Search, ladders: list[list[Lags]], layout: Layout) -> tuple[HeldOut, str]:
+    """The chosen networks beside the best linear ones, and why they were cut short, if so."""
+    search.begin(ladders[0][0])
+    limit, whole = search.settings.time_limit, search.watch.halt
+    with whole.within(limit) as halt:
+        with halt.within(limit and limit * tuning.SEARCH_TIME) as brief:
+            search.explore(ladders, brief)
+            stop = brief.reason
+        straight, chosen = search.best(linear=True), search.best(search.linear_asked)
+        linear = search.finish(straight, halt)
+        networks = linear if chosen == straight else search.finish(chosen, halt)
+        return HeldOut(search.folds, layout, chosen.lags, networks, linear), halt.reason or stop
+
+
+def _summarise(records: Records, search: Search, held: HeldOut, stop: str) -> DynamicSummary:
+    own, linear, repeating = held.measures()
+    unit = float(records.layout.scale[0]) if records.signals.outputs == 1 else 1.0
+    return DynamicSummary(
+        rows=int(np.count_nonzero(records.rows >= 0)),
+        records=int(np.count_nonzero(records.signals.age == 0)),
+        horizon=search.folds.horizon,
+        validation=own,
+        linear=linear,
+        repeating=repeating,
+        horizons=held.horizons(),
+        tried=tuple(Tried(*design, error * unit) for design, error in search.scores.items()),
+        stop=stop,
+    )
+
+
+def _cautions(summary: DynamicSummary) -> list[Notice]:
+    own, cautions = summary.validation, []
+    if own.rows < tuning.FEW_HELD_OUT:
+        cautions.append(Notice("few_held_out", {"rows": own.rows}))
+    if own.error > tuning.NO_GAIN * summary.repeating.error:
+        cautions.append(Notice("no_gain", {"guess": "that what was last measured will repeat"}))
+    elif all((r2 or 0) < 1 - tuning.NO_GAIN for r2 in own.r2):
+        cautions.append(Notice("no_gain", {"guess": "the mean"}))
+    return cautions
+
+
+def replay(model: DynamicModel, frame: pd.DataFrame, truth: Floats) -> DynamicFit:
+    """The model's free run over another table, whose outputs are `truth`."""
+    run, measures = from_start(model, frame, truth)
+    timeline, inputs = timeline_of(model, frame), to_values(model.columns, frame)
+    ran = np.where(run.ahead[:, None] > 0, run.outputs, np.nan)
+    measured, ran = (
+        model.layout.encode(timeline.spread(np.hstack([y, inputs]))) for y in (truth, ran)
+    )
+    signals = to_signals(measured, len(model.names), timeline.firsts)
+    return DynamicFit(model, signals, ran[:, : signals.outputs], measures)

@@ -1,0 +1,97 @@
+"""The columns of a dynamic model, and the scaled channels that they become."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ravine.arrays import Bools, Floats
+from ravine.dynamics.timeline import Order
+from ravine.encoding.columns import Column, beyond_fences
+from ravine.encoding.schema import Schema
+from ravine.model.measures import ErrorSums, Measures
+from ravine.primitives import Elementwise
+
+_MARGIN = 0.1  # of a channel's range in training, by which a value may pass it unflagged
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A target or a number is one channel, and a category is one for each level after its first."""
+
+    targets: tuple[Column, ...]
+    inputs: tuple[Column, ...]
+    order: Order | None
+    group: str | None
+    # For each channel, in its column's units:
+    centre: Floats
+    scale: Floats
+    low: Floats
+    high: Floats
+
+    def __post_init__(self) -> None:
+        shapes = {each.shape for each in (self.centre, self.scale, self.low, self.high)}
+        if shapes != {(len(self.sources),)} or not self.targets:
+            raise ValueError("the channels do not fit the columns")
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.targets + self.inputs
+
+    @cached_property
+    def sources(self) -> list[tuple[int, int | None]]:
+        return sources_of(self.columns)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the channels."""
+        each = ((self.columns[place], level) for place, level in self.sources)
+        return [c.name if level is None else f"{c.name} = {c.levels[level]}" for c, level in each]
+
+    @property
+    def encoding(self) -> Elementwise:
+        """From the columns' values to the channels. A gap stays one."""
+        return encoding(self.columns, self.centre, self.scale)
+
+    def encode(self, values: Floats) -> Floats:
+        return self.encoding.forward(np.where(beyond_fences(self.columns, values), np.nan, values))
+
+    def decode(self, outputs: Floats) -> Floats:
+        count = len(self.targets)
+        return np.asarray(outputs * self.scale[:count] + self.centre[:count])
+
+    def measure(self, truth: Floats, predicted: Floats) -> Measures:
+        """Over the rows that have an output. The last axis of both is the targets."""
+        scored, schema = ~np.isnan(truth).all(axis=-1), Schema((), self.targets, (), "text")
+        return ErrorSums.of(truth[scored], predicted[scored], schema, None).measures
+
+    def outside(self, channels: Floats) -> Bools:
+        """For each row, whether a channel lies beyond what training covered."""
+        values, margin = channels * self.scale + self.centre, _MARGIN * (self.high - self.low)
+        return np.asarray(
+            ((values < self.low - margin) | (values > self.high + margin)).any(axis=1)
+        )
+
+
+def sources_of(columns: tuple[Column, ...]) -> list[tuple[int, int | None]]:
+    """For each channel, the place of its column, and its level if that is a category."""
+    return [
+        (place, level)
+        for place, column in enumerate(columns)
+        for level in range(1, len(column.levels)) or [None]
+    ]
+
+
+def encoding(
+    columns: tuple[Column, ...], centre: Floats | float = 0.0, scale: Floats | float = 1.0
+) -> Elementwise:
+    places, levels = zip(*sources_of(columns), strict=True)
+    is_level = np.array([level is not None for level in levels])
+    return Elementwise(
+        np.where(is_level, "is-zero", "linear"),
+        places,
+        offset=np.where(is_level, [level or 0 for level in levels], centre),
+        scale=np.where(is_level, 1.0, scale),
+        gain=np.where(is_level, 1 / scale, 1.0),
+        shift=np.where(is_level, -centre / scale, 0.0),
+    )

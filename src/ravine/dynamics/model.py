@@ -1,0 +1,98 @@
+"""A fitted model of a dynamic system."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from ravine.arrays import Floats
+from ravine.dynamics import summary
+from ravine.dynamics.lags import Lags
+from ravine.dynamics.layout import Layout
+from ravine.dynamics.narx import Narx, from_tiles, to_tiles
+from ravine.dynamics.summary import DynamicSummary
+from ravine.encoding.columns import Column, known_columns
+from ravine.files import FilePath
+from ravine.model import file
+from ravine.notices import Notice, worded
+from ravine.tables import Known
+
+
+@dataclass(frozen=True, eq=False)
+class DynamicModel:
+    """Each member runs on its own outputs, and the model gives their median. It never changes."""
+
+    layout: Layout
+    offered: tuple[str, ...]  # every input column of the training table, used or not
+    lags: Lags
+    members: tuple[Narx, ...]
+    last_rows: Floats  # the channels at the end of the training record, to carry on from
+    last_time: float | None
+    summary: DynamicSummary
+    notices: tuple[Notice, ...] = ()
+
+    def __post_init__(self) -> None:
+        outputs, channels = len(self.targets), len(self.layout.sources)
+        if not self.members or len(self.lags.delays) != channels - outputs:
+            raise ValueError("it lacks networks, or its delays do not fit its inputs")
+        if self.last_rows.shape != (self.reach, channels):
+            raise ValueError("its last rows do not fit its lags")
+        for member in self.members:
+            taps = member.lags, member.channels
+            if member.outputs != outputs or not np.array_equal(taps, self.lags.taps(outputs)):
+                raise ValueError("a network does not fit the lags")
+        if len(self.summary.horizons.quantiles) != outputs:
+            raise ValueError("the intervals do not fit the targets")
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.layout.inputs
+
+    @property
+    def targets(self) -> tuple[Column, ...]:
+        return self.layout.targets
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(target.name for target in self.targets)
+
+    @property
+    def table_names(self) -> tuple[str, ...]:
+        return (*self.offered, *self.names, *filter(None, [self.layout.group]))
+
+    @property
+    def known(self) -> Known:
+        order = [self.layout.order.column] if self.layout.order else []
+        return known_columns([*self.layout.columns, *order], self.table_names)
+
+    @property
+    def reach(self) -> int:
+        return max(self.lags.reach, 1)
+
+    def simulate(self, channels: Floats, first: int) -> Floats:
+        """The scaled outputs from row `first` on. Those that are NaN there are run free."""
+        tiles, outputs = to_tiles(channels[None]), len(self.targets)
+        runs = [
+            from_tiles(m.run(tiles, first), 1)[0, first:, :outputs].copy() for m in self.members
+        ]
+        return np.asarray(np.median(runs, axis=0))
+
+    def describe(self) -> list[str]:
+        size = self.members[0].hidden, len(self.members)
+        return summary.describe(self.summary, self.layout, self.lags, *size)
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            "task": "dynamic",
+            "targets": self.names,
+            "inputs": [column.name for column in self.columns],
+            "lags": asdict(self.lags),
+            "past": self.lags.past,
+            "hidden": self.members[0].hidden,
+            "members": len(self.members),
+            **self.summary.facts(self.names),
+            "notices": worded(self.notices),
+        }
+
+    def save(self, path: FilePath) -> None:
+        file.write(path, "dynamic model", self)

@@ -1,0 +1,178 @@
+"""Free runs of a fitted model over a table: predictions, forecasts and scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ravine.arrays import Bools, Floats, Ints
+from ravine.dynamics.model import DynamicModel
+from ravine.dynamics.timeline import Timeline, ages, held_over, lasting_gaps
+from ravine.encoding.columns import UNSEEN, name_row, to_values
+from ravine.errors import InputError, require
+from ravine.limits import MAX_AHEAD
+from ravine.model.measures import Measures
+from ravine.text import count, listing
+
+
+class FreeRun(NamedTuple):
+    """Each has an entry for each row of the table."""
+
+    outputs: Floats  # rows x targets; a measured one is as it was given
+    ahead: Ints  # steps since every output was last measured
+    outside: Bools  # whether the row rests on a value that training did not cover, or on a gap
+
+    def interval(self, model: DynamicModel, coverage: float) -> tuple[Floats, Floats]:
+        half = model.summary.horizons.half_widths(self.ahead, coverage)
+        return self.outputs - half, self.outputs + half
+
+
+def run_free(
+    model: DynamicModel, frame: pd.DataFrame, past: Floats, carry_on: bool = False
+) -> FreeRun:
+    """Run free wherever `past`, which is rows x targets, has a gap.
+
+    Each record starts from its own first rows or, to `carry_on`, from the end of training.
+    """
+    layout, timeline, outputs = model.layout, timeline_of(model, frame), len(model.targets)
+    values = timeline.spread(np.hstack([past, to_values(model.columns, frame)]))
+    channels, firsts = layout.encode(values), timeline.firsts
+    steps, age = np.arange(len(values)), ages(firsts)
+    free = np.asarray(np.isnan(values[:, :outputs]).any(axis=1))
+    _check_inputs(model, channels, free, timeline, frame.index)
+    odd = np.isnan(channels[:, outputs:]).any(axis=1)
+    odd |= (values[:, [bool(column.levels) for column in layout.columns]] == UNSEEN).any(axis=1)
+    channels[:, outputs:] = held_over(channels[:, outputs:], firsts)
+    for start, end in zip(steps[firsts], [*steps[firsts][1:], len(steps)], strict=True):
+        record = channels[start:end]
+        if not carry_on:
+            _complete_start(model, record[:, :outputs], name_row(frame.index, timeline.rows[start]))
+        before = model.last_rows if carry_on else np.tile(record[0], (model.reach, 1))
+        record[:, :outputs] = model.simulate(np.vstack([before, record]), model.reach)
+
+    last_odd = np.maximum.accumulate(np.where(odd | layout.outside(channels), steps, -1))
+    outside = steps - last_odd <= np.minimum(age, model.reach)
+    outside |= free & (age < model.lags.reach) & (not carry_on)  # it needs earlier inputs
+    ahead = np.minimum(steps - np.maximum.accumulate(np.where(free, -1, steps)), age + 1)
+    given = values[:, :outputs]
+    predicted = np.where(np.isnan(given), layout.decode(channels[:, :outputs]), given)
+    return FreeRun(*map(timeline.gather, (predicted, ahead, outside)))
+
+
+def timeline_of(model: DynamicModel, frame: pd.DataFrame) -> Timeline:
+    """By the order and the groups of the fit, as far as the table has those columns."""
+    if not len(frame):
+        raise InputError("The table has no rows.")
+    layout = model.layout
+    order = layout.order if layout.order and layout.order.name in frame else None
+    return Timeline.of(frame, order, frame.get(layout.group))
+
+
+def past_of(model: DynamicModel, frame: pd.DataFrame) -> Floats:
+    """rows x targets. A table that has none of the targets has gaps for them."""
+    if frame.columns.intersection(model.names).empty:
+        return np.full((len(frame), len(model.names)), np.nan)
+    return to_values(model.targets, frame)
+
+
+def from_start(model: DynamicModel, frame: pd.DataFrame, truth: Floats) -> tuple[FreeRun, Measures]:
+    """Each record's run from the fewest measured rows, and its errors on all the others."""
+    timeline = timeline_of(model, frame)
+    given = timeline.gather(ages(timeline.firsts) < model.lags.reach)
+    given &= ~np.isnan(truth).all(axis=1)
+    scored = ~given & ~np.isnan(truth).all(axis=1)
+    if not scored.any():
+        start = count(model.lags.reach, "row")
+        raise InputError(f"No row after the first {start} has a target, so none can be scored.")
+    run = run_free(model, frame, np.where(given[:, None], truth, np.nan))
+    return run, model.layout.measure(truth[scored], run.outputs[scored])
+
+
+def tabulate(
+    model: DynamicModel, frame: pd.DataFrame, coverage: float | None, ahead: int | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The table, lengthened to run `ahead` rows, and the columns that `ravine predict` adds."""
+    frame = frame if ahead is None else lengthened(model, frame, ahead)
+    past = past_of(model, frame)
+    carry_on = bool(np.isnan(past).all()) and follows_training(model, frame, ahead is not None)
+    run = run_free(model, frame, past, carry_on)
+    parts = {"predicted": run.outputs}
+    if coverage is not None:
+        parts["lower"], parts["upper"] = run.interval(model, coverage)
+    added = {
+        f"{part}_{name}": array[:, place]
+        for part, array in parts.items()
+        for place, name in enumerate(model.names)
+    }
+    rest = {"steps_ahead": run.ahead, "outside_training": run.outside}
+    return frame, pd.DataFrame(added | rest, frame.index)
+
+
+def follows_training(model: DynamicModel, frame: pd.DataFrame, unless_dated: bool) -> bool:
+    """Whether the table's first time is the one after the training record's last."""
+    order = model.layout.order
+    if not order or order.name not in frame or model.last_time is None:
+        return unless_dated
+    lapse = order.times(order.values(frame)).min() - model.last_time
+    return bool(abs(lapse - order.step) < order.step / 2)
+
+
+def lengthened(model: DynamicModel, frame: pd.DataFrame, ahead: int) -> pd.DataFrame:
+    """With as many more rows as it takes for `ahead` to follow each record's last measured one."""
+    check_ahead(ahead)
+    layout, timeline = model.layout, timeline_of(model, frame)
+    measured = ~np.isnan(timeline.spread(past_of(model, frame))).any(axis=1)
+    starts, added = np.flatnonzero(timeline.firsts)[1:], []
+    records = list(zip(np.split(timeline.rows, starts), np.split(measured, starts), strict=True))
+    groups = frame[layout.group] if layout.group in frame else np.zeros(len(frame))
+    for rows, known in {
+        np.asarray(groups)[rows[0]]: (rows, known) for rows, known in records
+    }.values():
+        lacking = ahead - int(np.append(True, known)[::-1].argmax())
+        more = pd.DataFrame(index=range(max(lacking, 0)))
+        if layout.order and layout.order.name in frame:
+            times = layout.order.values(frame.iloc[rows[rows >= 0][-12:]])
+            more[layout.order.name] = layout.order.after(times, len(more))
+        if layout.group in frame:
+            more[layout.group] = frame[layout.group].iloc[rows[0]]
+        added += [more] * (lacking > 0)
+    longer = pd.concat([frame, *added])
+    numbers = frame.index.max() + 1 + np.arange(len(longer) - len(frame))
+    longer.index = pd.Index(np.append(frame.index, numbers), name=frame.index.name)
+    longer.attrs = frame.attrs
+    return longer
+
+
+def check_ahead(ahead: int) -> None:
+    allowed = isinstance(ahead, int | np.integer) and 0 < ahead <= MAX_AHEAD
+    require(allowed, "The rows ahead", ahead, f"a whole number from 1 to {MAX_AHEAD:,}")
+
+
+def _complete_start(model: DynamicModel, outputs: Floats, where: str) -> None:
+    """Bridge short gaps among the outputs from which a record starts, or refuse it."""
+    needed = model.lags.past
+    if not np.isnan(outputs[:needed]).any():
+        return
+    if lasting_gaps(outputs, np.arange(len(outputs)) == 0)[:needed].any():
+        raise InputError(
+            f"A run starts from {count(needed, 'measured row')} of {listing(model.names)}, and the "
+            f"record that begins in {where} has fewer. Give them (in Python, as past). To carry on "
+            f"from the end of the training record instead, use --ahead (in Python, forecast)."
+        )
+    outputs[:needed] = pd.DataFrame(outputs).interpolate().to_numpy()[:needed]
+
+
+def _check_inputs(
+    model: DynamicModel, channels: Floats, free: Bools, timeline: Timeline, index: pd.Index
+) -> None:
+    """Refuse to run free on an input that is missing for more than a short gap."""
+    layout, outputs, age = model.layout, len(model.targets), ages(timeline.firsts)
+    lacking = lasting_gaps(channels[:, outputs:], timeline.firsts)
+    for channel, delay in enumerate(model.lags.delays):
+        if (needing := np.roll(lacking[:, channel], delay) & (age >= delay) & free).any():
+            name = layout.columns[layout.sources[outputs + channel][0]].name
+            rows = timeline.rows[: needing.argmax() - delay + 1]
+            raise InputError(
+                f"The input {name!r} is missing from {name_row(index, rows[rows >= 0][-1])} on. A "
+                f"free run needs its future values: give one for every row to be predicted."
+            )

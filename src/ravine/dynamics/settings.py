@@ -1,0 +1,53 @@
+"""What the user asked of a dynamic fit. None always means that ravine chooses."""
+
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import Any, Self
+
+from ravine.errors import InputError, require
+
+_TRAINERS = "lm", "bayes"  # the valleys of a free-run error are too narrow for the gradient alone
+# The options that are not named as their settings.
+_OPTIONS = {"class_weights": "class-weight", "directions": "increasing or --decreasing"}
+
+
+@dataclass(frozen=True)
+class DynamicSettings:
+    lags: tuple[int, int] | None = None  # how many values of each output, and of each input
+    delay: int | None = None  # rows before an input has any effect
+    hidden: tuple[int, ...] | None = None  # one layer, or none for a linear model
+    trainer: str = "lm"
+    time_limit: float | None = None
+    seed: int = 0
+    threads: int | None = None
+
+    @classmethod
+    def of(cls, trainer: str, given: dict[str, Any]) -> Self:
+        """From the options of any fit. One that cannot apply is an error."""
+        own = {field.name for field in fields(cls)}
+        for name, value in (given | {"options": {}} | given.get("options", {})).items():
+            if (
+                name not in own
+                and value not in (None, {})
+                and (name, value) != ("task", "regression")
+            ):
+                option = _OPTIONS.get(name, name.replace("_", "-"))
+                raise InputError(f"--{option} cannot apply to a dynamic model. Leave it out.")
+        trainer = cls.trainer if trainer == "auto" else trainer
+        return cls(trainer=trainer, **{name: given[name] for name in own & given.keys()})
+
+    def __post_init__(self) -> None:
+        lags, hidden, limit = self.lags, self.hidden, self.time_limit
+        pair = lags is None or (len(lags) == 2 and all(map(_is_count, lags)) and any(lags))
+        require(pair, "The lags", lags, "two whole numbers, for the outputs and for the inputs")
+        require(self.delay is None or _is_count(self.delay), "The delay", self.delay, "0 or more")
+        one_layer = not hidden or (len(hidden) == 1 and _is_count(hidden[0]))
+        require(one_layer, "A dynamic model's hidden layer", hidden, "one size, or none")
+        named = f"one of {', '.join(_TRAINERS)}"
+        require(self.trainer in _TRAINERS, "A dynamic model's trainer", self.trainer, named)
+        require(limit is None or 0 < limit < 1e9, "The time limit", limit, "above 0 seconds")
+        require(_is_count(self.seed), "The seed", self.seed, "0 or more")
+
+
+def _is_count(number: object) -> bool:
+    return isinstance(number, Integral) and int(number) >= 0

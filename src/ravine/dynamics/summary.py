@@ -1,0 +1,130 @@
+"""What a dynamic fit found, as facts and in words."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ravine.dynamics.horizons import Horizons
+from ravine.dynamics.lags import Lags
+from ravine.dynamics.layout import Layout
+from ravine.model.measures import Measures
+from ravine.model.wording import aligned
+from ravine.text import count, listing
+from ravine.training.loop import STOPS
+
+
+@dataclass(frozen=True)
+class Tried:
+    lags: Lags
+    hidden: int
+    error: float  # RMS, on the stretches that chose among them; for several outputs, in spreads
+
+
+@dataclass(frozen=True, eq=False)
+class DynamicSummary:
+    rows: int
+    records: int
+    horizon: int  # the most steps in a held-out run
+    # Of free runs on held-out rows:
+    validation: Measures
+    linear: Measures
+    repeating: Measures  # the last measured value, or the last season
+    horizons: Horizons
+    tried: tuple[Tried, ...]
+    stop: str  # a key of `STOPS` if the fit was cut short, or ""
+
+    def __post_init__(self) -> None:
+        if self.stop and self.stop not in STOPS:
+            raise ValueError("the fit stopped for an unknown reason")
+
+    def facts(self, names: tuple[str, ...]) -> dict[str, Any]:
+        horizons = self.horizons
+        errors = zip(horizons.model, horizons.linear, horizons.repeating, strict=True)
+        return {
+            "rows": self.rows,
+            "records": self.records,
+            "horizon": self.horizon,
+            "validation_error": self.validation.error,
+            "validation": self.validation.facts(names),
+            "linear_error": self.linear.error,
+            "repeating_error": self.repeating.error,
+            "by_horizon": [
+                {"steps": end, "model": a.tolist(), "linear": b.tolist(), "repeating": c.tolist()}
+                for end, (a, b, c) in zip(horizons.ends.tolist(), errors, strict=True)
+            ],
+            "candidates": list(map(asdict, self.tried)),
+            "stop": self.stop or None,
+        }
+
+
+def repeating(lags: Lags) -> str:
+    return f"Repeating the last {'season' if lags.season else 'value'}"
+
+
+def design(lags: Lags, layout: Layout) -> str:
+    """Such as "the last 2 outputs and 3 inputs"."""
+    words = f"the last {count(lags.outputs, 'value')} of {_names(layout.targets)}"
+    parts = [words] * bool(lags.outputs)
+    if lags.season:
+        parts.append(f"{count(lags.seasons, 'earlier season')} of {lags.season:,} rows")
+    places = [place for place, _ in layout.sources[len(layout.targets) :]]
+    for delay in sorted({*lags.delays}):
+        own = {place for place, each in zip(places, lags.delays, strict=True) if each == delay}
+        late = f", after a dead time of {count(delay, 'row')}" * bool(delay)
+        named = _names([layout.columns[place] for place in sorted(own)])
+        parts.append(f"{count(lags.inputs, 'value')} of {named}{late}")
+    return "; ".join(parts)
+
+
+def size(hidden: int, members: int) -> str:
+    kind = f"{count(members, 'network')} of {count(hidden, 'tanh unit')}"
+    return f"the median of {kind if hidden else count(members, 'linear model')}"
+
+
+def errors_table(summary: DynamicSummary, names: tuple[str, ...], lags: Lags) -> list[list[str]]:
+    rows = {"This model": summary.validation, "A linear model": summary.linear}
+    rows[repeating(lags)] = summary.repeating
+    cells = [[label, *(f"{rms or 0:.4g}" for rms in each.rms)] for label, each in rows.items()]
+    return [["RMS error, running free", *names], *cells]
+
+
+def horizons_table(horizons: Horizons, output: int, lags: Lags) -> list[list[str]]:
+    columns = [each[:, output] for each in (horizons.model, horizons.linear, horizons.repeating)]
+    rows = zip(horizons.bands, *columns, strict=True)
+    heads = ["Steps ahead", "This model", "A linear model", repeating(lags)]
+    return [heads, *([band, *(f"{each:.3g}" for each in errors)] for band, *errors in rows)]
+
+
+def tried_table(summary: DynamicSummary) -> list[list[str]]:
+    rows = [["Lags tried", "tanh units", "RMS error"]]
+    for each in sorted(summary.tried, key=lambda each: each.error):
+        lags = each.lags
+        notes = [f"{lags.outputs},{lags.inputs}", *["on changes"] * lags.integrating]
+        notes += [f"delay {','.join(map(str, lags.delays))}"] * any(lags.delays)
+        notes += [f"season {lags.season}"] * bool(lags.season)
+        rows.append([" ".join(notes), str(each.hidden or "linear"), f"{each.error:.4g}"])
+    return rows
+
+
+def describe(
+    summary: DynamicSummary, layout: Layout, lags: Lags, hidden: int, members: int
+) -> list[str]:
+    names = tuple(target.name for target in layout.targets)
+    lines = [
+        f"A dynamic model of {listing(names)}, from {count(summary.rows, 'row')} in "
+        f"{count(summary.records, 'record')}: {size(hidden, members)}.",
+        f"It sees {design(lags, layout)}.",
+        *["It predicts each step's change, so it can follow a drift."] * lags.integrating,
+        f"A run starts from {count(lags.past, 'measured row')}. The errors are of runs of up to "
+        f"{count(summary.horizon, 'step')}, on {count(summary.validation.rows, 'held-out row')}.",
+        "",
+        *aligned(errors_table(summary, names, lags)),
+    ]
+    for output, name in enumerate(names):
+        table = horizons_table(summary.horizons, output, lags)
+        table[0][0] += f" ({name})" * (len(names) > 1)
+        lines += ["", *aligned([table[0], *table[1:-1:2], table[-1]])]
+    return lines + [f"The fit was cut short, as {STOPS.get(summary.stop)}."] * bool(summary.stop)
+
+
+def _names(columns: Any) -> str:
+    return listing([column.name for column in columns])

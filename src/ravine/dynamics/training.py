@@ -1,0 +1,88 @@
+"""Starting, enlarging and training one network."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ravine.arrays import Bools, Floats
+from ravine.dynamics import tuning
+from ravine.dynamics.lags import Lags
+from ravine.dynamics.narx import Narx
+from ravine.dynamics.objective import Coordinates, FreeRunError
+from ravine.dynamics.runs import Runs, Signals, rows_alike
+from ravine.halt import Halt
+from ravine.trainers import Trainer
+from ravine.training.loop import Budget, Course, Epoch, run
+
+
+def linear_start(signals: Signals, rows: Bools, lags: Lags) -> tuple[Coordinates, Floats]:
+    """The linear map with the least error one step ahead, and the spread of each feature."""
+    chosen = np.flatnonzero(rows & signals.complete & (signals.age >= lags.reach))
+    taps, mixtures = lags.taps(signals.outputs), lags.features(signals.outputs)
+    chosen = chosen[:: len(chosen) * len(mixtures) // tuning.START_CELLS + 1]
+    lagged = np.column_stack([signals.lagged(chosen, *taps), np.ones(len(chosen))])
+    whitening, spreads = _whitening(lagged[:, :-1], mixtures)
+    units = np.zeros((signals.outputs, lagged.shape[1]))
+    if lags.integrating:
+        units[:, :-1] = (taps[0] == 1) & (taps[1] == np.arange(signals.outputs)[:, None])
+    left = signals.measured[chosen] - lagged @ units.T
+    units += (whitening @ np.linalg.lstsq(lagged @ whitening, left)[0]).T
+    scale = (signals.measured[chosen] - lagged @ units.T).std(axis=0) * tuning.GAIN + 1e-9
+    network = Narx(*taps, units, np.zeros((signals.outputs, 0)))
+    return Coordinates(network, whitening, scale), spreads
+
+
+def _whitening(lagged: Floats, mixtures: Floats) -> tuple[Floats, Floats]:
+    """The matrix of `Coordinates`, and the spreads that it leaves."""
+    features = lagged @ mixtures
+    sizes = np.where(features.std(axis=0) > 1e-12, features.std(axis=0), np.inf)
+    centred = (features - features.mean(axis=0)) / sizes / np.sqrt(len(features))
+    _, spreads, axes = np.linalg.svd(np.linalg.qr(centred, "r"), full_matrices=False)
+    kept = spreads > tuning.FAINTEST
+    matrix = mixtures / sizes @ axes[kept].T / spreads[kept] ** tuning.WHITENING
+    whitening = np.pad(matrix, (0, 1))
+    whitening[-1] = np.append(-lagged.mean(axis=0) @ matrix, 1)
+    return whitening, spreads[kept] ** (1 - tuning.WHITENING)
+
+
+def enlarged(
+    start: Coordinates, spreads: Floats, earlier: Narx, hidden: int, random: np.random.Generator
+) -> Coordinates:
+    """A network of `hidden` units that behaves as `earlier` does: the new ones have no say yet."""
+    added = hidden - earlier.hidden
+    sizes = np.append(np.ones(len(spreads)) / np.linalg.norm(spreads), 1)  # the bias is last
+    drawn = random.normal(0, tuning.DRAW, (added, len(sizes))) * sizes
+    units = np.vstack([drawn @ start.whitening.T, earlier.units])
+    top = np.pad(earlier.top, [(0, 0), (added, 0)])
+    return replace(start, origin=replace(earlier, units=units, top=top))
+
+
+def train(
+    trainer: Trainer, start: Coordinates, runs: Runs, held: Runs | None, epochs: int, halt: Halt
+) -> Coordinates:
+    """Lower the error of the runs. With `held` ones, keep the weights that do best on those."""
+    objective = FreeRunError(runs, start, _penalty(runs, start.origin), halt)
+    state = trainer.start(start.weights(), 0)
+    validate = FreeRunError(held, start, 0.0, halt).error if held else None
+    steps = trainer.steps(objective, state, epochs)
+    losses: list[float] = []
+
+    def has_settled(epoch: Epoch) -> bool:
+        losses.append(epoch.loss)
+        earlier = losses[-tuning.PATIENCE] if len(losses) >= tuning.PATIENCE else np.inf
+        return epoch.loss > (1 - tuning.SETTLED) * earlier
+
+    course = Course(steps, lambda: state.weights, objective.error, validate)
+    budget = Budget(epochs, patience=max(tuning.PATIENCE, epochs // 4))
+    with np.errstate(over="ignore", invalid="ignore"):  # an unstable run is only a failed step
+        outcome = run(course, budget, halt, has_settled)
+    return replace(start, origin=start.network(outcome.weights))
+
+
+def _penalty(runs: Runs, network: Narx) -> float:
+    """It grows with the errors, and with the number of rows that share one error."""
+    errors = np.nan_to_num(runs.errors(network))
+    squares = np.vdot(errors, errors) + 1e-300
+    overlap = runs.size / len(np.unique(runs.rows))
+    alike = min(rows_alike(errors), tuning.MOST_ALIKE) * overlap
+    return float(tuning.PENALTY * alike * min(squares / runs.size / network.outputs, 1))

@@ -1,0 +1,51 @@
+"""The tuned numbers of a dynamic fit.
+
+They were set on made-up systems, the DaISy records and the training records of the benchmarks.
+"""
+
+# What is tried
+# The lags of the outputs and of the inputs.
+RUNGS = (1, 2), (2, 3), (3, 4), (4, 6), (6, 8), (9, 12), (12, 16), (16, 20), (20, 26)
+FIRST_RUNGS = 3  # of every ladder; linear models on these say which ladders to climb
+CONTENDER = 1.3  # times the least error, beyond which a ladder or an attempt is given up
+RUNGS_OF_PATIENCE = 2
+SEASONS = 4  # averaged, where the record has twice as many; their mean has half the noise of one
+FIRST_UNITS = 4  # they are doubled for as long as that helps
+MOST_WEIGHTS, ROWS_PER_WEIGHT = 900, 6
+FEWEST_ROWS = 20  # to learn from
+
+# How it is judged
+FOLDS = 5
+JUDGED_ROWS = 10_000  # held-out rows that are enough to choose by
+# What twice as many must take off the error. More lags make a run fragile, but more units do not.
+PRICE_OF_LAGS, PRICE_OF_UNITS = 1.03, 1.003
+MOST_DOUBT = 0.2  # the most that chance in the held-out error raises the price of lags to
+PRICE_OF_CURVES = 1.05  # and what a network must, against a linear model
+EXACT = 1e-6  # in spreads: errors below this count as alike
+FEW_HELD_OUT, NO_GAIN = 50, 0.98  # rows, and a share of a guess's error, that earn a caution
+
+# The runs
+LONGEST_RUN = 2500  # steps; a drift shows in so many, and a long record still fills the lanes
+FORECAST = 24  # steps of a run with no inputs, unless two seasons are longer
+SHORT_RUNS, SHORT_FORECASTS = (
+    (16, 48, 160),
+    (1, 4),
+)  # what a network learns first, with inputs or not
+FEWEST_RUNS, FEWEST_STEPS = 8, 3000  # a short record's runs overlap, to give more starts
+JUDGED_RUNS, MANY_RUNS = 4, 32  # in a held-out stretch: to choose by, and to measure each horizon
+START_CELLS = 400_000  # lagged values that give the first linear map
+SEARCH_ROWS, MOST_ROWS = 20_000, 200_000  # that train a candidate, and the chosen one
+
+# Training
+EPOCHS, LINEAR_EPOCHS = (10, 30), (2, 6)  # on each length of short run, and on the long runs
+LAST_EPOCHS = 40  # on all the rows of a long record
+ATTEMPTS = 3  # at a network that lands in a poor minimum
+PATIENCE = 8
+SETTLED = 0.006  # a smaller fall of the loss in `PATIENCE` epochs ends a training
+SEARCH_TIME = 0.6  # of a time limit
+WHITENING = 0.7  # as a power of each direction's spread; at 1, units follow the noise
+FAINTEST = 1e-6  # a direction with less spread gets no weight
+GAIN = 15  # a unit's effect, in errors of one step. Much favours small weights in, so gentle curves
+DRAW = 0.5  # the spread of a new unit's sum
+PENALTY = 0.4  # times the mean squared error, and the rows that share an error
+MOST_ALIKE = 100  # of those rows

@@ -1,0 +1,107 @@
+"""The recurrent kernels against a plain NumPy twin, and the twin against finite differences."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ravine.dynamics.lags import Lags
+from ravine.dynamics.narx import LIMIT, Narx, from_tiles, to_tiles
+from ravine.dynamics.objective import FreeRunError
+from ravine.dynamics.preparation import to_signals
+from ravine.dynamics.training import enlarged, linear_start
+from ravine.halt import Halt
+from ravine.primitives import forward
+
+SHAPES = {
+    "one output": (1, Lags(2, 3, (0,)), 3),
+    "several of each": (2, Lags(3, 2, (0, 4, 1)), 9),
+    "linear": (3, Lags(1, 1, (2,)), 0),
+    "no feedback": (1, Lags(0, 4, (1,)), 2),
+    "seasonal": (1, Lags(2, 0, (), True, 5, 2), 1),
+}
+
+
+def twin(network, values, start, stop):
+    """steps x outputs of one free run."""
+    values, hidden = values.copy(), network.hidden
+    for t in range(start, stop):
+        sums = network.units @ np.append(values[t - network.lags, network.channels], 1)
+        values[t, : network.outputs] = sums[hidden:] + network.top @ np.tanh(sums[:hidden])
+    return values[start:stop, : network.outputs]
+
+
+def residuals(coordinates, weights, runs):
+    network, signals = coordinates.network(weights), runs.signals
+    each = zip(runs.starts, runs.stops, strict=True)
+    errors = np.vstack(
+        [twin(network, signals.values, a, b) - signals.measured[a:b] for a, b in each]
+    )
+    return errors[~np.isnan(errors)]
+
+
+@pytest.fixture(params=SHAPES)
+def case(request):
+    """Runs of unequal lengths, more than fill a vector, over two records with gaps."""
+    (outputs, lags, hidden), random = SHAPES[request.param], np.random.default_rng(0)
+    channels = random.normal(size=(131, outputs + len(lags.delays)))
+    channels[random.random(channels.shape) < 0.04] = np.nan
+    signals = to_signals(channels, outputs, np.isin(np.arange(131), [0, 50]))
+    rows = np.ones(131, bool)
+    start, spreads = linear_start(signals, rows, lags)
+    coordinates = enlarged(start, spreads, start.origin, hidden, random)
+    weights = coordinates.weights() + random.normal(0, 0.003, len(coordinates.weights()))
+    return coordinates, weights, signals.cut(rows, lags.reach, 12)
+
+
+def test_error_gradient_and_curvature_match_finite_differences_of_the_twin(case):
+    coordinates, weights, runs = case
+    errors, step = residuals(*case), 1e-6
+    moved = [
+        residuals(coordinates, weights + step * way, runs)
+        - residuals(coordinates, weights - step * way, runs)
+        for way in np.eye(len(weights))
+    ]
+    jacobian = np.transpose(moved) / (2 * step)
+    objective = FreeRunError(runs, coordinates, 0.0, Halt())
+
+    def assert_close(found, expected):
+        np.testing.assert_allclose(found, expected, rtol=0, atol=1e-5 * np.abs(expected).max())
+
+    error, gradient = objective.gradient(weights)
+    assert (error.squares, error.residuals) == (pytest.approx(errors @ errors), len(errors))
+    assert_close(gradient, errors @ jacobian)
+    trial = weights * 1.01
+    across = objective.gradient_across(weights, trial)
+    assert_close(across, residuals(coordinates, trial, runs) @ jacobian)
+    for _ in "float32", "float64":
+        assert_close(np.triu(objective.curvature(weights)), np.triu(jacobian.T @ jacobian))
+        objective.refine()
+
+
+def test_an_exact_run_matches_the_twin_and_the_primitives(case):
+    coordinates, weights, runs = case
+    network, values, start = coordinates.network(weights), runs.signals.values, runs.starts[0]
+    found = from_tiles(network.run(runs.tiles, runs.reach), 1)[0, runs.reach :, : network.outputs]
+    expected = twin(network, values, start, runs.stops[0])
+    np.testing.assert_allclose(found[: len(expected)], expected, atol=1e-12)
+    lagged = values[start - network.lags, network.channels]
+    np.testing.assert_allclose(forward(network.steps, lagged), expected[0], atol=1e-12)
+
+
+def test_more_units_leave_a_network_as_it_was(case):
+    coordinates, weights, runs = case
+    network, spreads = coordinates.network(weights), np.ones(coordinates.whitening.shape[1] - 1)
+    wider = enlarged(coordinates, spreads, network, 12, np.random.default_rng(1))
+    again = wider.network(wider.weights())
+    assert again.hidden == 12
+    np.testing.assert_allclose(runs.errors(again), runs.errors(network), atol=1e-9)
+
+
+def test_an_unstable_run_stops_at_the_limit():
+    doubling = Narx(np.array([1]), np.array([0]), np.array([[-2.0, 0.0]]), np.zeros((1, 0)))
+    tiles = to_tiles(np.append(1.0, np.full(2000, np.nan))[None, :, None])
+    ran = from_tiles(doubling.run(tiles, 1), 1).ravel()
+    assert list(ran[:4]) == [1, -2, 4, -8] and np.abs(ran).max() == LIMIT
+    with pytest.raises(ValueError, match="looks ahead"):
+        replace(doubling, lags=np.array([0]))

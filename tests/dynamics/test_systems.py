@@ -1,0 +1,85 @@
+"""Default fits of made-up systems, judged on fresh runs."""
+
+import numpy as np
+import pytest
+from samples import rms, said
+
+import ravine
+from benchmarks.dynamics import systems
+
+
+def fitted(system, rows, **settings):
+    """The model, a fresh record, and the model's free run of it from 40 measured rows."""
+    random = np.random.default_rng(0)
+    model = ravine.DynamicRegressor(n_jobs=1, **settings).fit(*system(random, rows))
+    u, y = system(random, 2000)
+    return model, u, y, model.predict(u, past=y[:40])
+
+
+def test_a_linear_system_gets_a_linear_model_and_an_error_at_the_noise():
+    model, u, y, ran = fitted(systems.linear, 600)
+    assert model.hidden_layer_sizes_ == ()
+    assert 0.018 < rms(ran, y) < 0.023 and 0.018 < model.validation_error_ < 0.023
+    lower, upper = model.predict_interval(u, past=y[:40])
+    assert 0.85 < np.mean(((lower <= y) & (y <= upper))[40:]) < 0.95
+    np.testing.assert_array_equal(ran[:40], y[:40])
+
+
+def test_a_dead_time_is_found_and_a_curve_is_learned():
+    model, _, y, ran = fitted(systems.dead_time, 800)
+    assert 24 <= model.delays_[0] <= 27 and model.hidden_layer_sizes_
+    assert rms(ran, y) < 0.025 < model.model_.summary.linear.error / 3
+
+
+def test_several_inputs_and_outputs():
+    model, _, y, ran = fitted(systems.coupled, 1000, lags=(1, 7), hidden_layer_sizes=8)
+    assert ran.shape == y.shape
+    assert 0.6 < rms(ran, y) / model.validation_error_ < 1.2
+    assert rms(ran, y) < model.model_.summary.linear.error / 2
+
+
+def test_an_integrator_runs_on_beyond_its_range_and_says_so():
+    model, *_ = fitted(systems.integrating, 600, hidden_layer_sizes=())
+    push, rest = np.append(np.zeros(40), np.full(400, 0.5)), np.zeros(40)
+    assert model.predict(push, past=rest)[-1] == pytest.approx(400 * 0.05, rel=0.15)
+    outside = model.outside_training(push, past=rest)
+    assert outside[-1] and not outside[:45].any()
+
+
+def test_a_season_and_a_trend_are_found():
+    y = systems.monthly(np.random.default_rng(0), 144)[1]
+    model = ravine.DynamicRegressor().fit(None, y[:120])
+    assert model.season_ == 12
+    assert rms(model.forecast(24), y[120:]) < 0.7 * rms(np.tile(y[108:120], 2), y[120:])
+    unknown = np.append(y[:120], np.full(24, np.nan))
+    np.testing.assert_allclose(model.predict(None, past=unknown)[120:], model.forecast(24))
+
+
+def test_a_random_walks_interval_widens_as_the_root_of_the_horizon():
+    model = ravine.DynamicRegressor().fit(*systems.wandering(np.random.default_rng(0), 600))
+    assert model.season_ is None
+    lower, upper = model.forecast_interval(100)
+    assert (np.diff(upper - lower) >= -1e-9).all()
+    ratios = (upper - lower)[[0, 15, 99]] / (2 * 1.645 * np.sqrt([1, 16, 100]))
+    assert ((ratios > 0.6) & (ratios < 1.6)).all()
+
+
+def test_noise_is_not_passed_off_as_a_system():
+    u, y = np.random.default_rng(0).normal(size=(2, 300))
+    model = ravine.DynamicRegressor().fit(u, y)
+    assert model.validation_error_ > 0.95 * y.std() and said(model, "no better than guessing")
+
+
+def test_bayesian_regularisation_lowers_the_same_error():
+    settings = {"lags": (1, 2), "delay": 27, "hidden_layer_sizes": 3, "trainer": "bayes"}
+    model, _, y, ran = fitted(systems.dead_time, 500, **settings)
+    assert rms(ran, y) < model.model_.summary.linear.error / 2
+
+
+def test_threads_change_nothing_and_a_time_limit_still_gives_a_model():
+    u, y = systems.nonlinear(np.random.default_rng(0), 300)
+    settings = {"lags": (2, 2), "hidden_layer_sizes": 3}
+    one, two = (ravine.DynamicRegressor(n_jobs=n, **settings).fit(u, y) for n in (1, 2))
+    np.testing.assert_array_equal(one.predict(u, y[:5]), two.predict(u, y[:5]))
+    hurried = ravine.DynamicRegressor(time_limit=1e-4).fit(u, y)
+    assert "time limit" in hurried.describe() and hurried.validation_error_ < y.std()
