@@ -34,7 +34,7 @@ wheel: .venv/ready-dev
 	cd build/wheel && venv/bin/ravine export model.ravine -o xor.c
 
 bench: .venv/ready-dev .venv-peers/ready
-	for name in speed features accuracy small dependence maps questions directions reading scale; do \
+	for name in speed features accuracy small dependence dynamics maps questions directions reading scale; do \
 		$(BIN)/python -m benchmarks.$$name --data $(DATA) --peers $(PEERS)/python || exit; \
 	done
 

@@ -1,0 +1,118 @@
+"""Free runs of dynamic models: on the public benchmarks, and on fresh runs of made-up systems."""
+
+import argparse
+import resource
+import time
+from pathlib import Path
+
+import numpy as np
+
+import ravine
+from benchmarks.dynamics import systems
+from benchmarks.harness import Peer, print_table
+
+# Each record's measured rows at the start of a test. Each test's unit, and the errors that
+# Champneys and others (arXiv 2405.10779) give for their MLP-NARX and for their best baseline.
+PUBLIC = {
+    "silverbox": (50, {"test-multisine": ("mV", 2.80, 0.301), "test-arrow": ("mV", 5.18, 0.60)}),
+    "wiener-hammerstein": (50, {"test": ("mV", 310, 3.97)}),
+    "tanks": (50, {"test": ("V", 2.04, 0.396)}),
+    "emps": (20, {"test": ("mm", 133, 5.17)}),
+}
+PAST, FRESH_RUNS = 50, 5
+
+
+def rms(errors):
+    return float(np.sqrt(np.mean(np.square(errors))))
+
+
+def fitted(u, y, seed=0):
+    started = time.process_time()
+    model = ravine.DynamicRegressor(random_state=seed, n_jobs=1).fit(u, y)
+    return model, time.process_time() - started
+
+
+def chosen(model):
+    season = f", season {model.season_}" if model.season_ else ""
+    return f"{model.lags_[0]},{model.lags_[1]}; {sum(model.hidden_layer_sizes_)}{season}"
+
+
+def public(data, peer, names, seed):
+    def read(name):
+        return tuple(np.loadtxt(data / "dynamics" / f"{name}.csv", delimiter=",", skiprows=1).T)
+
+    rows = []
+    for name in names:
+        past, published = PUBLIC[name]
+        training, tests = read(f"{name}-train"), [read(f"{name}-{each}") for each in published]
+        model, seconds = fitted(*training, seed)
+        theirs = peer("fit_and_run", training, tests, past) if peer else ([np.nan] * 2, np.nan)
+        for (test, (unit, *figures)), (u, y), other in zip(
+            published.items(), tests, theirs[0], strict=False
+        ):
+            error = rms((model.predict(u, past=y[:past]) - y)[past:])
+            errors = np.array([error, model.validation_error_, other]) * (1 if unit == "V" else 1e3)
+            title = f"{name}{test.removeprefix('test')}, {unit}"
+            rows.append([title, *errors, *figures, chosen(model), seconds, theirs[1]])
+    heads = ["Record", "ravine", "Stated", "SysIdentPy", "MLP-NARX", "Best baseline", "Lags; units"]
+    title = f"RMS error of a free run. {peer.version or peer.absence}"
+    print_table(title, [*heads, "CPU s", "SysIdentPy's"], rows)
+    print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB")
+
+
+def driven(system, random):
+    """The model, its errors on fresh runs as long as the held-out ones, and the intervals' hits."""
+    model, _ = fitted(*system(random, rows := systems.DRIVEN[system]))
+    errors, hits, steps = [], [], model.model_.summary.horizon
+    for _ in range(FRESH_RUNS):
+        inputs, outputs = system(random, rows)
+        for start in range(0, rows - PAST - steps + 1, steps):
+            u, y = (each[start : start + PAST + steps] for each in (inputs, outputs))
+            lower, upper = model.predict_interval(u, past=y[:PAST])
+            errors.append(((lower + upper) / 2 - y)[PAST:])
+            hits.append(((lower <= y) & (y <= upper))[PAST:])
+    return model, rms(errors), np.mean(hits), np.nan
+
+
+def series(system, random):
+    """Likewise for a forecast of two seasons, and the error of repeating the last season."""
+    rows, season = systems.SERIES[system]
+    known, later = np.split(system(random, rows + 2 * season)[1], [rows])
+    model, _ = fitted(None, known)
+    lower, upper = model.forecast_interval(len(later))
+    hits, repeated = (lower <= later) & (later <= upper), np.tile(known[-season:], 2)
+    return model, rms(model.forecast(len(later)) - later), hits.mean(), rms(repeated - later)
+
+
+def made_up(seeds):
+    rows = []
+    for system in [*systems.DRIVEN, *systems.SERIES]:
+        trial, repeats = (driven, seeds) if system in systems.DRIVEN else (series, 3 * seeds)
+        trials = [trial(system, np.random.default_rng(100 + seed)) for seed in range(repeats)]
+        models, errors, hits, repeated = zip(*trials, strict=True)
+        stated = rms([model.validation_error_ for model in models])
+        linear = f"{sum(not model.hidden_layer_sizes_ for model in models)} of {repeats}"
+        figures = stated, rms(errors), rms(errors) / stated, f"{np.mean(hits):.0%}"
+        rows.append([system.__name__, *figures, linear, rms(repeated) if trial is series else ""])
+    heads = ["System", "Stated", "Fresh", "Ratio", "In 90% interval", "Linear", "Last season"]
+    print_table("The stated RMS error, and that of fresh runs", heads, rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="without it, only the made-up systems are run")
+    parser.add_argument("--peers", help="a Python that has SysIdentPy")
+    parser.add_argument("--records", nargs="*", default=list(PUBLIC), choices=list(PUBLIC))
+    parser.add_argument("--seed", type=int, default=0, help="of the fits to the public records")
+    parser.add_argument("--repeats", type=int, default=3, help="of each made-up system")
+    asked = parser.parse_args()
+    fitted(*systems.linear(np.random.default_rng(0), 60))  # compiles the kernels
+    if asked.data:
+        with Peer(asked.peers, "benchmarks.dynamics.with_sysidentpy") as peer:
+            public(asked.data, peer, asked.records, asked.seed)
+    if asked.repeats:
+        made_up(asked.repeats)
+
+
+if __name__ == "__main__":
+    main()
