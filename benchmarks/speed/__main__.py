@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.harness import Peer, free_blas, one_core
 from benchmarks.speed import alone, epochs, goals
 
-PARTS = "goal", "unseen", "full", "adam", "online", "sgemm", "threads", "memory", "nist"
+PARTS = "goal", "unseen", "full", "adam", "online", "sgemm", "threads", "memory", "limits", "nist"
 
 
 def main():
@@ -40,6 +40,8 @@ def main():
         alone.threads(data)
     if "memory" in parts:
         alone.memory()
+    if "limits" in parts:
+        alone.limits()
     if "nist" in parts:
         alone.certified(data)
 

@@ -1,4 +1,4 @@
-"""Figures that need no peer: two threads against one, memory against rows, and NIST's tables."""
+"""Figures that need no peer: two threads against one, memory, time limits and NIST's tables."""
 
 import json
 import math
@@ -8,7 +8,7 @@ import tracemalloc
 import numpy as np
 
 import ravine
-from benchmarks.harness import print_table, spread, standardised_training_rows
+from benchmarks.harness import print_table, seconds, spread, standardised_training_rows
 from benchmarks.speed import epochs, goals
 from ravine.trainers import LevenbergMarquardt, Rprop
 
@@ -47,6 +47,23 @@ def memory():
         table.append([f"{rows:,}", tracemalloc.get_traced_memory()[1] / 1e6])
         tracemalloc.stop()
     print_table("Levenberg-Marquardt's memory beyond the data, 8-20-1", ["Rows", "MB"], table[1:])
+
+
+def limits():
+    """By the wall clock, so it needs an idle core. Reading is a small part of these times."""
+    random, table = np.random.default_rng(0), []
+    codes = random.integers(1000, size=20_000)
+    x = random.normal(size=(1000, 20))[codes] + 0.7 * random.normal(size=(len(codes), 20))
+    jobs = {"20,000 x 20, 1,000 classes": (ravine.Classifier, x, codes)}
+    for rows, columns, targets in (3000, 2000, 1), (1_000_000, 10, 1), (20_000, 20, 200):
+        x = random.normal(size=(rows, columns))
+        y = np.sin(x[:, :5]) @ random.normal(size=(5, targets))
+        y += 0.1 * random.normal(size=y.shape)
+        jobs[f"{rows:,} x {columns:,}, {targets} to predict"] = ravine.Regressor, x, y.squeeze()
+    for name, (estimator, x, y) in jobs.items():
+        fit = estimator(time_limit=3, n_jobs=1).fit
+        table.append([name, min(seconds(fit, x, y) for _ in range(2))])  # the first may compile
+    print_table("Seconds for a fit with time_limit=3", ["Table", "Seconds"], table)
 
 
 def certified(data):
