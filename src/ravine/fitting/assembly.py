@@ -103,10 +103,11 @@ def assemble(
     trained = leader.task.fold.train if len(finals) == 1 else own
     lead = leader.task.candidate  # its curve on a fold has the held-out error too
     watched = [t for t in scorers if t.task.candidate == lead and plan.keeps_one(lead)]
+    hurried = bool(late or plan.settings.time_limit)
     summary = Summary(
         rows=plan.data.rows,
         stop=stop or Counter(trial.result.stop for trial in finals).most_common(1)[0][0],
-        training=training_measures(model, examples, trained, hurried=bool(late)),
+        training=training_measures(model, examples, trained, hurried),
         validation=validation,
         guess=guess,
         candidates=(*_candidates(plan, standings, shares, tilt), *plan.piloted),

@@ -28,7 +28,7 @@ class Runner:
     def __init__(self, data: Dataset, threads: int, watch: Watch) -> None:
         self.data, self.threads, self.watch = data, threads, watch
         self._due, self._saving = time.monotonic() + watch.interval, threading.Lock()
-        self.lead_times: list[float] = []  # seconds that tasks took to finish their first epoch
+        self.lead_times: list[float] = []  # seconds that tasks took to prepare their rows
 
     def run(
         self, standings: Standings, tasks: Sequence[TrainingTask], name: str, halt: Halt
@@ -92,7 +92,7 @@ class _Stage:
 
         def follow(epoch: Epoch) -> None:
             if epoch.epoch == 1:
-                leads.append(time.time() - started)
+                leads.append(time.time() - started - epoch.seconds)
             self._show(place, epoch.epoch / task.recipe.epochs)
 
         def peek(so_far: Callable[[], Trial]) -> None:

@@ -18,11 +18,15 @@ from ravine.model.summary import Summary
 _BUDGET = 3e9  # multiplications for the training error
 _LIMIT_A_BUDGET = 5  # seconds of a time limit that allow as many for the held-out error
 _FEWEST_HELD = 10_000
+_HURRIED_SCORES = 500_000  # with many outputs, measuring costs more than multiplying
 
 
 def training_measures(model: Model, examples: Examples, rows: Ints, hurried: bool) -> Measures:
     """On an even sample of the rows, if all would take long beside the fit itself."""
-    rows = thinned(rows, max(500, _affordable_rows(model) // (10 if hurried else 1)))
+    most = _affordable_rows(model)
+    if hurried:
+        most = min(most // 10, _HURRIED_SCORES // examples.outputs)
+    rows = thinned(rows, max(500, most))
     return measure(examples, rows, model.predict(examples.values[rows]))
 
 
