@@ -23,24 +23,21 @@ def minimise(function, seed, count):
     return time.process_time() - started, function.value(X).min() - function.least, np.mean(held)
 
 
-def line(name, function, theirs):
-    single, fives = (
-        np.array([minimise(function, seed, count) for seed in range(SEEDS)]) for count in (1, 5)
-    )
-    (took, regret, _), batched = np.median(single, axis=0).tolist(), float(np.median(fives[:, 1]))
-    peer_took, peer_regret = np.median(theirs, axis=0).tolist() if theirs else ("", "")
-    return name, regret, batched, peer_regret, took, peer_took, f"{fives[:, 2].mean():.0%}"
-
-
-HEADER = "function", "regret", "in fives", "skopt's regret", "s", "skopt's s", "90% intervals held"
+def in_fives(function):
+    _, regrets, held = np.transpose([minimise(function, seed, 5) for seed in range(SEEDS)])
+    return float(np.median(regrets)), f"{held.mean():.0%}"
 
 
 def report(options):
+    lines, header = [], ["regret in fives", "90% intervals held"]
     with Peer(options.peers, "benchmarks.questions.with_skopt") as peer:
-        lines = [
-            line(name, function, peer and [peer("minimise", name, seed) for seed in range(SEEDS)])
-            for name, function in REPORTED.items()
-        ]
-    print_table(f"The next experiments, beside {peer.version or peer.absence}", HEADER, lines)
-    lines = [line(name, function, None) for name, function in TUNING.items()]
-    print_table("The functions on which its settings were chosen", HEADER, lines)
+        for name, function in REPORTED.items():
+            ours = np.median([minimise(function, seed, 1) for seed in range(SEEDS)], axis=0)
+            theirs = ["", ""]
+            if peer:
+                theirs = np.median([peer("minimise", name, seed) for seed in range(SEEDS)], axis=0)
+            lines.append([name, ours[1], theirs[1], ours[0], theirs[0], *in_fives(function)])
+    title = f"The next experiments, beside {peer.version or peer.absence}"
+    print_table(title, ["function", "regret", "skopt's", "s", "skopt's", *header], lines)
+    lines = [[name, *in_fives(function)] for name, function in TUNING.items()]
+    print_table("The functions on which its settings were chosen", ["function", *header], lines)

@@ -12,6 +12,7 @@ from benchmarks.questions.processes import Process, friedman
 
 TIMED, CHECKED = 200, 12  # rows
 BACKGROUNDS = 100, 1000
+COALITIONS = 2, 3, 4, 6, 8, 12, 16  # for each input
 SUMMARIES = [(how, size) for how in ("kmeans", "sample") for size in (10, 30, 100, 300)]
 
 
@@ -48,18 +49,21 @@ def compare(peer, path, model, rows, background, spread):
     default, exact = peer("explain", *given, "auto")  # up to 11 inputs, that is every coalition
     errors = 100 * (parts - exact) / spread
     rms, width = float(np.sqrt(np.mean(errors**2))), parts.shape[1]
+
+    def seconds_if_accurate(coalitions, summary):
+        took, found = peer("explain", *given, coalitions * width, *summary)
+        return took if np.sqrt(np.mean((100 * (found - exact) / spread) ** 2)) <= rms else None
+
     # shap gets the quickest of its settings that proves to be as accurate.
-    best, setting = default, "default"
+    settings = [(default, "default")]
     for summary in [(None, None), *(each for each in SUMMARIES if each[1] < len(background))]:
-        for coalitions in (width * each for each in (2, 3, 4, 6, 8, 12, 16, 32)):
-            took, found = peer("explain", *given, coalitions, *summary)
-            accurate = np.sqrt(np.mean((100 * (found - exact) / spread) ** 2)) <= rms
-            if accurate and took < best:
-                best, setting = (
-                    took,
-                    f"{coalitions} coalitions, {summary[0] or 'all'} {summary[1] or 'rows'}",
-                )
-            if took >= best:
+        if summary[0] and not seconds_if_accurate(COALITIONS[-1], summary):
+            continue
+        for coalitions in COALITIONS:
+            if took := seconds_if_accurate(coalitions, summary):
+                how = f"{summary[0]} of {summary[1]}" if summary[0] else "all rows"
+                settings.append((took, f"{coalitions * width} coalitions, {how}"))
                 break
+    best, setting = min(settings)
     ratios = (f"{each / ours:.0f}x" for each in (default, best))
     return 1000 * ours, rms, float(np.abs(errors).max()), *ratios, setting

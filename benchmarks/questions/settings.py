@@ -9,7 +9,8 @@ import ravine
 from benchmarks.harness import print_table
 from benchmarks.questions.processes import PROCESSES
 
-ROWS, NOISE, SEEDS = 400, 0.2, 5
+ROWS, NOISE = 400, 0.2
+SEEDS = range(20, 25)  # the search's settings were chosen on others
 
 
 def timed(X, y):
@@ -25,7 +26,7 @@ def report(options):
     lines = []
     for name, process in PROCESSES.items():
         best, runs = process.best(), []
-        for seed in range(SEEDS):
+        for seed in SEEDS:
             X, y = process.table(ROWS, NOISE, seed)
             answers, *seconds = timed(X, y)
             truth, first = process.truth(answers)[0], answers.iloc[0]
@@ -34,7 +35,7 @@ def report(options):
         medians = [float(median(each)) for each in zip(*runs, strict=True)]
         lines.append([name, medians[0], float(max(run[0] for run in runs)), *medians[1:]])
     header = ["process", "shortfall %", "worst %", "overclaim %", "fit s", "search s"]
-    print_table(f"The best settings: medians of {SEEDS} tables", header, lines)
+    print_table(f"The best settings: medians of {len(SEEDS)} tables", header, lines)
     table = ravine.read_table(options.data / "tables" / "concrete.csv")
     answers, fit, search = timed(table.iloc[:, :-1], table.strength)
     line = answers.predicted_strength.max(), table.strength.max(), fit, search

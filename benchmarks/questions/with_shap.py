@@ -2,6 +2,7 @@
 
 import logging
 import time
+import warnings
 from functools import cache
 
 import numpy as np
@@ -33,4 +34,5 @@ def explain(path, values, background, coalitions, summary=None, size=None):
 
 if __name__ == "__main__":
     logging.getLogger("shap").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", "Linear regression equation is singular")
     serve(f"shap {shap.__version__}", explain)

@@ -140,6 +140,23 @@ def test_a_saved_model_answers_alike_and_so_does_a_file_of_format_1(model, tmp_p
     assert not old.outside_training(old.optimize(maximize=old.model_.names[0])).any()
 
 
+def test_a_model_that_learned_nothing_says_so_again(caplog):
+    model = ravine.Regressor(**QUICK).fit(X[["idle"]], Y)
+    caplog.clear()
+    model.optimize(maximize="gain")
+    assert "no better than guessing" in caplog.text
+
+
+def test_later_batches_widen_what_may_be_set():
+    first, later = pd.DataFrame({"a": [0, 4] * 20}), pd.DataFrame({"a": [2.5, 6] * 20})
+    model = ravine.Regressor().partial_fit(first, first.a.to_numpy())
+    wish = {"maximize": "a", "ranges": {"y": (-99, 99)}}
+    assert model.optimize(**wish).a[0] == 4
+    model.partial_fit(later, later.a.to_numpy())
+    assert model.optimize(**wish).a[0] == 6
+    assert (model.model_.domain.whole, model.model_.domain.two_valued) == ((), ())
+
+
 @pytest.mark.parametrize(
     ("wish", "words"),
     [

@@ -71,6 +71,12 @@ def test_ranges_reach_beyond_the_runs_and_a_counter_is_no_setting(caplog):
     assert (set(batch.metal), batch.stir.nunique() > 1) == ({"zinc"}, True)
 
 
+def test_a_range_with_a_fraction_frees_a_column_of_whole_numbers():
+    X = pd.DataFrame({"pH": [5, 6, 7, 8, 9]})
+    batch = ravine.suggest(X, (X.pH - 6.5) ** 2, 1, minimize=True, ranges={"pH": (4.9, None)})
+    assert batch.pH[0] == pytest.approx(6.5, abs=0.2)
+
+
 def test_exploring_fills_the_gap_and_avoids_runs_under_way():
     x = np.r_[np.linspace(0, 0.3, 8), np.linspace(0.7, 1, 8)]
     first = ravine.suggest(x[:, None], 2 * x, count=3).iloc[:, 0]

@@ -17,7 +17,6 @@ from ravine.threads import one_blas_thread
 _ANSWERS, _TRADE_OFFS, COVERAGE = 3, 7, 0.9  # by default
 _STARTS, _GENERATIONS = 2000, 50
 _FEWEST_SOUGHT = 3  # answers: the others guard the first against a lesser peak
-_CAUTION = 1.0  # times its doubt, by which a prediction is discounted
 _DISTINCT = 0.15  # of the range of the input that matters most: how far apart answers are sought
 _SAME = 0.01  # of that range, or of an objective's spread: two answers so near are one
 
@@ -49,7 +48,8 @@ def optimize(
     met = len(kept) > 0
     settings = space.frame(points[kept[:count] if met else [0]])
     table = pd.concat([settings, model.tabulate(settings, coverage)], axis="columns")
-    return Answers(table, met, [] if met else [_miss(model, wishes, points[:1])])
+    notices = [str(notice) for notice in model.notices if notice.kind == "no_gain"]
+    return Answers(table, met, notices if met else [*notices, _miss(model, wishes, points[:1])])
 
 
 class _Judge:
@@ -72,13 +72,13 @@ class _Judge:
         wishes, (low, high) = self.wishes, self.wishes.limits
         predicted, doubt, outside = wishes.trust.forecast(points)
         beyond = np.maximum(low - predicted, predicted - high)
-        margin = np.where(np.isnan(wishes.aims), np.minimum(_CAUTION * doubt, (high - low) / 4), 0)
+        margin = np.where(np.isnan(wishes.aims), np.minimum(doubt, (high - low) / 4), 0)
         misses = [(each.clip(0) / wishes.spread).sum(axis=1) for each in (beyond, beyond + margin)]
         # An aim is best met exactly, and other things being equal, where the model is surest.
         unsure = np.nansum((np.abs(predicted - wishes.aims) + doubt) / wishes.spread, axis=1)
         unsure += 0.01 * (doubt / wishes.spread).sum(axis=1)
         units = np.concatenate([wishes.space.span / 4, wishes.spread])
-        both, risks = np.hstack([points, predicted]), np.hstack([0 * points, _CAUTION * doubt])
+        both, risks = np.hstack([points, predicted]), np.hstack([0 * points, doubt])
         costs = [
             (sign * both[:, place] + risks[:, place]) / (units[place] or 1) + unsure
             for place, sign in wishes.objectives.items()
@@ -110,10 +110,8 @@ class _Judge:
         """The answers that meet the request, without repeats or trade-offs that another beats."""
         kept, objectives = list[int](), self.wishes.objectives
         both = np.hstack([points, self.model.predict(points)])
-        costs, met = (
-            both[:, list(objectives)] * list(objectives.values()),
-            ~facts[:, :2].any(axis=1),
-        )
+        costs = both[:, list(objectives)] * list(objectives.values())
+        met = ~facts[:, :2].any(axis=1)
         for at in np.flatnonzero(met):
             if len(objectives) == 2:
                 beaten = met & (costs <= costs[at]).all(axis=1) & (costs < costs[at]).any(axis=1)

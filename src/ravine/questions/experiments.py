@@ -15,7 +15,7 @@ from ravine.errors import InputError, require
 from ravine.fitting.extent import extremes_of, whole_columns
 from ravine.questions.best import COVERAGE, Answers
 from ravine.questions.planner import Planner
-from ravine.questions.space import Space, by_place, check_count
+from ravine.questions.space import Space, by_place, check_count, read_range
 from ravine.questions.surrogate import Surrogate
 from ravine.tables import folded, kind_of
 from ravine.text import count as counted
@@ -123,6 +123,11 @@ def _space(
         by_place(ranges, "ranges", names, offered),
     )
     whole = np.isin(np.arange(len(columns)), whole_columns(values))
+    # A few runs may be at whole numbers by habit, so a range with a fraction in it frees them.
+    for place in (place for place in ranges if not columns[place].levels):
+        whole[place] &= all(
+            np.floor(end) == end for end in read_range(columns[place], ranges[place])
+        )
     low, high = extremes_of(values)
     space = Space(columns, low, high, whole).narrowed(fixed, ranges)
     if not space.span.any():

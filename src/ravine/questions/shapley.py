@@ -31,9 +31,7 @@ class Shapley:
 
     def __init__(self, score: Score, background: Floats, spread: Floats) -> None:
         scores, width = score(background), background.shape[1]
-        spread = np.maximum(
-            spread, np.maximum(Moments.of(scores).spread, 1e-12 * np.abs(scores).max(axis=0))
-        )
+        spread = np.maximum(spread, Moments.of(scores).spread)
         spread = np.where(spread > 0, spread, 1)
         self.base, self._score, self._tolerance = scores.mean(axis=0), score, _TOLERANCE * spread
         most = max(_BACKGROUND_CELLS // width, _FEWEST_IN_BACKGROUND)

@@ -11,6 +11,7 @@ from ravine.questions.gaussian import GaussianProcess
 from ravine.questions.space import Space
 
 _MOST_FITTED = 200  # runs that choose the settings; the time grows as its cube
+_WIDER = 1.75  # than the process's own doubt, so that the results of chosen runs fall as stated
 _BENDS = (0.0, 3.0, 30.0)  # tried for the scale
 
 
@@ -99,5 +100,5 @@ class Surrogate:
         mean, std = process.predict(self.features(values))
         # Student's t allows for the settings having been chosen on these same few runs.
         freedom = max(len(process.points) - self.features.column.max() - 2, 2)
-        reach = stdtrit(freedom, 0.5 + coverage / 2) * np.sqrt(std**2 + process.noise)
+        reach = stdtrit(freedom, 0.5 + coverage / 2) * np.sqrt((_WIDER * std) ** 2 + process.noise)
         return self.scale.undo(np.array([mean, mean - reach, mean + reach]))

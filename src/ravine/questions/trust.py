@@ -15,6 +15,7 @@ from ravine.model.domain import Cloud, Domain
 from ravine.model.model import Model
 from ravine.questions.space import Space
 
+_DISAGREEMENT = 0.5  # of the members' spread, since their blend errs less than each of them
 _THIN_DOUBT = 6.0  # target spreads, at twice the usual distance. Set on a table of concrete mixes
 _LEEWAY = 1.25  # times the usual distance: no answer lies further out
 _PROBES = 1000
@@ -59,7 +60,8 @@ class Trust:
         if model.classes:
             flat = probabilities(shares.sum() * each.reshape(-1, each.shape[2]))
             predicted, each = probabilities(predicted), flat.reshape(*each.shape[:2], -1)
-        doubt = np.sqrt(shares / shares.sum() @ ((each - predicted[:, None]) / self.spread) ** 2)
+        squares = ((each - predicted[:, None]) / self.spread) ** 2
+        doubt = _DISAGREEMENT * np.sqrt(shares / shares.sum() @ squares)
         widths = np.where(domain.high > domain.low, domain.high - domain.low, 1)
         outside = (domain.depths(points) / widths).sum(axis=1)
         if domain.cloud and domain.cloud.radius:
