@@ -52,6 +52,7 @@ WORDINGS = {
         "The table lists every combination of its inputs, so there are no new rows to predict, and "
         "the error on its own rows is the one that counts."
     ),
+    "sampled": "Comparing on a random {sample:,} of the {rows:,} rows (--no-stream takes all).",
     "few_held_out": "The error estimate is weak: it rests on only {rows:row}.",
     "no_gain": "On held-out rows this model is no better than guessing {guess}.",
     "few_found": (

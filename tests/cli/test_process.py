@@ -42,14 +42,15 @@ def start_until_checkpoint(line):
     [("--rate 0.003", signal.SIGINT, 130), ("--trainer adam --goal 0", signal.SIGTERM, 143)],
 )
 def test_a_signal_saves_the_best_model_so_far(options, number, status):
-    Path("m.ravine").write_bytes(b"earlier")
+    ravine.Regressor((), trainer="lm").fit(X, Y).save("m.ravine")
+    earlier = Path("m.ravine").read_bytes()
     process = start_until_checkpoint(f"{ENDLESS} {options}")
     process.send_signal(number)
     out, errors = process.communicate()
     assert process.returncode == status and "Traceback" not in errors
     assert not out or json.loads(out)["stop"] == "interrupted"  # a busy machine saves a checkpoint
     assert ravine.load("m.ravine").history_.epoch.max() >= 1
-    assert Path("m.previous.ravine").read_bytes() == b"earlier"
+    assert Path("m.previous.ravine").read_bytes() == earlier
     assert not Path("m.checkpoint.ravine").exists()
 
 

@@ -91,4 +91,4 @@ def _head(words: list[str]) -> str:
 
 def _is_whole(cells: pd.Series) -> bool:
     numbers = cells.to_numpy(float, na_value=np.nan)
-    return not any((part % 1 > 0).any() for part in (numbers[:20], numbers))
+    return not any((np.abs(np.modf(part)[0]) > 0).any() for part in (numbers[:20], numbers))

@@ -74,7 +74,7 @@ class Adam(Trainer):
 
     @property
     def anneals(self) -> bool:
-        return super().anneals or self.average
+        return bool(super().anneals or self.average)
 
     def check(self, network: Network) -> None:
         super().check(network)
