@@ -51,3 +51,13 @@ def test_appended_rows_move_no_earlier_row(share):
     after = make_folds(dataset(X, Y).examples, SplitPlan(0, 5, share, parts=(150, 50)))
     for old, new in zip(before, after, strict=True):
         assert list(old.held) == list(new.held[new.held < 150]) != list(new.held)
+
+
+def test_one_very_common_row_is_dealt_like_any_other_and_copies_are_not():
+    x = np.random.default_rng(0).normal(size=(400, 3))
+    x[:100], x[100] = 0, x[102]
+    for fold in make_folds(
+        dataset(dict(zip("abc", x.T, strict=True)), np.arange(400) % 2).examples, SplitPlan(0, 5)
+    ):
+        assert 10 < (fold.held < 100).sum() < 30
+        assert (100 in fold.held) == (102 in fold.held)

@@ -14,12 +14,14 @@ _CHANCE = 0.1  # that a row meets its like by accident; above it, the inputs hav
 _SAMPLE = 10_000  # rows enough to tell how varied a column is
 # Copies beyond these shares of the table, or of a class, were made: new rows will not repeat them.
 _MADE_IN_TABLE, _MADE_IN_CLASS = 0.25, 0.45
+# A common row recurs so many times as often as its class's usual row, and is this share of all.
+_COMMON, _COMMON_SHARE = 20, 0.005
 
 
 def group_copies(examples: Examples) -> tuple[Examples, list[Notice]]:
     """Mark the copies, so that no network is scored on a row that it has seen."""
     rows, own = len(examples), len(examples.own_rows)
-    groups, distinct = pd.factorize(row_hashes(examples.values, examples.truth))
+    groups, distinct = pd.factorize(copy_keys(examples, np.arange(rows), common_rows(examples)))
     if examples.is_structured or len(distinct) == rows or not can_tell_copies(examples, rows):
         return examples, []
     if examples.given:
@@ -35,6 +37,24 @@ def group_copies(examples: Examples) -> tuple[Examples, list[Notice]]:
     if made:
         return replace(examples, groups=groups), notices
     return replace(examples, copies=groups), notices
+
+
+def common_rows(sample: Examples) -> Ints:
+    """The hashes of rows that recur far more than others do, as an empty form or an idle plant's.
+
+    New rows will be like them too. Held out all at once, they would make the error far too large.
+    """
+    hashes = row_hashes(sample.values, sample.truth)
+    distinct, first, sizes = np.unique(hashes, return_index=True, return_counts=True)
+    classes = sample.codes[first] if sample.classes else np.zeros(len(first))
+    usual = pd.Series(sizes).groupby(classes).transform("median").to_numpy()
+    return np.asarray(distinct[sizes >= np.maximum(_COMMON * usual, _COMMON_SHARE * len(sample))])
+
+
+def copy_keys(rows: Examples, numbers: Ints, common: Ints) -> Ints:
+    """A number for each row that its copies share. A `common` row keeps its own from `numbers`."""
+    hashes = row_hashes(rows.values, rows.truth)
+    return np.where(np.isin(hashes, common), numbers, hashes)
 
 
 def row_hashes(*arrays: Floats) -> Ints:

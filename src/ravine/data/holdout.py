@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats, Ints
-from ravine.data.copies import can_tell_copies, row_hashes
+from ravine.data.copies import can_tell_copies, common_rows, copy_keys
 from ravine.data.examples import Examples
 from ravine.data.roles import Labelled
 from ravine.data.source import scatter
@@ -25,6 +25,7 @@ class Holdout:
 
     seed: int
     joins_copies: bool  # so the key comes from a row's cells
+    common: Ints  # but not for the rows with these hashes
     cut: float = np.inf
     kept_classes: tuple[float, ...] = ()  # these and the next are never held out
     kept_groups: tuple[float, ...] = ()  # by their keys
@@ -36,7 +37,7 @@ class Holdout:
             keys = scatter(pd.util.hash_array(names.to_numpy(object)), self.seed, 1)
             return keys - np.isin(keys, self.kept_groups)
         if self.joins_copies:
-            numbers = row_hashes(rows.values, rows.truth)
+            numbers = copy_keys(rows, numbers, self.common)
         keys = scatter(numbers, self.seed, 1) if rows.order is None else rows.order
         return np.where(np.isin(rows.truth[:, 0], self.kept_classes), -np.inf, keys)
 
@@ -45,7 +46,8 @@ def choose_holdout(
     table: Labelled, sample: Examples, rows: int, share: float, seed: int
 ) -> Holdout:
     """To hold out about `share` of all the `rows`. `table` holds the sample, by their numbers."""
-    holdout = Holdout(seed, not sample.is_structured and can_tell_copies(sample, rows))
+    joins_copies = not sample.is_structured and can_tell_copies(sample, rows)
+    holdout = Holdout(seed, joins_copies, common_rows(sample))
     if not share:
         return holdout
     keys, numbers = holdout.keys(table, sample, np.asarray(sample.index)), np.asarray(sample.index)
