@@ -30,7 +30,7 @@ def main():
                 path = results / f"{case.name}.{tool}.json"
                 if not path.exists() and tool in options.tools and (peer or tool == "ravine"):
                     print(f"Fitting {case.name} with {tool}", file=sys.stderr)
-                    path.write_text(json.dumps(fit(tool, case, peer, options.quick)))
+                    path.write_text(json.dumps(fit(tool, case, peer, options)))
                 if path.exists():
                     runs[case][tool] = json.loads(path.read_text())
     report({case: run for case, run in runs.items() if "ravine" in run})
@@ -44,7 +44,8 @@ def parse():
     parser.add_argument("--tables", nargs="+", help="by default, all")
     parser.add_argument("--tools", nargs="+", choices=everything, default=everything)
     parser.add_argument("--results", type=Path, help="a folder of results to keep and carry on")
-    parser.add_argument("--quick", action="store_true", help="skip the published figures")
+    brief = "skip the published figures, and give RealMLP only the first split"
+    parser.add_argument("--quick", action="store_true", help=brief)
     return parser.parse_args()
 
 
@@ -53,11 +54,12 @@ def tools(case):
     return ["ravine", "catboost"] + ["mlp"] * (not case.wide) + ["realmlp"] * small
 
 
-def fit(tool, case, peer, quick):
+def fit(tool, case, peer, options):
     """The tool's figures on each split."""
     if tool != "ravine":
-        return [peer("run", tool, case, number) for number in range(case.splits)]
-    everything = case.name in PUBLISHED and not quick
+        splits = 1 if tool == "realmlp" and options.quick else case.splits
+        return [peer("run", tool, case, number) for number in range(splits)]
+    everything = case.name in PUBLISHED and not options.quick
     splits = len(test_rows(case.data, case.name)) if everything else case.splits
     with Peer(sys.executable, "benchmarks.accuracy.with_ravine") as own:
         return [own("run", case, number) for number in range(splits)]

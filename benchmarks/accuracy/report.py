@@ -18,10 +18,7 @@ SHARES = {
 
 
 def report(runs):
-    figures = {
-        case: {tool: averages(fits[: case.splits]) for tool, fits in run.items()}
-        for case, run in runs.items()
-    }
+    figures = {case: compared(case, run) for case, run in runs.items()}
     wide = {case: each for case, each in figures.items() if case.wide}
     classic = {case: each for case, each in figures.items() if not case.wide}
     groups = {}
@@ -37,6 +34,16 @@ def report(runs):
     report_published(runs)
 
 
+def compared(case, run):
+    """ravine's mean figures, and each peer's with ravine's error and time on the same splits."""
+    figures = {tool: averages(fits[: case.splits]) for tool, fits in run.items()}
+    for tool in run.keys() & PEERS:
+        own = averages(run["ravine"][: len(run[tool])])
+        figures[tool]["ratio"] = own["error"] / figures[tool]["error"]
+        figures[tool]["own_seconds"] = own["seconds"]
+    return figures
+
+
 def averages(fits):
     return {name: mean(fit[name] for fit in fits) for name in fits[0]}
 
@@ -45,8 +52,8 @@ def report_ratios(groups):
     rows = []
     for tool, title in PEERS.items():
         for name, group in groups.items():
-            if pairs := [(each["ravine"], each[tool]) for each in group if tool in each]:
-                rows.append([title, name, *ratios(pairs)])
+            if peers := [each[tool] for each in group if tool in each]:
+                rows.append([title, name, *ratios(peers)])
     header = ["Peer", "Tables", "Won", "Error: median", "worst", "CPU time: median", "in all"]
     print_table("ravine's figure over the peer's", header, rows)
     rows = []
@@ -57,11 +64,11 @@ def report_ratios(groups):
     print_table("Megabytes", header, rows)
 
 
-def ratios(pairs):
-    errors = [ours["error"] / theirs["error"] for ours, theirs in pairs]
-    times = [ours["seconds"] / theirs["seconds"] for ours, theirs in pairs]
-    ours, theirs = (sum(each["seconds"] for each in side) for side in zip(*pairs, strict=True))
-    won = f"{sum(ratio < 1 for ratio in errors)} of {len(pairs)}"
+def ratios(peers):
+    errors = [each["ratio"] for each in peers]
+    times = [each["own_seconds"] / each["seconds"] for each in peers]
+    ours, theirs = (sum(each[name] for each in peers) for name in ("own_seconds", "seconds"))
+    won = f"{sum(ratio < 1 for ratio in errors)} of {len(peers)}"
     return won, f"{median(errors):.3f}", f"{max(errors):.3f}", median(times), ours / theirs
 
 
@@ -86,7 +93,7 @@ def report_tables(title, suite):
             [
                 case.name + " †" * case.apart,
                 shown(case, own["error"]),
-                *(f"{own['error'] / tools[p]['error']:.3f}" if p in tools else "" for p in peers),
+                *(f"{tools[p]['ratio']:.3f}" if p in tools else "" for p in peers),
                 own["seconds"],
                 tools.get("catboost", {}).get("seconds", ""),
                 own["file"],
