@@ -159,17 +159,18 @@ def workers(size, _):
 def memory(size, folder):
     rows = int(1e7 * size)
     data = write_files(folder / "large", rows, 99, "parquet")
-    line = ["fit", data, "-t", "y", "--trainer", "adam", "--epochs", "1", "--batch-size", "256"]
-    line += ["--json", "--stream", "-o", folder / "large.ravine"]
-    started = time.perf_counter()
-    with subprocess.Popen([sys.executable, "-c", MEASURED, *line], stdout=subprocess.PIPE) as fit:
-        *printed, peak = fit.stdout.read().splitlines()
-    took, facts = time.perf_counter() - started, json.loads(b"".join(printed))
-    stored = sum(path.stat().st_size for path in data.iterdir())
+    stored, results = sum(path.stat().st_size for path in data.iterdir()), []
+    for options in "--trainer adam --epochs 1 --batch-size 256", "--trainer auto":
+        line = ["fit", data, "-t", "y", "--json", "--stream", "-o", folder / "large.ravine"]
+        command, started = [sys.executable, "-c", MEASURED, *line], time.perf_counter()
+        with subprocess.Popen([*command, *options.split()], stdout=subprocess.PIPE) as fit:
+            *printed, peak = fit.stdout.read().splitlines()
+        took, facts = time.perf_counter() - started, json.loads(b"".join(printed))
+        results.append([options, stored / 1e9, int(peak) / 1e9, took, facts["validation_error"]])
     print_table(
         f"ravine fit on {rows:,} rows x 100 columns of float32 Parquet (target: under 1.5 GB)",
-        ["Data (GB)", "Peak memory (GB)", "Seconds", "Validation error", "Noise"],
-        [[stored / 1e9, int(peak) / 1e9, took, facts["validation_error"], NOISE]],
+        ["Options", "Data (GB)", "Peak memory (GB)", "Seconds", f"Error (noise: {NOISE})"],
+        results,
     )
     for path in data.iterdir():
         path.unlink()
