@@ -1,10 +1,11 @@
 """Running a few long calls side by side."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import Any, TypeVar
@@ -15,8 +16,9 @@ from ravine.errors import InputError
 from ravine.halt import Halt
 
 T = TypeVar("T")
-_libraries = cache(ThreadpoolController)  # finding them takes milliseconds
-_limits, _limiting = list[Any](), Lock()
+# Finding the libraries takes milliseconds, so it is done again only if more modules are loaded.
+_libraries = lru_cache(1)(lambda _modules: ThreadpoolController())
+_limits, _holders, _limiting = ExitStack(), list[None](), Lock()
 
 
 def count_threads(asked: int | None) -> int:
@@ -36,12 +38,15 @@ def one_blas_thread() -> Iterator[None]:
     The limit is the whole process's, so of fits that overlap, only the last to end lifts it.
     """
     with _limiting:
-        _limits.append(_libraries().limit(limits=1, user_api="blas"))
+        _limits.enter_context(_libraries(len(sys.modules)).limit(limits=1, user_api="blas"))
+        _holders.append(None)
     try:
         yield
     finally:
         with _limiting:
-            _limits.pop().restore_original_limits()  # all but the first found one thread
+            _holders.pop()
+            if not _holders:
+                _limits.close()
 
 
 def run_all(tasks: Sequence[Callable[[], T]], threads: int, halt: Halt) -> list[T]:

@@ -16,6 +16,7 @@ import numpy as np
 from ravine.arrays import Floats
 from ravine.errors import InputError
 from ravine.objective import Error, Objective, dot
+from ravine.threads import one_blas_thread
 from ravine.trainers.base import Trainer
 from ravine.trainers.lbfgs import LBFGS, descend
 
@@ -96,7 +97,8 @@ class _Heights:
         np.fill_diagonal(gram, 2 + jitter)
         bent = self.start[:, :-1].astype(np.float32) @ gram
         np.fill_diagonal(gram, 2 + jitter + self.shift)
-        self.factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)[0]
+        with one_blas_thread():  # SciPy has a BLAS of its own, which may only now be loaded
+            self.factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)[0]
         self.objective.halt.check()
         return np.asarray(bent, float)
 
