@@ -73,6 +73,8 @@ def main():
     left.set_ylabel("Lowest RMS error on the training rows")
     figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=4)
     figure.legends[0].set_frame_on(False)
+    for ax in figure.axes:  # an error that falls to nothing would squash the other lines
+        ax.set_ylim(max(ax.get_ylim()[0], 0.002), min(ax.get_ylim()[1], 0.6))
     figure.savefig(ROOT / "docs" / "pictures" / "trainers.png", dpi=110)
 
 
