@@ -48,6 +48,8 @@ def draw(axes, title, network, x, y, seconds):
         if len(start.weights) < 1000 or not isinstance(trainer, LevenbergMarquardt):
             axes.loglog(*trace(trainer, start, x, y, seconds), c=colour, ls=dashes, label=label)
     axes.set(title=title, xlabel="Seconds on one core", xlim=(seconds / 1000, seconds))
+    low, high = axes.get_ylim()  # an error that falls to nothing would squash the other lines
+    axes.set_ylim(max(low, 0.002), min(high, 0.6))
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
@@ -73,8 +75,6 @@ def main():
     left.set_ylabel("Lowest RMS error on the training rows")
     figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=4)
     figure.legends[0].set_frame_on(False)
-    for ax in figure.axes:  # an error that falls to nothing would squash the other lines
-        ax.set_ylim(max(ax.get_ylim()[0], 0.002), min(ax.get_ylim()[1], 0.6))
     figure.savefig(ROOT / "docs" / "pictures" / "trainers.png", dpi=110)
 
 
