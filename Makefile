@@ -48,8 +48,9 @@ wheel: .venv/ready-dev
 	cd build/wheel && venv/bin/ravine predict model.ravine ../../examples/xor.csv
 	cd build/wheel && venv/bin/ravine export model.ravine -o xor.c
 
-# Each benchmark's tables go to build/bench/NAME.md, and one that is there is not run again. Those
-# that count CPU time run two at a time. Those that need an idle machine follow, one by one.
+# Each benchmark's tables go to build/bench/NAME.md, and as CSV files to build/bench/NAME/. One that
+# is there is not run again. Those that count CPU time run two at a time. Those that need an idle
+# machine follow, one by one.
 PAIRED := faults accuracy features small dependence dynamics questions directions
 ALONE := speed waiting maps reading scale
 
@@ -59,7 +60,9 @@ bench: .venv/ready-dev .venv-peers/ready
 	$(MAKE) -k -j 1 $(ALONE:%=build/bench/%.md)
 
 build/bench/%.md:
-	$(BIN)/python -m benchmarks.$* --data $(DATA) --peers $(PEERS)/python >$@.part
+	rm -rf build/bench/$*
+	BENCHMARK_CSV=build/bench/$* \
+		$(BIN)/python -m benchmarks.$* --data $(DATA) --peers $(PEERS)/python >$@.part
 	mv $@.part $@
 
 .venv/ready: pyproject.toml

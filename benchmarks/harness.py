@@ -3,9 +3,12 @@
 Peers' scripts import this too, so it needs only NumPy.
 """
 
+import csv
+import itertools
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 import time
@@ -16,6 +19,7 @@ from statistics import geometric_mean, median
 import numpy as np
 
 ROOT = Path(__file__).parent.parent
+_table_numbers = itertools.count(1)
 
 
 class Peer:
@@ -124,10 +128,24 @@ def overall(cases):
 
 
 def print_table(title, header, rows):
-    """As Markdown, so that it can go straight into the docs. Floats get three digits."""
+    """Print a table as Markdown, with three digits for floats.
+
+    If the variable BENCHMARK_CSV names a folder, the table goes there too, with all its digits.
+    """
+    rows = list(rows)
+    if folder := os.environ.get("BENCHMARK_CSV"):
+        _write_csv(Path(folder), title, [header, *rows])
     cells = [[f"{c:.3g}" if isinstance(c, float) else str(c) for c in r] for r in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     print(f"\n{title}\n")
     for row in cells:
         print("|", " | ".join(map(str.ljust, row, widths)), "|", flush=True)
+
+
+def _write_csv(folder, title, rows):
+    words = re.findall(r"[a-z0-9]+", title.lower())[:8]
+    path = folder / f"{next(_table_numbers):02}-{'-'.join(words)}.csv"
+    folder.mkdir(parents=True, exist_ok=True)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)

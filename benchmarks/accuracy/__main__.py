@@ -21,6 +21,7 @@ def main():
         for case in cases(options.data.absolute())
         if not options.tables or case.name in options.tables
     ]
+    chosen = chosen[options.part[0] - 1 :: options.part[1]]
     results = options.results or Path(mkdtemp())
     results.mkdir(parents=True, exist_ok=True)
     runs = {case: {} for case in chosen}  # by tool: a dict of figures for each split
@@ -31,11 +32,11 @@ def main():
                 path = results / f"{case.name}.{tool}.json"
                 if not path.exists() and tool in options.tools and (peer or tool == "ravine"):
                     print(f"Fitting {case.name} with {tool}", file=sys.stderr)
-                    path.write_text(json.dumps(fit(tool, case, peer)))
+                    path.write_text(json.dumps(fit(tool, case, peer, options.quick)))
                 if path.exists():
                     runs[case][tool] = json.loads(path.read_text())
     report({case: run for case, run in runs.items() if "ravine" in run})
-    if not options.tables:
+    if not (options.tables or options.quick):
         report_small(options.data.absolute(), options.peers)
 
 
@@ -49,6 +50,10 @@ def parse():
     parser.add_argument("--tables", nargs="+", help="by default, all")
     parser.add_argument("--tools", nargs="+", choices=everything, default=everything)
     parser.add_argument("--results", type=Path, help="a folder of results to keep and carry on")
+    quick = "leave out the small tables, and the splits that only published figures need"
+    parser.add_argument("--quick", action="store_true", help=quick)
+    part = "take every Nth table from the Kth on, so that N processes can fill one --results folder"
+    parser.add_argument("--part", type=int, nargs=2, metavar=("K", "N"), default=(1, 1), help=part)
     return parser.parse_args()
 
 
@@ -57,12 +62,13 @@ def tools(case):
     return ["ravine", "catboost"] + ["mlp"] * (not case.wide) + ["realmlp"] * small
 
 
-def fit(tool, case, peer):
+def fit(tool, case, peer, is_quick):
     """The tool's figures on each split."""
     if tool != "ravine":
         splits = 1 if tool == "realmlp" else case.splits
         return [peer("run", tool, case, number) for number in range(splits)]
-    splits = len(test_rows(case.data, case.name)) if case.name in PUBLISHED else case.splits
+    takes_all = case.name in PUBLISHED and not is_quick
+    splits = len(test_rows(case.data, case.name)) if takes_all else case.splits
     with Peer(sys.executable, "benchmarks.accuracy.with_ravine") as own:
         return [own("run", case, number) for number in range(splits)]
 

@@ -5,7 +5,7 @@
 
 from statistics import mean, median
 
-from benchmarks.accuracy.suite import MISCLASSIFIED, PUBLISHED
+from benchmarks.accuracy.suite import KINDS, MISCLASSIFIED, PUBLISHED, kind
 from benchmarks.harness import print_table
 
 PEERS = {"catboost": "CatBoost", "realmlp": "RealMLP", "mlp": "scikit-learn MLP"}
@@ -26,6 +26,8 @@ def report(runs):
         groups[name] = suite
         groups[f"{name}, tuned on"] = {c: each for c, each in suite.items() if not c.apart}
         groups[f"{name}, set apart"] = {c: each for c, each in suite.items() if c.apart}
+    for name in KINDS:
+        groups[f"Both, {name}"] = {c: each for c, each in figures.items() if kind(c) == name}
     groups = {name: list(group.values()) for name, group in groups.items() if group}
     report_ratios(groups)
     report_honesty(groups)
@@ -54,7 +56,8 @@ def report_ratios(groups):
         for name, group in groups.items():
             if peers := [each[tool] for each in group if tool in each]:
                 rows.append([title, name, *ratios(peers)])
-    header = ["Peer", "Tables", "Won", "Error: median", "worst", "CPU time: median", "in all"]
+    header = ["Peer", "Tables", "Won", "Error: median", "worst", "CPU time: median", "worst"]
+    header += ["in all"]
     print_table("ravine's figure over the peer's", header, rows)
     rows = []
     for name, group in groups.items():
@@ -69,7 +72,8 @@ def ratios(peers):
     times = [each["own_seconds"] / each["seconds"] for each in peers]
     ours, theirs = (sum(each[name] for each in peers) for name in ("own_seconds", "seconds"))
     won = f"{sum(ratio < 1 for ratio in errors)} of {len(peers)}"
-    return won, f"{median(errors):.3f}", f"{max(errors):.3f}", median(times), ours / theirs
+    worst = f"{max(errors):.3f}"
+    return won, f"{median(errors):.3f}", worst, median(times), max(times), ours / theirs
 
 
 def report_honesty(groups):
@@ -92,6 +96,7 @@ def report_tables(title, suite):
         rows.append(
             [
                 case.name + " †" * case.apart,
+                kind(case),
                 shown(case, own["error"]),
                 *(f"{tools[p]['ratio']:.3f}" if p in tools else "" for p in peers),
                 own["seconds"],
@@ -102,8 +107,8 @@ def report_tables(title, suite):
                 percent(own.get("calibration")),
             ]
         )
-    header = ["Table", "Error", *(f"/ {PEERS[tool]}" for tool in peers), "CPU s", "CatBoost's"]
-    header += ["File MB", "Validation / test", "Covers", "Calibration"]
+    header = ["Table", "Kind", "Error", *(f"/ {PEERS[tool]}" for tool in peers), "CPU s"]
+    header += ["CatBoost's", "File MB", "Validation / test", "Covers", "Calibration"]
     print_table(f"{title} († set apart)", header, rows)
 
 

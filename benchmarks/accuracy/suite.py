@@ -1,6 +1,7 @@
 """The two suites of tables, their fixed splits, and the published figures."""
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 RMS, MISCLASSIFIED, LOG_LOSS = "RMS error", "share misclassified", "log loss"
+KINDS = "numeric regression", "numeric classes", "mixed regression", "mixed classes"
 
 
 class Case(NamedTuple):
@@ -77,6 +79,13 @@ def test_rows(data, name):
 
 def read(case):
     return pd.read_csv(case.data / "tables" / f"{case.name}.csv")
+
+
+@cache
+def kind(case):
+    """Return one of `KINDS`. A table is mixed if any input is text, which slows CatBoost down."""
+    has_text = not read(case).iloc[:, :-1].select_dtypes(exclude="number").empty
+    return KINDS[2 * has_text + case.classes]
 
 
 def split(case, number):
