@@ -12,13 +12,16 @@ In a `text` block, `...` stands for the lines, or the part of a line, that are l
 and the widths of spaces do not count. Whole numbers must be equal, and a decimal may be rounded.
 """
 
+import inspect
 import io
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
 from contextlib import redirect_stdout
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -26,11 +29,14 @@ import typer
 
 import ravine
 from ravine.cli.app import app
+from ravine.tables import ReadOptions
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BENCHMARKS = sorted((ROOT / "benchmarks").rglob("*.py"))
 COMMANDS = typer.main.get_command(app).commands
+PLOTS = dict(inspect.getmembers(ravine.plot, inspect.isfunction))
+PUBLIC = {name: getattr(ravine, name) for name in ravine.__all__} | PLOTS | ravine.trainers.TRAINERS
 BLOCK = re.compile(r"^ *```(\w*) ?([^\n]*)\n(.*?)^ *```", re.M | re.S)
 DECIMAL = r"-?\d+\.\d+(?:e[-+]?\d+)?"
 NUMBER = r"-?\d+(?:\.\d*)?(?:e[-+]?\d+)?"
@@ -107,14 +113,6 @@ def links_in(text, page):
     return [(page.parent / path if path else page, anchor) for path, anchor in found]
 
 
-def words_of_entry(page, anchor):
-    """The names and options in a section's `code`, and in that of the sections that it links to."""
-    entry = sections_of(page)[anchor]
-    linked = [sections_of(target)[part] for target, part in links_in(entry, page) if part]
-    code = re.findall(r"`([^`]+)`", "\n".join([entry, *linked]))
-    return set(re.findall(r"[\w-]+", " ".join(code)))
-
-
 def options_of(command):
     options = [each for each in command.params if each.param_type_name == "option"]
     return {name for each in options for name in each.opts + each.secondary_opts if "--" in name}
@@ -152,12 +150,9 @@ def test_links_lead_to_a_file_and_its_heading(page):
     assert not broken
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_the_reference_has_every_option(name):
-    page = ROOT / "docs" / "commands.md"
-    described = words_of_entry(page, name) | words_of_entry(page, "shared-options")
-    missing = options_of(COMMANDS[name]) - described
-    assert not missing
+def test_the_command_reference_is_the_commands_help():
+    written = runpy.run_path(ROOT / "docs" / "commands.py")["page"]()
+    assert (ROOT / "docs" / "commands.md").read_text("utf-8") == written, "Run docs/commands.py"
 
 
 @each_page
@@ -169,13 +164,27 @@ def test_the_options_that_a_page_names_exist(page):
     assert not unknown
 
 
-def test_the_reference_has_every_name_and_parameter():
-    page = ROOT / "docs" / "python.md"
-    described = words_of_entry(page, "python-reference")
-    estimators = [getattr(ravine, name) for name in ravine.__all__]
-    parameters = {key for each in estimators if hasattr(each, "fit") for key in each().get_params()}
-    missing = (set(ravine.__all__) | parameters) - described
-    assert not missing
+def test_the_reference_has_every_name():
+    page = (ROOT / "docs" / "python.md").read_text("utf-8")
+    assert [name for name in [*ravine.__all__, *PLOTS] if f"`{name}`" not in page] == []
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_help_names_every_parameter_and_describes_every_method(name):
+    thing = PUBLIC[name]
+    assert thing.__doc__
+    if hasattr(thing, "fit") or name in ravine.trainers.TRAINERS:
+        parameters = inspect.signature(thing).parameters
+    else:
+        parameters = [each.name for each in fields(ReadOptions)] if name == "read_table" else []
+    assert {*parameters} - {*re.findall(r"\w+", thing.__doc__)} == set()
+    if inspect.isclass(thing) and name in ravine.__all__:
+        members = inspect.getmembers(thing, lambda x: callable(x) or isinstance(x, property))
+        assert [key for key, each in members if key[0] != "_" and not inspect.getdoc(each)] == []
+
+
+def test_the_manual_is_short_enough_to_finish():
+    assert sum(len(page.read_text("utf-8").split()) for page in PAGES) <= 24_000
 
 
 @pytest.mark.parametrize(

@@ -49,8 +49,7 @@ def test_the_example_tables():
         pd.testing.assert_frame_equal(ours, pd.read_csv(examples / name), check_dtype=False)
 
 
-def test_the_manual_lists_every_limit_and_option():
-    manual = (Path(__file__).parents[2] / "docs" / "data.md").read_text("utf-8")
+def test_the_manual_lists_every_limit():
+    manual = (Path(__file__).parents[2] / "docs" / "methods.md").read_text("utf-8")
     stated = [value for name, value in vars(limits).items() if name.startswith("MAX_")]
     assert [limit for limit in stated if f"| {limit:,} |" not in manual] == []
-    assert [each.name for each in fields(ReadOptions) if f"`{each.name}`" not in manual] == []
