@@ -177,7 +177,8 @@ def test_help_names_every_parameter_and_describes_every_method(name):
         parameters = inspect.signature(thing).parameters
     else:
         parameters = [each.name for each in fields(ReadOptions)] if name == "read_table" else []
-    assert {*parameters} - {*re.findall(r"\w+", thing.__doc__)} == set()
+    shown = [thing, *thing.__bases__] if name in ravine.trainers.TRAINERS else [thing]
+    assert {*parameters} - {*re.findall(r"\w+", " ".join(each.__doc__ for each in shown))} == set()
     if inspect.isclass(thing) and name in ravine.__all__:
         members = inspect.getmembers(thing, lambda x: callable(x) or isinstance(x, property))
         assert [key for key, each in members if key[0] != "_" and not inspect.getdoc(each)] == []

@@ -62,6 +62,7 @@ class ErrorCalculation:
 
     @property
     def rms(self) -> float:
+        """The RMS error of the patterns so far."""
         residuals = self.patterns * self.network.sizes[-1]
         return math.sqrt(self.global_error / residuals) if residuals else math.nan
 

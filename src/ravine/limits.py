@@ -1,4 +1,4 @@
-"""The largest inputs that ravine accepts. docs/data.md lists them."""
+"""The largest inputs that ravine accepts. docs/methods.md lists them."""
 
 MAX_COLUMNS = 50_000
 MAX_CATEGORIES = 100_000  # in one input column

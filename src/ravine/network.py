@@ -29,7 +29,8 @@ class Network:
     """Fully connected layers. `sizes` runs from the inputs to the outputs.
 
     `weights` holds each layer in turn, and within it each unit's weights followed by its bias.
-    Without `weights`, they are drawn at random from `seed`. A network never changes.
+    Hidden units' `activation` is "tanh", "logistic", "relu" or "linear". The `output` may also be
+    "softmax" or "step". Without `weights`, they are drawn from `seed`. A network never changes.
     """
 
     sizes: tuple[int, ...]
@@ -77,13 +78,16 @@ class Network:
 
     @property
     def layers(self) -> list[Layer]:
+        """Each layer's (weights as [out][in], biases)."""
         return split_layers(self.sizes, self.weights)
 
     @property
     def steps(self) -> list[Dense]:
+        """The layers as primitives."""
         return [Dense(*each, self.activation_of(n)) for n, each in enumerate(self.layers)]
 
     def with_weights(self, weights: ArrayLike) -> Self:
+        """Return the same layers with another flat vector of weights."""
         return type(self)(self.sizes, self.activation, self.output, weights=weights)
 
     def activation_of(self, layer: int) -> str:

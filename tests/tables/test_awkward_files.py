@@ -1,14 +1,13 @@
 """Small awkward tables. cases/expected.json gives the right reading of each."""
 
 import json
-from dataclasses import fields
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from ravine import limits
-from ravine.tables import ReadOptions, kind_of, read
+from ravine.tables import kind_of, read
 
 CASES = Path(__file__).parent / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text("utf-8"))

@@ -20,16 +20,13 @@ from ravine.tables import cell_text
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Classifier(ClassifierMixin, Supervised):  # type: ignore[misc]
-    """Predicts a class from a raw table, with calibrated probabilities.
+    __doc__ = f"""Predicts a class from a raw table, with calibrated probabilities.
 
     By default it trains a committee of networks, chosen by their error on held-out rows, and
-    `validation_error_` is the share of those rows misclassified. docs/fitting.md lists the
-    parameters.
-
-    Of two classes, the `positive` one is by default 1, true or yes, or else the clearly rarer. It
-    is predicted where its probability is above the `threshold`, or above the one that makes the
-    least `cost`: a pair, for a miss and for a false alarm.
-    """
+    `validation_error_` is the share of those rows misclassified. {Supervised.__doc__}
+    class_weight: "balanced", or a weight by label, which multiplies that class's odds.
+    positive: of two classes, the one to find. By default 1, true or yes, or else the rarer.
+    threshold: the probability above which it is chosen. Or give cost: (a miss, a false alarm)."""
 
     class_weight: dict[Any, float] | str | None = None
     positive: Any = None
@@ -47,12 +44,13 @@ class Classifier(ClassifierMixin, Supervised):  # type: ignore[misc]
 
     @by_partition
     def predict(self, X: Any) -> Array:
+        """Return each row's class."""
         chosen = self._by_block(X, lambda model, values: model.choose(model.predict(values)))
         return np.asarray(self.classes_[chosen])
 
     @by_partition
     def predict_proba(self, X: Any) -> Floats:
-        """rows x classes, in the order of `classes_`."""
+        """Return the probabilities as rows x classes, in the order of `classes_`."""
         return self._by_block(X, Model.predict)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

@@ -29,7 +29,11 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
-    """A transformer with `predict`. Units may win no row, which a clusterer's may not."""
+    """metric: "euclidean", or "cosine" for the rows' directions. scale: whether to standardise.
+    n_segments: a number of clusters, "auto" for the clear ones, or None for no search.
+    max_epochs, time_limit, goal: stop after so many epochs or seconds, or at this RMS distance.
+    alarm_rate: the share of sound rows to flag. random_state, n_jobs: a seed, and threads.
+    """
 
     init: Any = None
     metric: str = "euclidean"
@@ -60,6 +64,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
         return self._keep(*fit_map(source, settings, Watch(), threads, label, start=start))
 
     def fit_predict(self, X: Any, y: Any = None, *, label: Any = None) -> Ints:
+        """Fit, and return each row's unit."""
         self.fit(X, label=label)
         return self.predict(X) if is_dask(X) else self.labels_
 
@@ -119,10 +124,12 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
 
     @property
     def profiles_(self) -> tuple[Profile, ...]:
+        """Each segment's `rows`, `share`, and the `traits` that set it apart."""
         return self.model_.profiles
 
     @property
     def history_(self) -> pd.DataFrame:
+        """The errors after each epoch."""
         table = pd.DataFrame(self.model_.history, columns=ERRORS)
         table.insert(0, "epoch", table.index + 1)
         return table if self.model_.grid else table.drop(columns="topographic_error")
@@ -171,7 +178,12 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
 
 @dataclass(eq=False, repr=False)
 class SelfOrganizingMap(_Map):
-    """Units on a grid, with like rows on nearby units. docs/maps.md describes each parameter."""
+    __doc__ = f"""Finds groups in a raw table, by a grid of units with like rows on nearby units.
+
+    grid: (rows, columns). topology: "hexagonal" or "rectangular". wrapped: join opposite edges.
+    neighbourhood: "gaussian" or "bubble". widths: its (first, last) width, in units.
+    training: "batch", or "online" at a learning_rate. init: "pca", "random" or a codebook.
+    {_Map.__doc__}"""
 
     grid: tuple[int, int] | None = None
     topology: str = "hexagonal"
@@ -212,7 +224,11 @@ class SelfOrganizingMap(_Map):
 
 @dataclass(eq=False, repr=False)
 class Kohonen(_Map):
-    """Winner-take-all learning, with no grid. docs/maps.md describes each parameter."""
+    __doc__ = f"""Finds `n_units` typical rows of a raw table, by winner-take-all learning.
+
+    update: "subtractive" or "additive", at a learning_rate that falls with each pass.
+    init: a codebook to start from. Without one, it keeps the best of 1 + n_restarts runs.
+    {_Map.__doc__}"""
 
     n_units: int = 8
     _: KW_ONLY

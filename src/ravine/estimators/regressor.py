@@ -13,11 +13,10 @@ from ravine.model import Model
 
 
 class Regressor(RegressorMixin, Supervised):  # type: ignore[misc]
-    """Predicts one or several numeric targets from a raw table, in the user's own units.
+    __doc__ = f"""Predicts one or several numeric targets from a raw table, in the user's own units.
 
     By default it trains a committee of networks, chosen by their error on held-out rows, and
-    `validation_error_` is the RMS error on those rows. docs/fitting.md lists the parameters.
-    """
+    `validation_error_` is the RMS error on those rows. {Supervised.__doc__}"""
 
     _task = "regression"
 
@@ -27,7 +26,7 @@ class Regressor(RegressorMixin, Supervised):  # type: ignore[misc]
 
     @by_partition
     def predict(self, X: Any, return_std: bool = False) -> Any:
-        """With `return_std`, also how unsure the model itself is, apart from the noise."""
+        """Return the targets, and with `return_std` their uncertainty, apart from the noise."""
         if return_std:
             return tuple(map(flattened, self._by_block(X, _with_std)))
         return flattened(self._by_block(X, Model.predict))

@@ -34,7 +34,19 @@ from ravine.workflows.opening import declared_weight
 
 @dataclass(eq=False, repr=False)
 class Supervised(Estimator):
-    """Parameters that are None are left to ravine. docs/fitting.md describes each."""
+    """A parameter that is None is left to ravine. One that cannot apply is an error.
+
+    trainer: "auto", or a name or object from `ravine.trainers`, which gives one network.
+    hidden_layer_sizes, activation: such as (20, 20); "tanh", "relu", "logistic" or "linear".
+    loss, alpha: "squared", "huber" or "cross-entropy"; a penalty on the squared weights.
+    learning_rate, momentum, batch_size: for "adam", "backprop" and "delta". dropout: for "adam".
+    max_epochs, time_limit, goal: stop after so many epochs or seconds, or at this RMS error.
+    max_weights: give one network of at most this size. n_members: give so many of one kind.
+    validation_fraction, patience: the share of rows to hold out, and epochs to wait for a gain.
+    monotonic_cst: by input, 1 if the prediction may only rise with it, and -1 if only fall.
+    alarm_rate: the share of sound rows that `outside_training` flags, by default 0.01.
+    warm_start: whether `fit` goes on from the last. random_state, n_jobs: a seed, and threads.
+    """
 
     hidden_layer_sizes: tuple[int, ...] | int | None = None
     activation: str | None = None

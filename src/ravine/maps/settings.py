@@ -16,7 +16,7 @@ RATE = 0.5  # the first learning rate, unless one is given
 
 @dataclass(frozen=True)
 class MapSettings:
-    """The estimators' parameters, as in docs/maps.md. None leaves a choice to the data."""
+    """The estimators' parameters. None leaves a choice to the data."""
 
     n_units: int | None = None  # of a Kohonen layer; None means a self-organising map
     update: Literal["subtractive", "additive"] = "subtractive"

@@ -1,7 +1,7 @@
 """The reports' plots. Each draws on the Matplotlib axes `ax`, or on new ones, and returns them.
 
 Where a plot takes X and y, the table that the model was fitted on gives its held-out predictions,
-and any other table is predicted afresh. docs/reports.md lists them all.
+and any other table is predicted afresh. docs/python.md lists them all.
 """
 
 from ravine.plot.classes import calibration, confusion, precision_recall, roc
@@ -14,29 +14,3 @@ from ravine.plot.reasons import explanation
 from ravine.plot.regression import predictions, residual_histogram, residuals
 from ravine.plot.surfaces import surface
 from ravine.plot.training import comparison, history, splits
-
-__all__ = [
-    "best_so_far",
-    "calibration",
-    "comparison",
-    "confusion",
-    "error_surface",
-    "explanation",
-    "history",
-    "hits",
-    "importance",
-    "labels",
-    "network",
-    "plane",
-    "precision_recall",
-    "predictions",
-    "profiles",
-    "residual_histogram",
-    "residuals",
-    "response",
-    "roc",
-    "splits",
-    "surface",
-    "trade_off",
-    "u_matrix",
-]

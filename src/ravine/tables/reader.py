@@ -68,7 +68,13 @@ def scan(source: FilePath, options: ReadOptions, known: Known | None) -> FirstPa
 
 
 def read_table(path: FilePath, **options: Any) -> pd.DataFrame:
-    """Read a table as the command line does. `options` are the fields of `ReadOptions`.
+    """Read a file into a DataFrame, as the command line does. The options overrule its decisions.
+
+    sheet, encoding, delimiter, decimal, day_first, transpose: how the file is written.
+    header_line, no_header, skip_lines, keep_lines: where its table lies, with lines from 1.
+    gaps, not_gaps: lists of texts that do or do not mark a missing value.
+    numbers, categories, dates: lists of columns. exact_categories: merge no spellings.
+    untyped: columns or patterns to leave as they are written, but for any in typed.
 
     Each decision is logged to the "ravine" logger at level INFO. How the columns were written is
     kept in the frame's `attrs`, where an estimator finds it.

@@ -26,9 +26,11 @@ SCHEDULES: dict[str, Callable[[Floats], Floats]] = {
 
 @dataclass(frozen=True)
 class Adam(Trainer):
-    """Each step uses the batch's mean gradient. Weight decay spares the biases.
+    """Kingma and Ba's method, with their `rate`, `beta1`, `beta2` and `epsilon`.
 
-    A schedule spans the epochs of one call. `dropout` is the share of hidden units silenced for
+    A step uses the mean gradient of `batch_size` rows, or of all if None, and `shuffle` reorders
+    them. `weight_decay` spares the biases. A `schedule` of "linear", "cosine" or "one-cycle"
+    spans the epochs of one call. `dropout` is the share of hidden units silenced for
     each row; the others are scaled up, so prediction needs no change.
 
     With a `scale_rate`, each input has a learned scale, as in RealMLP (Holzmüller, Grinsztajn and

@@ -15,7 +15,7 @@ from ravine.trainers.base import Trainer, check_batches, check_share
 class Backprop(Trainer):
     """v ← momentum·v − rate·g and w ← w + v, where g is summed over the batch, not averaged.
 
-    `batch_size=1` is online learning, and `None` is full batch.
+    `batch_size=1` is online learning, and `None` is full batch. `shuffle` reorders the rows.
     """
 
     name = "backprop"

@@ -9,7 +9,7 @@ from ravine.trainers.backprop import Backprop
 
 @dataclass(frozen=True)
 class Delta(Backprop):
-    """W ← W + rate·(ideal − output)·xᵀ, for a single layer.
+    """W ← W + rate·(ideal − output)·xᵀ, for a single layer. The settings are `Backprop`'s.
 
     That is backpropagation on the loss that matches the unit: squared error for a linear unit,
     and cross-entropy for a logistic or softmax one.

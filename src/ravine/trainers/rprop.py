@@ -22,7 +22,8 @@ class RpropState:
 
 @dataclass(frozen=True)
 class Rprop(Trainer):
-    """Each weight has a step size, which grows while its gradient keeps its sign."""
+    """Each weight's step starts at `first_step`, and is multiplied by `grow` while its gradient
+    keeps its sign, or else by `shrink`. It stays from `smallest_step` to `largest_step`."""
 
     name = "rprop"
     default_patience = 100

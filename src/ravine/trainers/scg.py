@@ -27,7 +27,7 @@ class SCGState:
 
 @dataclass(frozen=True)
 class SCG(Trainer):
-    """Conjugate gradients with a trust region in place of a line search. It has no rate."""
+    """Møller's scaled conjugate gradient, whose σ is `sigma` and first λ is `damping`."""
 
     name = "scg"
     default_patience = 100
