@@ -102,3 +102,11 @@ def test_a_number_that_disagrees_is_blamed_and_not_a_category():
     adelie = X[X.species == "Adelie"]
     why = model.why_outside(adelie.assign(flipper_length_mm=228))
     assert (why == "flipper_length_mm").mean() > 0.9
+
+
+def test_few_rows_of_many_skewed_inputs_raise_few_false_alarms():
+    shares = []
+    for seed in range(5):
+        X = pd.DataFrame(np.random.default_rng(seed).lognormal(size=(1060, 100))).add_prefix("s")
+        shares.append(KINDS["layer"](X[:60]).outside_training(X[60:]).mean())
+    assert np.median(shares) < 0.04

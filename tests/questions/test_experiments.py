@@ -130,3 +130,9 @@ def test_a_small_space_gives_its_untried_settings_first_and_no_setting_twice(cap
 def test_a_request_that_cannot_apply_is_refused(change, words):
     with pytest.raises(ravine.InputError, match=words):
         ravine.suggest(**{"X": RUNS, "y": gain(RUNS)} | change)
+
+
+def test_a_yield_is_forecast_from_0_to_100():
+    X = pd.DataFrame({"heat": [10.5, 25, 40, 55, 70, 85], "time": [3, 1.5, 6, 2, 5, 4]})
+    runs = ravine.suggest(X, pd.Series([4, 12, 80, 35, 97, 91], name="yield"), maximize=True)
+    assert runs["lower_yield"].min() >= 0 and runs["upper_yield"].max() == 100

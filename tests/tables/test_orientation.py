@@ -174,3 +174,21 @@ def test_long_identifiers_beside_a_gap_are_not_rounded(form, cells):
 def test_matlab_variables_that_are_left_out_are_named(load):
     table = load(mat(y=noise(50), images=noise(50, 4, 4), rate=50))
     assert table.notices[0] == "Read the variables of 50 rows, not 'images' and 'rate' (--sheet)."
+
+
+def test_json_keeps_a_target_beside_its_data(load):
+    X, y = noise(20, 2), noise(20)
+    held = {"data": X.tolist(), "target": y.tolist(), "feature_names": ["a", "b"]}
+    assert load(json.dumps(held)).frame.to_dict("list") == {
+        "a": X[:, 0].tolist(),
+        "b": X[:, 1].tolist(),
+        "target": y.tolist(),
+    }
+
+
+def test_two_variables_that_matlab_saved_as_text_are_refused(load):
+    rows = [*noise(30, 3), *noise(30, 1)]
+    text = "".join("".join(f"  {cell: .7e}" for cell in row) + "\n" for row in rows)
+    with pytest.raises(ravine.InputError, match=r"two tables.*(1-30|range\(1, 31\))"):
+        load(text)
+    assert load(text, skip_lines=tuple(range(1, 31))).frame.shape == (30, 1)

@@ -1,5 +1,6 @@
 """Totals are left out, and rows that only look like them are kept."""
 
+import pandas as pd
 import pytest
 
 from ravine.tables.formats import delimited
@@ -65,3 +66,13 @@ def test_statistics_that_stand_with_a_mean_are_skipped(cells):
     assert cells(text + "Total,120,510\n")["age"] == [30, 40, 50]
     text = text.replace("Max", "Cleo") + "Min,30,160\nMax,50,180\nMean,40,170\nSD,10,10\n"
     assert cells(text)["age"] == [30, 40, 50]
+
+
+@pytest.mark.parametrize("labels", [range(12), [f"s{n}" for n in range(12)]])
+def test_a_description_from_pandas_is_skipped(labels, load):
+    table = pd.DataFrame({"a": range(12), "b": [n * n / 4 for n in range(12)]}, labels)
+    assert load(pd.concat([table, table.describe()]).to_csv()).frame["a"].tolist() == [*range(12)]
+
+
+def test_a_last_row_of_a_quarter_is_data(load):
+    assert len(load("share,size\n10%,1\n50%,2\n25%,3\n").frame) == 3

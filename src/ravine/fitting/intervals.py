@@ -116,10 +116,10 @@ def learn_limits(examples: Examples, rows: Ints, predicted: Floats) -> Floats:
     errors = Moments.of(predicted - examples.truth[rows])
     highest = predicted.max(axis=0) + 2 * errors.std
     pairs = zip(examples.truth.T, highest, strict=True)
-    return np.column_stack([_limits(cells[~np.isnan(cells)], top) for cells, top in pairs])
+    return np.column_stack([limits_of(cells[~np.isnan(cells)], top) for cells, top in pairs])
 
 
-def _limits(cells: Floats, highest: float) -> tuple[float, float]:
+def limits_of(cells: Floats, highest: float) -> tuple[float, float]:
     """Return the floor and the ceiling that a target plainly has, or ±infinity."""
     if len(np.unique(cells)) < 2:
         return -np.inf, np.inf

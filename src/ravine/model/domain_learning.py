@@ -24,6 +24,7 @@ _MOST_GAPS = 0.1  # the share of gaps from which a column has no part in the sha
 _LEAST_VARIANCE, _LEVEL_GAIN = 1e-4, 0.07
 _DISTANCE_SHARE = 1 / 4  # of the cloud's alarms. The rest go to the misfits, which catch more
 _TAIL = 10  # rows that show how a tail falls off
+_STRAIGHT = 3  # times the range without the tails, within which a tail counts as exponential
 _DEFYING = 0.1  # the share of further rows outside the cloud that ends it
 _HOLE_SHARE = 0.1  # of a column's range, without its tails
 _NEIGHBOURS = 8  # different values on each side of a hole, which show the usual step between rows
@@ -111,12 +112,19 @@ def _ranges(columns: Sequence[Column], values: Floats, share: float) -> tuple[Fl
             high[place] = len(column.levels) - 1
         elif len(cells):
             tail = min(_TAIL, len(cells) // 4)
-            first, last = cells[: tail + 1].tolist(), cells[-tail - 1 :].tolist()
-            below, above = sum(first[-1] - x for x in first), sum(x - last[0] for x in last)
-            least = 0.02 * (last[-1] - first[0])
-            low[place] = first[0] - max(least, steps * below / max(tail, 1))
-            high[place] = last[-1] + max(least, steps * above / max(tail, 1))
+            first, last = cells[: tail + 1], cells[-tail - 1 :]
+            least, unit = 0.02 * (last[-1] - first[0]), _STRAIGHT * (last[0] - first[-1])
+            low[place] = first[0] - max(least, _reach(first[-1] - first, unit, steps))
+            high[place] = last[-1] + max(least, _reach(last - last[0], unit, steps))
     return low, high
+
+
+def _reach(tail: Floats, unit: float, steps: float) -> float:
+    """Return the length of so many mean steps past a tail's end. Beyond `unit`, they grow."""
+    unit = unit or tail.max() or 1
+    drawn_in = np.arcsinh(tail / unit)
+    further = drawn_in.max() + steps * drawn_in.sum() / max(len(tail) - 1, 1)
+    return float(unit * np.sinh(further) - tail.max())
 
 
 def _cloud(columns: Sequence[Column], values: Floats, units: Ints, rate: float) -> Cloud | None:
@@ -138,7 +146,8 @@ def _cloud(columns: Sequence[Column], values: Floats, units: Ints, rate: float) 
     found = []
     for is_held in held_masks:
         known, fresh = values[~is_held], values[is_held]
-        cloud = _shape(encoder, known, axes)
+        # Scales that had seen a far row would hide how far out a new one can lie.
+        cloud = _shape(encoder if is_large else _encoder(columns, known) or encoder, known, axes)
         distances, misfits = cloud.measure(fresh)
         low, high = _ranges(columns, known, rate / 2)
         is_beyond = ((fresh < low) | (fresh > high)).any(axis=1)

@@ -13,6 +13,7 @@ from ravine.data.outliers import blank_outliers, outlier_notices, with_outlier_b
 from ravine.data.targets import describe_targets
 from ravine.encoding.columns import Column, describe_column, to_values, with_gap_codes
 from ravine.errors import InputError, require, setting
+from ravine.fitting.intervals import limits_of
 from ravine.fitting.profile import extremes_of, whole_columns
 from ravine.model.region import Region
 from ravine.questions.acquisition import Planner, PointEncoder, Surrogate
@@ -74,7 +75,7 @@ def suggest(
     repeats = np.isin(row_keys(space.values(batch)), row_keys(values[is_made])).sum()
     if repeats:
         notices.append(f"No untried setting is left, so the last {repeats} repeat earlier runs.")
-    table = _table(replace(planner, surrogates=surrogates), goals, learned, batch)
+    table = _table(replace(planner, surrogates=surrogates), goals, learned, batch, results)
     predicted = table[[f"predicted_{column.name}" for column in outputs]].to_numpy()
     if (predicted != predicted.clip(*goals.limits)).any(axis=1).all():
         notices.append("None of these is predicted to meet the limits, but they might.")
@@ -185,9 +186,13 @@ def _avoiding(planner: Planner, goals: Goals, results: Floats, failed: Bools) ->
     return replace(planner, surrogates=[*surrogates, failing], limits=limits)
 
 
-def _table(planner: Planner, goals: Goals, learned: SearchSpace, batch: Floats) -> pd.DataFrame:
+def _table(
+    planner: Planner, goals: Goals, learned: SearchSpace, batch: Floats, results: Floats
+) -> pd.DataFrame:
     values, names = planner.space.values(batch), [c.name for c in goals.columns[goals.width :]]
     forecasts = [(each.stated or each).forecast(values, COVERAGE) for each in planner.surrogates]
+    for forecast, cells in zip(forecasts, results.T, strict=True):
+        forecast.clip(*limits_of(cells[~np.isnan(cells)], forecast.max()), out=forecast)
     added = {
         f"{part}_{name}": forecast[at]
         for at, part in enumerate(("predicted", "lower", "upper"))

@@ -21,7 +21,7 @@ _TOTAL = (
     r"|somme|suma|totaal|итого|[合小][计計]"
 )
 _MEAN = r"mean|average|avg|all|overall|mittelwert|moyenne"
-_OTHER = r"median|min(imum)?|max(imum)?|std\.?( ?dev)?|stdev|sd|count"  # these cannot be checked
+_OTHER = r"median|min(imum)?|max(imum)?|std\.?( ?dev)?|stdev|sd|count|\d\d%"  # none is checked
 _SURE = re.compile(rf"(?i)({_TOTAL}):?")
 _SUBTOTAL = re.compile(rf"(?i)({_TOTAL})\b.*|.*\b({_TOTAL}):?")
 _CHECKED = re.compile(rf"(?i)({_TOTAL})\b.{{0,30}}|({_MEAN}):?")
@@ -41,7 +41,9 @@ def find_footer(
     for row in rows:
         tail.append(row)
         pairs = zip(row.cells, surveys, strict=False)
-        lone = ((c, s) for c, s in pairs if s.texts[c] == 1 and c not in levels.get(s.name, ()))
+        # The quartiles of pandas' describe() are labels only in a column that has its "std".
+        once = ((c, s) for c, s in pairs if s.texts["std" if c[-1:] == "%" else c] == 1)
+        lone = ((c, s) for c, s in once if c not in levels.get(s.name, ()))
         if not (label := next((each for each in lone if _STATISTIC.fullmatch(each[0])), None)):
             break
         labels.append(label)

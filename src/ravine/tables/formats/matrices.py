@@ -93,7 +93,9 @@ class MatrixReader:
             if "pandas_version" in schema and "primaryKey" in schema:
                 frame = frame.set_index(schema["primaryKey"])
         else:
-            frame = pd.DataFrame(held, about.get("index"), about.get("columns"))
+            names = about.get("columns", about.get("feature_names"))  # as in scikit-learn's data
+            frame = pd.DataFrame(held, about.get("index"), names)
+            frame = frame.assign(**{key: about[key] for key in about.keys() & {"target"}})
             frame = frame.T if not about and self._turns_matrix("column", frame, []) else frame
         if frame.index.name is None and frame.index.map(str).str.fullmatch(_MILLISECONDS).any():
             frame.index = pd.to_datetime(frame.index.astype(np.int64), unit="ms")

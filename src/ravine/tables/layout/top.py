@@ -9,7 +9,7 @@ from ravine.errors import InputError, Quote, hint, setting
 from ravine.tables.cells.forms import Form
 from ravine.tables.cells.numbers import is_unit
 from ravine.tables.layout.header import HEAD, Head, trimmed
-from ravine.tables.layout.pattern import VALUES, extent, filled, sorts_of
+from ravine.tables.layout.pattern import NUMBER, VALUES, extent, filled, sorts_of
 from ravine.tables.names import default_names, tidy
 from ravine.tables.options import ReadOptions
 from ravine.tables.rows import Row, RowBlock
@@ -35,6 +35,7 @@ class Layout:
         self._titles = above = [row for row in head.rows if row.line < self.start]
         self.heading: list[list[str]] = []  # the lines of names and units, as they are written
         if above:
+            _refuse_two_matrices(above, head)
             lines, text = some_lines([row.line for row in above]), quoted(text_of(above[0]))
             notice = f"Skipped {lines} as a title or comment" + Quote(f": {text}")
             self.notices.append(notice + hint("header_line") + ".")
@@ -133,6 +134,14 @@ class Layout:
 
 def text_of(row: Row) -> str:
     return " ".join(filter(None, row.cells))
+
+
+def _refuse_two_matrices(above: Sequence[Row], head: Head) -> None:
+    """Many lines of numbers alone are no title. MATLAB's save -ascii stacks its variables so."""
+    are_numbers = all(set(sorts_of(text_of(row).split())) == {NUMBER} for row in above)
+    if are_numbers and len(above) >= max(_OPENING, len(head.block) / 4):
+        use = setting("skip_lines", range(1, head.block[0].line))
+        raise InputError("The file holds two tables. Save them side by side, or use " + use + ".")
 
 
 def _refuse_rivals(head: Head) -> None:
