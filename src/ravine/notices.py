@@ -12,10 +12,10 @@ from ravine.text import count, listing
 WORDINGS = {
     "left_out_columns": "Left out {names}: {reason}.",
     "left_out_rows": "Left out {rows:row} with no target, or a weight of 0.",
-    "gap_code": "Took {code} as a code for a gap in {names}" + hint("not_gaps", "{code}") + ".",
+    "gap_code": "Took {code} as missing in {names}" + hint("not_gaps", "{code}") + ".",
     "wild_cells": (
         "Column {name!r} holds {cells}, over {times} times further out than its other values "
-        "reach. That was treated as a gap."
+        "reach. That was treated as missing."
     ),
     "wild_targets": (
         "The target {name!r} holds {cells}, over {times} times further out than its other values "

@@ -96,7 +96,7 @@ def test_a_code_for_a_gap():
     assert json.loads(run("score model.ravine old.csv --json").stdout)["rows"] == 40
     assert json.loads(fit("x,y\n" + coded, "--not-gap=-9999 --json").stdout)["rows"] == 42
 
-    assert "Took -9999 as a code for a gap in 'x'" in fit("y,x\n" + coded).stderr
+    assert "Took -9999 as missing in 'x'" in fit("y,x\n" + coded).stderr
     found = predicted("x,note\n-9999,a\n,b\n20,c\n").predicted_y
     assert found[0] == found[1] and found[2] == pytest.approx(10, abs=0.1)
     fit("y,x\n" + coded, "--not-gap=-9999")

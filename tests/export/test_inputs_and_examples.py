@@ -157,7 +157,7 @@ def test_a_workbook_shows_its_example_and_points_out_odd_inputs(tmp_path):
     # An edit recalculates only what depends on it, so all the rest must be right on opening.
     opened = openpyxl.load_workbook(tmp_path / "out" / path.name, data_only=True)
     assert opened["Scores"]["B2"].value == pytest.approx(example_result(model)[0])
-    checks = ["Outside what training covered", "A gap", None, "Not met in training", None, None]
+    checks = ["Outside what training covered", "Missing", None, "Not met in training", None, None]
     assert [row[3] for row in odd["Inputs"]] == checks
     assert running.results_in(wrong) == ["Check the inputs"] * 2
     assert wrong["Inputs"][2][3] == "Type a date, or empty the cell"

@@ -124,7 +124,7 @@ def test_what_cannot_be_learned_is_refused(x, y, message):
 def test_the_few_values_of_a_sparse_column_are_not_wild():
     x, y = mixed_table(100)
     x["claim"] = [1, 250, 400] + [0] * 97
-    assert not said(ravine.Regressor(trainer="delta", max_epochs=1).fit(x, y), "as a gap")
+    assert not said(ravine.Regressor(trainer="delta", max_epochs=1).fit(x, y), "as missing")
 
 
 def test_truth_values_may_come_back_as_0_and_1():

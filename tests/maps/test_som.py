@@ -89,7 +89,7 @@ def test_a_gap_is_left_out_of_the_distance(training):
     assert labels == fitted.labels_.tolist() == [low, low, high, high, high, -1] and low != high
     assert fitted.codebook_[high, 0] > 8.5  # a filled gap would have pulled it to 7.5
     assert fitted.segment(rows)[5] == -1 and fitted.outside_training(rows)[5]
-    assert "No unit for 1 row of only gaps: row 5." in fitted.notices_
+    assert "No unit for 1 row of only empty cells: row 5." in fitted.notices_
 
 
 @pytest.mark.parametrize("topology", ["hexagonal", "rectangular"])

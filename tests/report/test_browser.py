@@ -65,7 +65,7 @@ def test_names_stay_text(pages, name):
     assert len(page.soup("script")) == {"evaluate": 0, "trace": 1, "kohonen": 1}.get(name, 2)
     assert not page.soup.header("b") and SCRIPT in page.text
     assert not {"\x1b", "\u202e"} & set(page.path.read_text(encoding="utf-8"))
-    assert "Read 'NA' as a gap" in page.text
+    assert "Read 'NA' as missing" in page.text
     command, *options = COMMANDS[name]
     repeat = ["ravine", command, "<b>.csv", *options, "--report", f"{name}.html"]
     assert shlex.split(page.select("pre")) == repeat

@@ -100,5 +100,5 @@ def test_bad_rows_are_refused_with_their_partition(anywhere):
         ravine.train(NET, da.where(X[1005, 0] == DX, np.nan, DX), DY)
     with pytest.raises(ravine.InputError, match="3,000 rows in one argument, and 2,999"):
         ravine.train(NET, DX, DY[1:])
-    with pytest.raises(ravine.InputError, match="nothing but gaps"):
+    with pytest.raises(ravine.InputError, match="nothing but missing values"):
         ravine.train(NET, DX, DY * np.nan)

@@ -29,7 +29,7 @@ LOGISTIC, SOFTMAX = Network((2, 1), output="logistic"), Network((2, 2), output="
         ({"X": np.empty((0, 2)), "Y": []}, "above 0"),
         ({"Y": [0, 1, 2]}, "X has 2 rows and Y has 3"),
         ({"Y": [0, math.inf]}, "infinity"),
-        ({"Y": [math.nan] * 2}, "nothing but gaps"),
+        ({"Y": [math.nan] * 2}, "nothing but missing values"),
         ({"validation": ([[1]], [1])}, "rows x 2"),
         ({"row_weights": [1]}, "2 rows need 2 weights"),
         ({"row_weights": [1, -1]}, "not negative"),

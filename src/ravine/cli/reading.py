@@ -43,7 +43,7 @@ def read_options(
     decimal: str | None = option("The decimal mark: a point or a comma.", "MARK"),
     day_first: bool | None = option("How to read 03/02/2026."),
     gaps: list[str] | None = option("This marks a missing value.", "TEXT"),
-    not_gaps: list[str] | None = option("This is a value, not a gap.", "TEXT"),
+    not_gaps: list[str] | None = option("This is a value, and not missing.", "TEXT"),
     numbers: list[str] | None = option("Read this column as numbers.", "COL"),
     categories: list[str] | None = option("Read this column as categories.", "COL"),
     dates: list[str] | None = option("Read this column as dates.", "COL"),

@@ -58,7 +58,7 @@ def _describe_amounts(cells: pd.Series) -> Column:
         either = setting("gaps", code) + " if it is one, or " + setting("not_gaps", code) + "."
         raise InputError(
             f"The target {column.name!r} holds {code} in {where}, far from its other values, "
-            "like a code for a gap. Use " + either
+            "like a code for a missing value. Use " + either
         )
     return column
 

@@ -35,7 +35,7 @@ def files(outline: Outline, path: Path) -> dict[Path, bytes]:
     front.set_landscape()
     front.fit_to_pages(1, 0)
     front.add(Styled(MARK, "title"))
-    front.add("Type over the example in the yellow cells. Leave a cell empty for a gap.")
+    front.add("Type over the example in the yellow cells. An empty cell counts as missing.")
     _show(front, "Prediction", results[:headline], "result")
     _inputs(front, outline, values, lists)
     if chances := results[headline:]:
@@ -139,5 +139,5 @@ def _check(outline: Outline, place: int, value: str, typed: str) -> str:
     elif domain := getattr(outline.model, "domain", None):
         low, high = np.clip([domain.low[place], domain.high[place]], -1e100, 1e100)
         odd = f'IF(OR({value}<{low},{value}>{high}),"Outside what training covered","")'
-    gap = f'IF(ISNUMBER({typed}),"A gap code or a slip: taken as a gap","A gap")'
+    gap = f'IF(ISNUMBER({typed}),"A code or a slip: taken as missing","Missing")'
     return f'IFERROR(IF({value}="",{gap},{odd}),"Type a {kind}, or empty the cell")'

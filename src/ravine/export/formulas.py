@@ -158,7 +158,7 @@ def _elementwise(sheet: Sheet, step: Elementwise, inputs: Signal) -> Signal:
     if len(step.table):
         sheet.heading("Lookups", "Value")
     rows, outputs = [sheet.add("", entry) for entry in step.table.tolist()], []
-    sheet.heading("Each", "Result", "Scaled", "Offset", "Scale", "Gain", "Shift", "For a gap")
+    sheet.heading("Each", "Result", "Scaled", "Offset", "Scale", "Gain", "Shift", "If missing")
     for function, source, *numbers, at_gap in step.terms():
         r, (name, x) = sheet.row, inputs[source]
         y = f"INDEX(B${rows[0]}:B${rows[-1]},1+C{r})" if function == LOOKUP else _of(function, r)

@@ -156,7 +156,7 @@ def encode_rows(
         named = ", ".join(reduce(add, lost)[:_NAMED])
         if missing > _NAMED:
             named += " and more"
-        what = "gaps and zeros" if space.cosine else "gaps"
+        what = "empty cells and zeros" if space.cosine else "empty cells"
         notices.append(Notice("no_unit", {"rows": missing, "what": what, "named": named}))
     return rows, notices
 

@@ -194,7 +194,7 @@ class RowSample:
         """A random sample, which is the same wherever the rows lie."""
         usable = rows.usable
         if not usable:
-            raise InputError("No row has a direction: every one holds only zeros and gaps.")
+            raise InputError("No row has a direction: every one holds only zeros and empty cells.")
         size = max(min(_ROWS, _FEATURES // len(rows.space)), fewest)
         ranks = np.arange(usable) if usable <= size else random.choice(usable, size, replace=False)
         return cls(rows.take(np.sort(ranks)), rows.space, usable)

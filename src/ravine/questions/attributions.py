@@ -67,7 +67,7 @@ class Attributions:
     def of_row(self, row: int, explained: int = 0) -> pd.Series:
         """Return the parts of one row, the largest first, under labels such as "age = 28"."""
         cells = zip(self.model.columns, self.values[row], strict=True)
-        labels = [f"{column.name} = {column.show(value) or '(gap)'}" for column, value in cells]
+        labels = [f"{column.name} = {column.show(value) or '(missing)'}" for column, value in cells]
         parts = pd.Series(self.parts[row, explained], labels)
         return parts.sort_values(key=abs, ascending=False, kind="stable")
 

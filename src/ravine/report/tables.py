@@ -24,7 +24,7 @@ _TREATMENTS = {
     Transform.CYCLE: "daily, weekly or yearly cycles",
     Transform.ONE_HOT: "an input for each category",
     Transform.LOOKUP: "each category's mean target",
-    Transform.GAP: "gaps marked",
+    Transform.GAP: "missing values marked",
 }
 
 
@@ -162,7 +162,7 @@ def columns(assessment: Assessment) -> Table:
         rows.append([*_described(column, examples.values[:, place]), "; ".join(use) or "not used"])
     total = len(model.targets) + len(model.columns)
     caption = f"These are {len(rows):,} of the {total:,} columns." if len(rows) < total else ""
-    return Table("", caption, ["Column", "Read as", "Gaps", "Use"], rows, "ntft")
+    return Table("", caption, ["Column", "Read as", "Missing", "Use"], rows, "ntft")
 
 
 def _listed(columns: Sequence[Column]) -> list[tuple[int, Column]]:

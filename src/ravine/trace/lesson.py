@@ -240,8 +240,8 @@ def _numbers(table: Labelled) -> Floats | None:
 def _as_written(inputs: pd.DataFrame) -> tuple[Column, ...]:
     for name, cells in inputs.items():
         if kind_of(cells) != "number" or cells.isna().any():
-            problem = f"Column {name!r} holds text, dates or gaps, so it cannot be used as written."
-            advice = setting("scale") + " to prepare it, or leave it out with " + setting("ignore")
+            problem = f"Column {name!r} holds text, dates or empty cells, so it needs preparing."
+            advice = setting("scale") + ", or leave it out with " + setting("ignore")
             raise InputError(problem + " Give " + advice + ".")
     return tuple(describe_column(cells) for _, cells in inputs.items())
 

@@ -126,7 +126,7 @@ class _Narrator:
         for n, (x, name) in enumerate(self.layers[0]):
             working = preparing.input_working(lesson, lesson.values[row], n)
             if working and np.isnan(lesson.values[row, lesson.member.encoder.column[n]]):
-                name += ": a gap, so its median"
+                name += ": missing, so its median"
             lines.append(Line(x, working, number(pattern.inputs[n]), x, name))
             self.values[x] = story.brief(pattern.inputs[n])
         for n, (y, name) in enumerate(self.layers[-1]):

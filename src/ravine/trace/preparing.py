@@ -11,7 +11,7 @@ from ravine.trace.story import number
 _KINDS = {
     Transform.RAMP: " (a bin)",
     Transform.CYCLE: " (a cycle)",
-    Transform.GAP: " is a gap",
+    Transform.GAP: " is missing",
     Transform.LOOKUP: " (mean target)",
 }
 

@@ -17,7 +17,7 @@ _BAD_WEIGHTS = "Row weights must be finite, not negative, and not all zero."
 # If all the rows together lack what `_census` looks for.
 _LACKS = (
     "X has 0 rows and Y has 0. They need the same, above 0.",
-    "Y holds nothing but gaps.",
+    "Y holds nothing but missing values.",
     _BAD_WEIGHTS,
 )
 
@@ -58,7 +58,7 @@ def _checked(problem: Problem, inputs: Any, targets: Any, row_weights: Any) -> A
     if problem.loss == "cross-entropy" and (low < 0 or high > 1):
         raise InputError(f"Cross-entropy needs Y between 0 and 1, not from {low:g} to {high:g}.")
     if problem.output == "softmax" and np.isnan(y.min(initial=0)):
-        raise InputError("Y has a gap, which a softmax output cannot leave out.")
+        raise InputError("Y has a missing value, which a softmax output cannot leave out.")
     return (x, y) if row_weights is None else (x, y, _weights(row_weights, len(x)))
 
 

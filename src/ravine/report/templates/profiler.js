@@ -237,7 +237,7 @@ class Profiler {
       clock: "a time such as 18:30",
     };
     const more = others.length ? ` ${others.length} more cannot be read.` : "";
-    return `${unread.name} takes ${wanted[unread.kind]}. This is the answer for ${show(unread, unread.value) || "a gap"}.${more}`;
+    return `${unread.name} takes ${wanted[unread.kind]}. This is the answer for ${show(unread, unread.value) || "a missing value"}.${more}`;
   }
 
   warning({ odd, outside, values }) {

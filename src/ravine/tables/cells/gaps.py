@@ -54,7 +54,7 @@ def point_out_codes(columns: Mapping[str, NDArray[Any]], not_gaps: Collection[st
             for code in find_codes(values, not_gaps, sure=False):
                 found[code].append(name)
     return [
-        f"{code} stands apart in {some_columns(names)}, like a code for a gap"
+        f"{code} stands apart in {some_columns(names)}, like a code for a missing value"
         + Aside(" (", setting("gaps", code), ", ", setting("not_gaps", code), ")")
         + "."
         for code, names in found.items()

@@ -78,7 +78,7 @@ class Judge:
 
     def _remark_on_gaps(self, survey: ColumnSurvey, markers: list[str]) -> None:
         for marker in markers:
-            self._remark(survey, f"Read {quoted(marker)} as a gap in \0", "not_gaps")
+            self._remark(survey, f"Read {quoted(marker)} as missing in \0", "not_gaps")
 
     def _numbers(self, survey: ColumnSurvey, refuse: Refuser, known: Notation) -> Decision:
         if stray := survey.example({Form.TEXT, Form.TRUTH, Form.DATE, Form.CLOCK}):
