@@ -17,7 +17,7 @@ def long_tailed(rows, seed):
 def test_a_far_value_in_a_long_tail_does_not_carry_the_prediction_away():
     x, noise = long_tailed(300, 0)
     model = ravine.Regressor(max_epochs=15).fit(x, x[:, 0] + 0.1 * np.log(x[:, 2]) + noise)
-    assert model.model_.summary.candidates[0].folds == 1
+    assert model.model_.summary.candidates[0].share == 0
     assert abs(model.predict([[0, 0, 50 * x[:, 2].max()]])[0]) < 4
 
 

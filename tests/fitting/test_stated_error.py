@@ -30,7 +30,7 @@ def test_the_validation_error_is_that_of_members_on_rows_they_did_not_see(defaul
 
 def test_hopeless_candidates_are_dropped_early(default):
     folds = {each.name: each.folds for each in default.model_.summary.candidates}
-    assert folds["linear, bayes"] == 1 and max(folds.values()) == 5
+    assert min(folds.values()) == 1 and folds["linear, bayes"] == 5  # the baseline runs on
 
 
 def test_an_idle_input_is_the_least_important(default):

@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from ravine.codes import METRICS
 from ravine.data import FOLDS, TINY, Dataset, Examples, thinned
 from ravine.encoding import FeatureOptions, Task, Transform
 from ravine.encoding.outputs import linear_widths
@@ -84,10 +83,7 @@ def candidates(data: Dataset, settings: Settings, seconds: float = math.inf) -> 
         recipes = [_linear(size), *_bayesian(size, tuning.TINY_TABLE_WEIGHTS)]
         recipes += [*_smooth(data, size, settings), _by_heart(size)]
     else:
-        recipes, smooth = _committee(examples, size, settings), _smooth(data, size, settings)
-        if smooth and not examples.classes:
-            recipes = [recipe for recipe in recipes if not _is_outdone_by_smooth(recipe, size)]
-        recipes += smooth
+        recipes = _committee(examples, size, settings) + _smooth(data, size, settings)
     if settings.goal is not None:  # it replaces an early stop
         recipes = [replace(recipe, patience=None) for recipe in recipes]
     if settings.max_weights and settings.hidden is None:
@@ -101,11 +97,15 @@ def _committee(examples: Examples, size: Size, settings: Settings) -> list[Recip
     linear, wide = [_linear(size)], _wide(size)
     if size.long_tailed and not settings.max_weights:
         linear.append(with_tails_pulled_in(linear[0]))
-    recipes = [*linear, *_bayesian(size, tuning.TANH_WEIGHTS), *_screened(size), *wide]
-    recipes += _for_many_targets(size)
     allows_radial = not (settings.hidden or settings.activation or settings.max_weights)
+    radial = []
     if allows_radial and not examples.schema.directions:
-        recipes += [_radial(size, metric) for metric in METRICS]
+        radial = [_radial(size, metric) for metric in tuning.NORMS[size.task]]
+    tanh = _bayesian(size, tuning.TANH_WEIGHTS)
+    if radial and not (examples.classes or settings.members):  # such a blend steadies itself
+        wide = wide[1:] if size.can_stop else wide[:1]
+        tanh = [each for each in tanh if not (size.can_stop and each.trainer == _CAUTIOUS)]
+    recipes = [*linear, *tanh, *_screened(size), *wide, *_for_many_targets(size), *radial]
     if not examples.classes and settings.goal is None and linear_widths(examples.truth).any():
         recipes += [replace(each, log_target=True) for each in (linear[-1], wide[0])]
     if allows_radial and _can_add_detail(examples) and not settings.members:
@@ -212,12 +212,6 @@ def _smooth(data: Dataset, size: Size, settings: Settings) -> list[Recipe]:
     return [replace(recipe, front=each, features=FeatureOptions("none")) for each in fronts]
 
 
-def _is_outdone_by_smooth(recipe: Recipe, size: Size) -> bool:
-    """Return whether a candidate adds nothing to a committee that has a smooth network."""
-    is_long_run = recipe.has_fixed_length and not recipe.trainer.settings["average"]
-    return recipe.activation == "euclidean" or (is_long_run and not size.can_stop)
-
-
 def _radial(size: Size, metric: str) -> Recipe:
     shape = tuning.MOST_CENTRES, size.features, len(size.distinct), tuning.RADIAL_EPOCHS
     return radial_recipe(metric, *shape)
@@ -231,7 +225,8 @@ def _can_add_detail(examples: Examples) -> bool:
 
 
 def _wide(size: Size) -> list[Recipe]:
-    return [_adam(size, shape) for shape in (tuning.STOPPED[size.task], tuning.FINE)]
+    shapes = tuning.STOPPED[size.task], _step(tuning.FINE[size.task], size.rows)
+    return [_adam(size, shape) for shape in shapes]
 
 
 def _adam(size: Size, shape: tuning.WideShape) -> Recipe:
@@ -259,8 +254,8 @@ def _adam(size: Size, shape: tuning.WideShape) -> Recipe:
     trainer = replace(shape.trainer, batch_size=batch)
     features = FeatureOptions("all", bins, shape.bin_gain / math.sqrt(max(bins, 1) / 16))
     stop = patience if wants_a_stop and size.can_stop else None
-    smoothing = shape.smoothing if size.task == "classification" else 0.0
-    return Recipe(hidden, "relu", trainer, epochs, features, patience=stop, smoothing=smoothing)
+    recipe = Recipe(hidden, "relu", trainer, epochs, features, patience=stop)
+    return replace(recipe, smoothing=shape.smoothing)
 
 
 def _wide_layers(size: Size, shape: tuning.WideShape) -> tuple[int, ...]:

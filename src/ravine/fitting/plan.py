@@ -95,6 +95,7 @@ class Plan:
     recipes: tuple[Recipe, ...] = ()  # the candidates, which are known by their places here
     # The model is made of the folds' networks, or else of so many that are trained on all the rows.
     refits: int = 0
+    most_folds: int | None = None  # the split's later ones are left out
     restarts: int = 1  # tries at a lone such network, of which the best is kept
     picks_one: bool = False  # the best candidate is taken alone, and none is blended
     budget: Budget = field(default_factory=Budget)
@@ -114,7 +115,7 @@ class Plan:
 
     @cached_property
     def folds(self) -> list[Fold]:
-        return make_folds(self.examples, self.split)
+        return make_folds(self.examples, self.split)[: self.most_folds]
 
     @cached_property
     def _folds_to_choose_by(self) -> list[Fold]:

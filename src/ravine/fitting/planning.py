@@ -1,5 +1,6 @@
 """The second step of a fit: choosing its candidates and its split."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -70,6 +71,11 @@ def fresh_plan(data: Dataset, settings: Settings, budget: Budget) -> Plan:
 
     if not settings.is_auto:
         return replace(plan, recipes=(named_recipe(data, settings, split, refits),))
+    examples = data.examples
+    has_usual_folds = not (picks_one or split.share or examples.given or examples.is_structured)
+    if has_usual_folds and not examples.classes:
+        enough = math.ceil(FOLDS * tuning.ENOUGH_HELD_ROWS / len(examples))
+        plan = replace(plan, most_folds=max(enough, tuning.FEWEST_FOLDS))
     recipes = candidates(data, settings, budget.seconds)
     if settings.goal is None:
         noise = relative_noise(data.examples, settings.seed)
@@ -136,6 +142,7 @@ def _train_teachers(student: Plan, watch: Watch) -> dict[int | None, tuple[Membe
     plan = replace(
         fresh_plan(student.data, settings, student.budget.part(tuning.TEACHER_TIME)),
         split=student.split,
+        most_folds=None,
         refits=0 if student.examples.order is None else 1,
         restarts=1,
         picks_one=False,

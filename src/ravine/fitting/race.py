@@ -41,9 +41,12 @@ def race(plan: Plan, watch: Watch) -> Standings:
 
 def run_stages(plan: Plan, standings: Standings, run: Run, halt: Halt) -> Standings:
     """Run the plan's folds in stages, and then any networks that take all the rows."""
+    # A straight line runs on when it is out, as users judge a model beside it.
+    lines = [place for place, recipe in enumerate(plan.recipes) if recipe.is_baseline]
     for fold_numbers, tolerance in _stages(plan):
         begun = {(trial.candidate, trial.task.fold_number) for trial in standings.trials}
-        due = [(candidate, number) for number in fold_numbers for candidate in standings.alive]
+        running = sorted({*standings.alive, *lines})
+        due = [(candidate, number) for number in fold_numbers for candidate in running]
         tasks = [plan.task(*place) for place in due if place not in begun]
         if tasks and not _must_end(standings, halt):
             name = _stage_name(plan, standings, fold_numbers)

@@ -3,7 +3,7 @@
 They were chosen on inner folds of public tables and on made-up ones, and are one rule for all.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ravine.trainers import Adam
 
@@ -12,6 +12,10 @@ from ravine.trainers import Adam
 OPERATIONS_BY_ROOT_OF_ROWS, OPERATIONS_A_ROW = 8e8, 8e5
 OPERATIONS_A_SECOND = 3e9  # under a time limit, when a slow core must train a whole committee
 SOLVING_SHARE = 1 / 3  # of that budget for normal equations
+
+# A large table's numeric target needs only so many of the folds as hold out these rows. More would
+# take their time in fitting and in predicting, and lower the error by a tenth of a percent each.
+ENOUGH_HELD_ROWS, FEWEST_FOLDS = 2400, 3
 
 # The linear candidate. It is solved exactly where some twenty-five steps fit the budget.
 LINEAR_EPOCHS, LINEAR_STEPS, LINEAR_ALWAYS_SOLVED = 60, 25, 20
@@ -66,9 +70,17 @@ STOPPED = {
     "classification": WideShape(96, 0, 8, 0.15, 100, 1, _SPARSE),
     "regression": WideShape(128, 64, 12, 0.25, 100, 1, _DEEP),
 }
-# The second runs to the end, and follows fine detail. It overfits, but in its own way on each fold.
+# The second runs to the end, and follows fine detail. It overfits, but in its own way on each fold,
+# so for a number the mean of those is as good as the first, and a default committee has it alone.
 _ANNEALED = Adam(0.01, None, 0.25, "one-cycle", 0.01, beta2=0.99, scale_rate=0.04)
-FINE = WideShape(96, 48, 18, 0.3, 140, 2, _ANNEALED, smoothing=0.07)
+_BOLD = replace(_ANNEALED, rate=0.014, weight_decay=0.12)
+FINE = {  # from so many rows
+    "classification": {0: WideShape(96, 48, 18, 0.3, 140, 2, _ANNEALED, smoothing=0.07)},
+    "regression": {
+        0: WideShape(64, 32, 18, 0.3, 140, 2, _BOLD),
+        3000: WideShape(96, 48, 18, 0.3, 140, 2, _BOLD),
+    },
+}
 USUAL_ROWS = 1000
 UNITS_AN_OUTPUT, MOST_SECOND_UNITS = 3, 112  # many classes need a wider last layer
 BINS = 4, 64  # the least and the most
@@ -81,7 +93,9 @@ PATIENCE_SHARE, LEAST_PATIENCE = 0.15, 3  # of the epochs; an average's error is
 STOPPING_ROWS = 200  # with fewer, a choice of the epoch would flatter the held-out error
 UNSTOPPED_EPOCHS = 30  # a typical choice, which then takes its place
 
-# Radial-basis networks, one in each norm: the best where nearby rows tell the most.
+# Radial-basis networks: the best where nearby rows tell the most. For a number, a second norm takes
+# a fifth of the time and seldom helps.
+NORMS = {"classification": ("manhattan", "euclidean"), "regression": ("manhattan",)}
 MOST_CENTRES, RADIAL_EPOCHS = 2000, 30  # more centres cost time to predict, and gain little
 DETAIL_ROWS = 200  # with fewer, chance would often pass for a gain under known directions
 

@@ -1,7 +1,4 @@
-"""Weighing the candidates by their held-out scores, and dropping those that cannot help.
-
-SciPy's solvers would do, but importing them takes a tenth of a small fit's whole time.
-"""
+"""Weighing the candidates by their held-out scores, and dropping those that cannot help."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +15,7 @@ from ravine.model.measures import row_losses
 CLEARLY_BETTER = 0.8  # times the loss
 _MOST_SCORES, _FEWEST_ROWS = 200_000, 500  # of each candidate, to settle a few shares by
 
-_LEAST, _MOST = 1e-3, 10.0  # of one candidate's logits
+_MOST = 10.0  # of one candidate's logits
 _NEWTON_STEPS, _TOLERANCE = 50, 1e-7
 
 
@@ -31,7 +28,7 @@ class _Strictness(NamedTuple):
     evenness: float
 
 
-_IN_THE_RACE, _IN_THE_MODEL = _Strictness(0.14, 100), _Strictness(0.08, 40)
+_IN_THE_RACE, _IN_THE_MODEL = _Strictness(0.12, 100), _Strictness(0.08, 40)
 _EVENNESS_A_ROW = 0.25  # at most, so that a few rows can still tell a much better candidate
 # A smooth network counts as so many candidates in that pull, since it is a blend of several
 # already, and the evidence has weighed those on all the rows.
@@ -77,7 +74,10 @@ def as_predictions(examples: Examples, scores: Floats) -> Floats:
 def weigh(
     examples: Examples, held: HeldOutScores, picks_one: bool, rule: _Strictness = _IN_THE_MODEL
 ) -> Floats:
-    """Return each candidate's share. For classes, their sum also calibrates the probabilities."""
+    """Return each candidate's share. For classes, their sum also calibrates the probabilities.
+
+    The weakest is dropped until all have a fair share, so none ends up negative.
+    """
     chosen = np.arange(len(held.candidates))
     if picks_one:
         best = losses_alone(examples, held).mean(axis=1).argmin()
@@ -151,9 +151,9 @@ def _best_shares(examples: Examples, held: HeldOutScores, chosen: Ints, evenness
 def least_squares(residuals: Floats) -> Floats:
     """Return shares that add up to 1, for candidates x residuals."""
     sizes = np.linalg.norm(residuals, axis=1) + 1e-100
-    # One more residual holds their sum. Any weight on it gives the same proportions.
-    scaled, holding = residuals / sizes[:, None], sizes.min() / sizes
-    shares = nonnegative_minimum(scaled @ scaled.T + np.outer(holding, holding), holding) / sizes
+    scaled = residuals / sizes[:, None]
+    products = scaled @ scaled.T + 1e-12 * np.eye(len(sizes))  # candidates may be alike
+    shares = np.linalg.solve(products, sizes.min() / sizes) / sizes
     return np.asarray(shares / shares.sum())
 
 
@@ -174,7 +174,8 @@ def least_log_loss(logits: Floats, codes: Ints, weights: Floats, evenness: float
         largest = blended.max(axis=1)
         odds = np.exp(blended - largest[:, None])
         norms = odds.sum(axis=1)
-        prior = np.log(shares.sum()) ** 2  # a weak one, that the networks are calibrated already
+        # A weak belief that the networks are calibrated already. It keeps the sum above 0.
+        prior = np.log(shares.sum()) ** 2 if shares.sum() > 0 else np.inf
         prior += shares @ uneven @ shares
         return prior + weights @ (np.log(norms) + largest - shares @ ideal), odds / norms[:, None]
 
@@ -189,8 +190,7 @@ def least_log_loss(logits: Floats, codes: Ints, weights: Floats, evenness: float
         deviations = deviations.reshape(count, -1)
         slopes = (means - ideal) @ weights + 2 * np.log(total) / total + 2 * uneven @ shares
         curvature = deviations @ deviations.T + 2 / total**2 + 2 * uneven
-        best = _LEAST + nonnegative_minimum(curvature, curvature @ (shares - _LEAST) - slopes)
-        step = best - shares
+        step = -np.linalg.lstsq(curvature, slopes)[0]
         while -slopes @ step > _TOLERANCE:  # halve the step until the loss falls
             new_value, new_probabilities = loss(shares + step)
             if new_value < value:
@@ -200,25 +200,3 @@ def least_log_loss(logits: Floats, codes: Ints, weights: Floats, evenness: float
             break
         shares, value, probabilities = shares + step, new_value, new_probabilities
     return shares.clip(max=_MOST)
-
-
-def nonnegative_minimum(matrix: Floats, right: Floats) -> Floats:
-    """Return the x ≥ 0 with the least ½ xᵀ matrix x - rightᵀx, as Lawson and Hanson do."""
-    x, free = np.zeros(len(right)), np.zeros(len(right), bool)
-    matrix = matrix + 1e-12 * np.diag(matrix.diagonal())  # candidates may be alike
-    for _ in range(3 * len(right)):
-        pulls = np.where(free, 0, right - matrix @ x)
-        if not pulls.max() > 1e-13 * np.abs(right).max():
-            break
-        free[pulls.argmax()] = True
-        while True:
-            target = np.zeros_like(x)
-            target[free] = np.linalg.solve(matrix[np.ix_(free, free)], right[free])
-            below = np.flatnonzero(target < 0)
-            if not len(below):
-                break
-            reach = x[below] / (x[below] - target[below])  # the share of the way to each zero
-            x = np.maximum(x + reach.min() * (target - x), 0)
-            free[below[reach.argmin()]] = False
-        x = target
-    return x

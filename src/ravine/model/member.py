@@ -66,6 +66,11 @@ class Recipe:
         """Whether it has hidden weights to learn, and so is neither linear nor radial."""
         return bool(self.hidden) and not self.is_radial
 
+    @property
+    def is_baseline(self) -> bool:
+        """Whether it is a linear model of all the inputs, and of the target as it is."""
+        return not (self.hidden or self.features.keep or self.log_target)
+
     def __str__(self) -> str:
         if self.is_smooth:
             name = f"smooth, {self.front} components" if self.front else "smooth"

@@ -4,9 +4,9 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import partial
+from functools import partial, wraps
 from numbers import Integral
-from typing import Any
+from typing import Any, ParamSpec
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -23,6 +23,8 @@ from ravine.trainers import LevenbergMarquardt, Trainer
 from ravine.training.loop import Budget, Callback, Course, Epoch, Outcome, Recorder, WeightPath, run
 from ravine.training.sources import as_rows
 
+Arguments = ParamSpec("Arguments")
+
 
 @dataclass(frozen=True)
 class Result:
@@ -37,30 +39,8 @@ class Result:
     path: WeightPath | None = field(default=None, repr=False)
 
 
-def train(
-    network: Network,
-    X: Any,
-    Y: Any,
-    trainer: Trainer | None = None,
-    epochs: int | None = None,
-    goal: float | None = None,
-    *,
-    time_limit: float | None = None,
-    validation: tuple[Any, ...] | None = None,
-    patience: int | None = 50,
-    restore_best: bool = True,
-    loss: str | None = None,
-    huber: float = 1.0,
-    l2: float = 0.0,
-    row_weights: Any = None,
-    bounds: Floats | None = None,
-    dtype: DTypeLike | None = None,
-    threads: int | None = None,
-    seed: int = 0,
-    callback: Callback | None = None,
-    state: Any = None,
-    keep_path: bool = True,
-) -> Result:
+@dataclass(frozen=True)
+class Training:
     """Return a trained copy of `network`. X is rows x inputs, and Y is rows x outputs.
 
     trainer: Levenberg-Marquardt unless another is given.
@@ -81,12 +61,6 @@ def train(
 
     Raises `DivergenceError` if the error grows without bound.
     """
-    return Training(**locals()).run()
-
-
-@dataclass(frozen=True)
-class Training:
-    """The arguments of `train`, and after them those that only a fit gives."""
 
     network: Network
     X: Any
@@ -110,6 +84,7 @@ class Training:
     callback: Callback | None = None
     state: Any = None
     keep_path: bool = True
+    # Only a fit gives the rest.
     # (lengths, gain): the last inputs are runs of ramps, of those lengths. X gives a run as one
     # position p, and its ramp j is gain (2 clip(p - j, 0, 1) - 1), which is much quicker.
     bins: tuple[Sequence[int], float] | None = None
@@ -179,6 +154,18 @@ class Training:
         x, y, weights = (*self.validation, None)[:3]
         rows = as_rows(problem, x, y, weights, count_threads(self.threads))
         return Objective(problem, rows, halt=halt).error
+
+
+def _run_at_once(training: Callable[Arguments, Training]) -> Callable[Arguments, Result]:
+    @wraps(training, assigned=["__doc__"], updated=[])
+    def train(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        return training(*arguments, **options).run()
+
+    train.__qualname__ = "train"  # so that it can be pickled
+    return train
+
+
+train = _run_at_once(Training)
 
 
 def _result(

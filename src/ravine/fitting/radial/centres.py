@@ -4,7 +4,7 @@ import numpy as np
 
 from ravine.arrays import Array, Ints
 from ravine.data import thinned
-from ravine.data.copies import is_first_replicate
+from ravine.data.copies import is_first_replicate, row_hashes
 from ravine.halt import Halt
 from ravine.kernels.radial import distances
 
@@ -21,11 +21,8 @@ _PROBES = 256  # rows that tell how far a row is from its nearest centre
 def copies(points: Array) -> tuple[Ints, Ints]:
     """Return one row for each set of near copies, and each row's set."""
     moved = points - points[0]  # so that a constant axis is all zeros
-    cells = np.rint(moved / (_ALIKE * moved.std(axis=0) + 1e-30))
-    direction = np.random.default_rng(0).normal(size=points.shape[1])
-    # Unlike BLAS, einsum gives equal rows the same sum wherever they lie.
-    keys = np.einsum("ij,j->i", cells, direction)
-    _, first, sets = np.unique(keys, return_index=True, return_inverse=True)
+    cells = np.rint(moved / (_ALIKE * moved.std(axis=0) + 1e-30)).astype(float)
+    _, first, sets = np.unique(row_hashes(cells), return_index=True, return_inverse=True)
     return first, sets
 
 
@@ -105,12 +102,11 @@ def _means(rows: Array, weights: Array, cells: Ints, count: int) -> Array:
 
 def _off_the_rows(centres: Array, points: Array, random: np.random.Generator) -> Array:
     """Move any centre that has landed on a row: by chance, or as all the rows are alike."""
-    direction = random.normal(size=points.shape[1])
-    taken = np.einsum("ij,j->i", points, direction)
+    taken = row_hashes(points.astype(float))
     std = points.std(axis=0)
     std = np.where(std > 1e-6 * np.abs(points).max(axis=0), std, 1)
     while True:
-        is_a_row = np.isin(np.einsum("ij,j->i", centres, direction), taken)
+        is_a_row = np.isin(row_hashes(centres.astype(float)), taken)
         if not is_a_row.any():
             return centres
         centres[is_a_row] += 0.05 * std * random.normal(size=centres[is_a_row].shape)

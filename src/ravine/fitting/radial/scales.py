@@ -19,7 +19,7 @@ from ravine.kernels.radial import distances, pulls
 
 # Chosen on inner folds of public tables. The steps are a factor times the root of the rows, within
 # two bounds. For classes, more of them fit the blocks' noise.
-_NUMBER_STEPS, _CLASS_STEPS = (4.5, 50, 140), (1.7, 50, 110)
+_NUMBER_STEPS, _CLASS_STEPS = (3, 50, 140), (1.7, 50, 110)
 _RATE, _BIN_RATE = 0.2, 0.1  # for logarithms; both fall to 0
 _MOMENTUM, _MEMORY = 0.8, 0.95
 _AXIS_PRIOR, _BIN_PRIOR = 0.5, 4.0  # precisions of the belief that axes, and bins, are alike

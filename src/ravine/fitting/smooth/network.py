@@ -1,7 +1,7 @@
 """Training a smooth network: the evidence chooses its units, and its last layer is solved."""
 
 from dataclasses import astuple, dataclass, replace
-from typing import get_args
+from functools import partial
 
 import numpy as np
 
@@ -62,11 +62,6 @@ class _Hypothesis:
     decoder: Decoder
     noises: Floats  # of each row on that scale, beside the others'
     processes: list[Process]
-
-    @property
-    def log_evidence(self) -> float:
-        evidence = np.array([each.log_evidence for each in self.processes])
-        return float(np.logaddexp.reduce(evidence / _TEMPER))
 
     def shares(self, most: int) -> list[tuple[Process, float]]:
         """Return the likeliest few processes, each with its share."""
@@ -181,13 +176,22 @@ def _likeliest(rows: _Rows, recipe: Recipe, halt: Halt) -> _Hypothesis:
         noises = (slopes / np.exp(np.log(slopes[some]).mean())) ** power / rows.weights
         jacobian = np.log(slopes[some]).sum() - len(some) * np.log(decoder.spread).sum()
         data = rows.points[some], decoder.ideal(rows.truth[some]), noises[some]
-        processes = []
-        for shape in get_args(Shape):
-            found = fit_process(shape, *data, recipe.epochs, halt)
-            bonus = _PLAIN_BONUS if shape == "quadratic" else 0
-            processes.append(replace(found, log_evidence=found.log_evidence + jacobian + bonus))
-        hypotheses.append(_Hypothesis(decoder, noises, processes))
-    return max(hypotheses, key=lambda each: each.log_evidence)
+        search = partial(_search, data, jacobian, recipe.epochs, halt)
+        hypotheses.append((_Hypothesis(decoder, noises, search("gaussian", "quadratic")), search))
+    # The other shapes would hardly ever choose another scale, so they search only this one.
+    best, search = max(hypotheses, key=lambda each: max(p.log_evidence for p in each[0].processes))
+    return replace(best, processes=best.processes + search("matern", "bent"))
+
+
+def _search(
+    data: tuple[Floats, Floats, Floats], jacobian: float, steps: int, halt: Halt, *shapes: Shape
+) -> list[Process]:
+    processes = []
+    for shape in shapes:
+        found = fit_process(shape, *data, steps, halt)
+        bonus = _PLAIN_BONUS if shape == "quadratic" else 0
+        processes.append(replace(found, log_evidence=found.log_evidence + jacobian + bonus))
+    return processes
 
 
 def _solve(design: Floats, ideal: Floats, noises: Floats, rows: Ints) -> Floats:
