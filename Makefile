@@ -52,7 +52,7 @@ wheel: .venv/ready-dev
 # is there is not run again. Those that count CPU time run two at a time. Those that need an idle
 # machine follow, one by one.
 PAIRED := faults accuracy features small dependence dynamics questions directions
-ALONE := speed waiting maps reading scale
+ALONE := speed waiting threads maps reading scale
 
 bench: .venv/ready-dev .venv-peers/ready
 	mkdir -p build/bench
@@ -78,7 +78,7 @@ build/bench/%.md:
 .venv-lowest/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-lowest
 	sed -En 's/.*"([a-z0-9-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' $< > .venv-lowest/floors.txt
-	$(LOWEST)/pip install -q -c .venv-lowest/floors.txt -e ".[dev]"
+	$(LOWEST)/pip install -q -c .venv-lowest/floors.txt -e ".[test]"
 	touch $@
 
 # A peer that cannot be installed is reported as absent. Chromium times the reports.
