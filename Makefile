@@ -5,7 +5,7 @@ LOWEST := .venv-lowest/bin
 # The benchmarks' tables: see docs/benchmarks.md.
 DATA ?= ../shared/data
 
-.PHONY: demo test test-32 test-64 test-lowest lint wheel bench
+.PHONY: demo app test test-32 test-64 test-lowest lint wheel bench
 
 demo: .venv/ready
 	mkdir -p build/demo
@@ -14,6 +14,9 @@ demo: .venv/ready
 	$(BIN)/ravine predict build/demo/mass.ravine examples/penguins.csv \
 		--interval 0.9 -o build/demo/predicted.csv
 	head -n 4 build/demo/predicted.csv
+
+app: .venv/ready
+	$(BIN)/ravine app
 
 test: .venv/ready-dev
 	$(BIN)/pytest -q -n auto
@@ -47,12 +50,14 @@ wheel: .venv/ready-dev
 	cd build/wheel && venv/bin/ravine fit ../../examples/xor.csv --target xor --report xor.html
 	cd build/wheel && venv/bin/ravine predict model.ravine ../../examples/xor.csv
 	cd build/wheel && venv/bin/ravine export model.ravine -o xor.c
+	cd build/wheel && venv/bin/python -c "from ravine.app import pages, service, workers; \
+		assert (workers.EXAMPLES / 'penguins.csv').is_file()"
 
 # Each benchmark's tables go to build/bench/NAME.md, and as CSV files to build/bench/NAME/. One that
 # is there is not run again. Those that count CPU time run two at a time. Those that need an idle
 # machine follow, one by one.
 PAIRED := faults accuracy features small dependence dynamics questions directions
-ALONE := speed waiting threads maps reading scale
+ALONE := speed waiting threads maps reading scale serving
 
 bench: .venv/ready-dev .venv-peers/ready
 	mkdir -p build/bench
@@ -67,7 +72,7 @@ build/bench/%.md:
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -e .
+	$(BIN)/pip install -q -e ".[onnx,xlsx]"
 	touch $@
 
 .venv/ready-dev: pyproject.toml

@@ -66,3 +66,4 @@ class Watch:
     progress: Callable[[str, float], None] | None = None  # what is training, and the share done
     checkpoint: Callable[[Any], None] | None = None  # gets the best model so far
     interval: float = field(default_factory=lambda: CHECKPOINT_SECONDS)  # between checkpoints
+    error: Callable[[float], None] = lambda _: None  # gets each error so far, in the fit's scale

@@ -16,6 +16,7 @@ from ravine.cli.map import map_table
 from ravine.cli.optimize import SuggestCommand, design, optimize, suggest
 from ravine.cli.parsing import for_typer
 from ravine.cli.predict import export, predict, score
+from ravine.cli.servers import open_app, serve
 from ravine.cli.trace import trace
 from ravine.errors import InputError, TrainingError
 
@@ -69,6 +70,7 @@ def _with_exit_status() -> Iterator[None]:
         signal.signal(signal.SIGTERM, earlier)
 
 
+_register("app", open_app)
 _register("fit", fit)
 _register("predict", predict)
 _register("score", score)
@@ -80,4 +82,5 @@ _register("suggest", suggest, SuggestCommand)
 _register("map", map_table)
 _register("trace", trace)
 _register("export", export)
+_register("serve", serve)
 _register("inspect", inspect_file)

@@ -15,6 +15,7 @@ from ravine.errors import reworded
 from ravine.text import visible
 
 INTERRUPTED = 130
+recorder: Any = None  # a `worker.Recorder`, where the app runs the command
 
 
 def prepare_streams() -> None:
@@ -53,6 +54,8 @@ def tell(*lines: str) -> None:
     try:
         for line in lines:
             print(visible(reworded(line, in_shell)), file=sys.stderr)
+            if recorder:
+                recorder.tell(line)
     except BrokenPipeError:  # nobody listens, but the work must still be done and saved
         discard(sys.stderr)
 
@@ -93,7 +96,7 @@ def show_notices() -> None:
 def progress_bar() -> Iterator[Callable[[str, float], None] | None]:
     """On a terminal, a function that shows what is going on and the share of it that is done."""
     if not sys.stderr.isatty():
-        yield None
+        yield recorder.progress if recorder else None
         return
     from rich import progress
     from rich.console import Console

@@ -85,4 +85,6 @@ def inspect_file(
     """Show how a table is read, or what a model holds."""
     from ravine.workflows.asking import inspect
 
-    show(*inspect(table_at(path, reading)), as_json)
+    facts, lines = inspect(table_at(path, reading))
+    console.tell(*(facts.get("notices", ()) if as_json else ()))  # otherwise the lines hold them
+    show(facts, lines, as_json)

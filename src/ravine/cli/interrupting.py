@@ -35,7 +35,8 @@ class Interruption:
                 future.set_exception(failure)
 
         with console.progress_bar() as progress:
-            Thread(target=serve, args=[Watch(self.halt, progress)], daemon=True).start()
+            follow = {"error": console.recorder.error} if console.recorder else {}
+            Thread(target=serve, args=[Watch(self.halt, progress, **follow)], daemon=True).start()
             while not future.done() and time.monotonic() < self._deadline:
                 wait([future], TICK)
         if future.done() and not isinstance(future.exception(), Halted):
@@ -47,6 +48,8 @@ class Interruption:
 
     def on_signal(self, number: int, _: object) -> None:
         self.halt.set()
+        if console.recorder and number == signal.SIGINT:
+            return  # after the app's Stop, the result and its report are still to be shown
         self.status = self.status or 128 + number
         self._deadline = min(self._deadline, time.monotonic() + _GRACE)
 

@@ -130,6 +130,7 @@ class DesignSearch:
             self._report("Choosing the lags", 0.7 * len(self.scores) / (len(self.scores) + 12))
             # The geometric mean keeps the hardest stretch from deciding alone.
             self.scores[design] = geometric_mean(self._for_each(judge, self._judges, halt))
+            self.watch.error(self.scores[design])
 
     def _network(self, design: Design, fold: int, halt: Halt) -> Coordinates:
         """Train a network, which learns short runs first or is grown from one half as wide."""

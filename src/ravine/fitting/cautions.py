@@ -101,23 +101,24 @@ def _leaking_inputs(examples: Examples) -> tuple[str, ...]:
     shuffled = np.random.default_rng(0).permutation(len(examples))
     rows = thinned(shuffled, max(_FEW_ROWS, min(_MOST_ROWS, affordable)))
     leaks = np.zeros(len(columns), bool)
+    coded = np.array([column.kind == "category" for column in columns])
     for truth in examples.truth[rows].T:
-        is_known = ~np.isnan(truth)
-        if is_known.sum() >= _FEW_ROWS:
-            leaks |= _determine(examples, examples.values[rows[is_known]], truth[is_known])
+        leaks |= gives_away(examples.values[rows], coded, truth, bool(examples.classes))
     return tuple(columns[place].name for place in np.flatnonzero(leaks))
 
 
-def _determine(examples: Examples, values: Floats, truth: Floats) -> Bools:
+def gives_away(values: Floats, is_category: Bools, truth: Floats, are_classes: bool) -> Bools:
     """Return, for each column, whether rows with neighbouring values have all but one target."""
-    is_category = np.array([column.kind == "category" for column in examples.schema.columns])
+    values, truth = values[~np.isnan(truth)], truth[~np.isnan(truth)]
+    if len(truth) < _FEW_ROWS:
+        return np.zeros(len(is_category), bool)
     order = np.argsort(values, axis=0, kind="stable")
     steps = np.diff(np.take_along_axis(values, order, axis=0), axis=0)
     are_neighbours = ~(is_category & (steps > 0))  # the next level is no neighbour
     ranks = pd.Series(truth).rank().to_numpy() / len(truth)
     changes = np.diff(ranks[order], axis=0)
     # How much two rows' targets differ by chance, and how much all differ even in perfect order.
-    if examples.classes:
+    if are_classes:
         shares = np.unique(truth, return_counts=True)[1] / len(truth)
         changes = changes != 0
         by_chance, unavoidable = 1 - shares @ shares, len(shares) - 1.0

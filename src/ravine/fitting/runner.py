@@ -141,6 +141,7 @@ class _Stage:
             if epoch.epoch == 1:
                 setups.append(time.time() - started - epoch.seconds)
             self._show(place, epoch.epoch / task.recipe.epochs)
+            self._runner.watch.error(epoch.rms)
 
         def peek(trial_so_far: Callable[[], Trial]) -> None:
             def standings() -> Standings:

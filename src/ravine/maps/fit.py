@@ -181,6 +181,7 @@ def train(
     def callback(line: Epoch) -> None:
         if watch.progress:
             watch.progress(f"RMS distance {line.rms:.4g}", line.epoch / budget.epochs)
+        watch.error(line.rms)
 
     with watch.halt.within(settings.time_limit) as halt:
         if not settings.n_units:

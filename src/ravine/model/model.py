@@ -260,8 +260,13 @@ class Model:
         self, frame: pd.DataFrame, coverage: float | None = None, threads: int | None = 1
     ) -> pd.DataFrame:
         """The columns that `ravine predict` adds to `frame`."""
+        return pd.DataFrame(self.added_columns(self.values(frame), coverage, threads), frame.index)
+
+    def added_columns(
+        self, values: Floats, coverage: float | None, threads: int | None = 1
+    ) -> dict[str, Array]:
         answers = partial(self.answers, coverage=coverage)
-        predicted, outside, *ends = self.by_block(answers, self.values(frame), threads)
+        predicted, outside, *ends = self.by_block(answers, values, threads)
         added: dict[str, Array] = {}
         if self.classes:
             added[f"predicted_{self.targets[0].name}"] = self.labels[self.choose(predicted)]
@@ -269,7 +274,7 @@ class Model:
         parts |= zip(("lower", "upper"), ends, strict=False)
         for part, array in parts.items():
             added |= {f"{part}_{name}": array[:, i] for i, name in enumerate(self.names)}
-        return pd.DataFrame(added | {"outside_training": outside}, frame.index)
+        return added | {"outside_training": outside}
 
     def describe(self) -> list[str]:
         return wording.describe(self.schema, self.members, self.summary)

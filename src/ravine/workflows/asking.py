@@ -10,8 +10,11 @@ import pandas as pd
 
 from ravine.arrays import Floats
 from ravine.data import Labelled, Roles, Source
+from ravine.data.clocks import find_clocks
 from ravine.data.columns import why_unusable
+from ravine.encoding.columns import LARGEST
 from ravine.errors import InputError, require, setting
+from ravine.fitting.cautions import gives_away
 from ravine.loading import AnyModel, is_model, load_model
 from ravine.model import Model
 from ravine.questions import attributions
@@ -21,6 +24,7 @@ from ravine.text import count, listing
 from ravine.workflows.opening import Table
 
 Description = tuple[dict[str, Any], list[str]]  # as facts for JSON, and as lines
+_MOST_COMPARED = 2**22  # cells, over all pairs of columns, in the search for leaks
 
 
 def explain(
@@ -93,15 +97,35 @@ def _of_table(table: ParsedTable) -> Description:
     for name, cells in frame.items():
         kind, gaps = kind_of(cells), int(cells.isna().sum())
         unusable = why_unusable(source, cells, inputs)
-        columns.append({"name": name, "kind": kind, "gaps": gaps, "left_out": unusable or None})
+        column = {"name": name, "kind": kind, "gaps": gaps, "left_out": unusable or None}
+        columns.append(column | _distribution(cells))
         remark = f" (no input: {unusable})" if unusable else ""
-        lines.append(f"{name:{width}}  {kind:8}  {gaps:7,}  {_contents(cells)}{remark}")
+        lines.append(f"{name:{width}}  {kind:8}  {gaps:7,}  {columns[-1]['values']}{remark}")
     facts = {"rows": len(frame), "columns": columns, "targets": table.targets}
+    facts["first_rows"] = frame.head(8).map(cell_text).to_numpy().tolist()
+    facts["times"] = [name for clock in find_clocks(dict(frame.items())) for name in clock.names]
+    facts["given_away_by"] = _leaks(frame[[c["name"] for c in columns if not c["left_out"]]])
     return facts | {"notices": table.notices}, lines
 
 
-def _contents(cells: pd.Series) -> str:
-    """Name a column's commonest categories, or its range."""
+def _distribution(cells: pd.Series) -> dict[str, Any]:
+    """Return a column's commonest categories or its range, and the counts of a histogram."""
     if kind_of(cells) == "category":
-        return listing([cell_text(each) for each in cells.dropna().value_counts().index], 4)
-    return f"{cell_text(cells.min())} to {cell_text(cells.max())}" if cells.count() else ""
+        counts = cells.dropna().value_counts()
+        levels = [cell_text(each) for each in counts.index]
+        return {"values": listing(levels, 4), "levels": levels[:50], "counts": counts[:50].tolist()}
+    ends = f"{cell_text(cells.min())} to {cell_text(cells.max())}" if cells.count() else ""
+    numbers = pd.to_numeric(cells.dropna()).astype(float).clip(-LARGEST, LARGEST)
+    return {"values": ends, "counts": np.histogram(numbers - numbers.min(), 20)[0].tolist()}
+
+
+def _leaks(frame: pd.DataFrame) -> dict[str, list[str]]:
+    """Return, for each column, the others that would give it away as a target."""
+    rows = min(len(frame), 4000, _MOST_COMPARED // (1 + frame.shape[1] ** 2))
+    ranks = frame.sample(rows, random_state=0).rank(method="dense").to_numpy(float, na_value=np.nan)
+    coded = np.array([kind_of(cells) == "category" for _, cells in frame.items()])
+    leaks = {}
+    for name, truth, are_classes in zip(frame, ranks.T, coded, strict=True):
+        is_leak = gives_away(ranks, coded, truth, are_classes) & (frame.columns != name)
+        leaks[name] = frame.columns[is_leak].tolist()
+    return leaks

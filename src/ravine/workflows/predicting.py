@@ -35,26 +35,24 @@ _PAGE_ROWS, _PAGE_CELLS = 200_000, 10_000_000  # a larger table's page is drawn 
 _MOST_TABULATED = 30  # classes in a printed confusion table
 
 
+@dataclass
 class Predictions:
     """A table's rows with their predictions, a piece at a time, so that any file fits in memory.
 
     The counts and the notices are complete once all the pieces have been taken.
     """
 
-    def __init__(
-        self,
-        model: Model | MapModel | DynamicModel,
-        table: Table,
-        interval: float | None = None,
-        ahead: int | None = None,
-        threads: int | None = None,
-        why: bool = False,
-        horizon: int | None = None,
-    ) -> None:
-        self.model, self.table, self.why, self.horizon = model, table, why, horizon
-        self.interval, self.ahead, self.threads = interval, ahead, threads
+    model: Model | MapModel | DynamicModel
+    table: Table
+    interval: float | None = None
+    ahead: int | None = None
+    threads: int | None = None
+    why: bool = False
+    horizon: int | None = None
+
+    def __post_init__(self) -> None:
         self.rows, self.outside = 0, 0
-        self.drift = Drift(model.columns, model.histograms)
+        self.drift = Drift(self.model.columns, self.model.histograms)
 
     def frames(self, numeric_targets: bool = False) -> Iterator[pd.DataFrame]:
         """Yield the pieces. True values stay as they are written, unless `numeric_targets`."""
