@@ -71,7 +71,7 @@ def test_no_library_string_names_a_flag():
         for path, tree in TREES.items()
         for node in ast.walk(tree)
         if isinstance(node, ast.Constant) and re.search(r"(?<![\w-])--[a-z]", str(node.value))
-        if not path.startswith("cli/")
+        if not path.startswith(("cli/", "app/"))  # the app gives command lines
     }
     assert found <= {("notices.py", " (--ignore).")}  # as format 1 stored it
 

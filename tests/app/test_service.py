@@ -84,7 +84,16 @@ def test_plain_rows_skip_the_frame_and_get_the_same_answer(models, name, monkeyp
     assert client_of(models[name]).post("/invocations", json=body).json()["predictions"] == expected
 
 
-def test_a_code_for_a_gap_is_a_gap_in_a_plain_row():
+def test_the_guide_shows_the_real_answer():
+    guide = (EXAMPLES.parent / "docs" / "serving.md").read_text("utf-8")
+    run(re.search(r"ravine (fit .*)", guide)[1].replace("examples/penguins.csv", f"'{PENGUINS}'"))
+    address, body = re.search(r"(?s)curl '(.*?)'.* -d '(.*?)'", guide).groups()
+    [shown] = json.loads(re.search(r"(?s)```json(.*?)```", guide)[1])["predictions"]
+    [real] = client_of("mass.ravine").post(address, content=body).json()["predictions"]
+    assert real == pytest.approx(shown, rel=0.05)
+
+
+def test_a_code_for_a_missing_value_is_one_in_a_plain_row():
     pd.read_csv(PENGUINS).fillna({"bill_depth_mm": -200}).to_csv("coded.csv", index=False)
     run_json("fit coded.csv -t body_mass_g --gap=-200 --trainer lm --hidden none")
     coded, empty = (

@@ -8,14 +8,14 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp
 
-from ravine.errors import require, setting
+from ravine.errors import require
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def listen(host: str, port: int) -> socket.socket:
     """Return a socket that already accepts connections. Port 0 takes any that is free."""
-    require(0 <= port < 2**16, setting("port"), port, "from 0 to 65535")
+    require(0 <= port < 2**16, "--port", port, "from 0 to 65535")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     listener = socket.create_server((host, port), family=family)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
