@@ -21,15 +21,16 @@ def tanh(x: Vec) -> Vec:
 
 @inlined
 def exp(x: Vec) -> Vec:
-    """2^n exp(r), where x = n ln 2 + r. Clamped well inside float32, whose denormals are slow."""
+    """2^n 2^r, where n is whole. The series is minimax on |r| ≤ ½, to 1e-7."""
+    # Clamped well inside float32, whose denormals are slow.
     x = where_less(50.0, x, 50.0, x)
     x = where_less(x, -50.0, -50.0, x)
+    power = x * 1.4426950408889634
     shifter = 1.5 * 2.0**23 + 127  # adding it rounds to a whole number, and biases the exponent
-    shifted = x * 1.4426950408889634 + shifter
-    n = shifted - shifter
-    r = x - n * 0.693359375 + n * 2.1219444005469057e-4  # ln 2 in two parts, the first exact
-    series = (((r * (1 / 5040) + 1 / 720) * r + 1 / 120) * r + 1 / 24) * r + 1 / 6
-    return (((series * r + 0.5) * r + 1.0) * r + 1.0) * vectors.as_exponent(shifted)
+    shifted = power + shifter
+    r = power - (shifted - shifter)
+    series = ((0.00132647269 * r + 0.00967151266) * r + 0.0555073374) * r + 0.240222421
+    return ((series * r + 0.693146978) * r + 1.0) * vectors.as_exponent(shifted)
 
 
 @inlined
@@ -40,17 +41,7 @@ def activate(activation: int, values: Ptr, count: int) -> None:
             x = load(values + i)  # LLVM would make a choice into a masked store, which is slow
             store(values + i, (x + vectors.absolute(x)) * 0.5)
     elif activation == TANH and is_single(values):
-        step = lanes(values)
-        whole = count - count % (4 * step)
-        for i in range(0, whole, 4 * step):  # four long chains of arithmetic side by side
-            at = values + i
-            a, b = tanh(load(at)), tanh(load(at + step))
-            c, d = tanh(load(at + 2 * step)), tanh(load(at + 3 * step))
-            store(at, a)
-            store(at + step, b)
-            store(at + 2 * step, c)
-            store(at + 3 * step, d)
-        for i in range(whole, count, step):
+        for i in range(0, count, lanes(values)):
             store(values + i, tanh(load(values + i)))
     elif activation == LOGISTIC and is_single(values):
         for i in range(0, count, lanes(values)):

@@ -41,6 +41,9 @@ class _Unfinished(JITCodeLibrary):  # type: ignore[misc]
     LLVM's share of the time to compile.
     """
 
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
     def _optimize_final_module(self) -> None:
         pass
 

@@ -40,7 +40,7 @@ INSTRUCTION = np.dtype(
     LOOK_UP,  # in place, in a table of `option` entries
     FINISH,  # times gain, plus shift; or `at_gap`. With the same terms
     LOCATE,  # among `inputs` ramps: the knot at or below the input, and the way to the next
-    INTERPOLATE,  # sum what `inputs` such pairs find in knots x outputs, `option` at a time
+    INTERPOLATE,  # sum what `inputs` such pairs find in knots x outputs
     LEAST,  # keep the least input so far and its place, counting these from `option`
 ) = range(12)
 
@@ -112,9 +112,7 @@ def _follow(step: vectors.Record, numbers: Ptr, columns: Ptr, slots: Ptr, width:
         across = out + step.outputs * width  # rows x outputs, in the slots after the target's
         for i in range(0, step.outputs * width, lanes(out)):
             store(across + i, 0.0)
-        for first in range(0, step.inputs, step.option):
-            some = min(step.option, step.inputs - first)
-            _interpolate(across, own, x + 2 * first * width, some, step.outputs, width)
+        _interpolate(across, own, x, step.inputs, step.outputs, width)
         transpose(out, width, across, step.outputs, width, step.outputs)
 
 

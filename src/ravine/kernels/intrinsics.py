@@ -58,10 +58,6 @@ class Code:
     def store(self, pointer: Any, value: Any) -> None:
         self.ir.store(value, self.ir.bitcast(pointer, self.vector.as_pointer()), align=4)
 
-    def prefetch(self, pointer: Any) -> None:
-        address = self.ir.bitcast(pointer, ir.IntType(8).as_pointer())
-        self.call("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))
-
     def at(self, pointer: Any, index: Any, stride: int = 1) -> Any:
         """pointer + index * stride"""
         index = I64(index) if isinstance(index, int) else index

@@ -19,7 +19,6 @@ from ravine.kernels.products import transpose
 from ravine.kernels.vectors import Ptr, Record, fetch, lanes, pointer, store
 
 TILE = 64  # rows that go forward and back together, while they are in the cache
-LONG_ROW = 512  # longer rows are transposed before they are read down their columns
 MASKS = 4096  # different dropout masks; each is a window on one run of random draws
 
 

@@ -11,7 +11,7 @@ from ravine.kernels.activations import slope
 from ravine.kernels.compiler import Kernel, inlined
 from ravine.kernels.layout import TILE, pack, unpack
 from ravine.kernels.losses import Totals, score
-from ravine.kernels.products import add_outer, dots, multiply_row
+from ravine.kernels.products import dots, multiply_row
 from ravine.kernels.sweeps import flushed
 from ravine.kernels.tiles import activate_rows, gather
 from ravine.kernels.vectors import Ptr, Record, lanes, load, pointer, splat, store
@@ -108,9 +108,6 @@ def _move(
     rate: float, momentum: float, penalty: float,
 ) -> None:  # fmt: skip
     """Change weights[i][j] by rate·a[i]·b[j], with momentum and the penalty."""
-    if momentum == 0 and penalty == 0:
-        add_outer(weights, width, splat(weights, rate), a, b, height, span)
-        return
     shrink = splat(weights, rate * penalty)
     for j in range(0, span, lanes(weights)):
         across = load(b + j) * rate

@@ -11,7 +11,7 @@ from numba.core import cgutils
 
 from ravine.kernels.compiler import REGISTERS, inlined, inner
 from ravine.kernels.intrinsics import I64, Code, Vector, nothing, operation
-from ravine.kernels.vectors import Ptr, lanes, load, splat, store, total
+from ravine.kernels.vectors import Ptr, lanes, load, scatter, splat, total
 
 # (vectors, heights) of the sums held at once, widest first. Each leaves registers for a row of B.
 _WIDEST = [(4, (4, 1))] if REGISTERS == 32 else []
@@ -93,8 +93,6 @@ def write_product(
         cell = partial(cgutils.alloca_once_value, build, code.zero)
         sets = [[[cell() for _ in range(vectors)] for _ in range(height)] for _ in range(turns)]
         source, target = corner(start, start_row, row, column), corner(c, c_row, row, column)
-        for i in range(height):
-            code.prefetch(code.at(source, start_row, i))
         done = I64(0)
         for size in sorted({turns, 1}, reverse=True):
             loop, done = strides(build, done, steps, size)
@@ -129,51 +127,19 @@ def strides(build: Any, first: Any, limit: Any, size: int) -> tuple[Any, Any]:
     return cgutils.for_range_slice(build, first, end, I64(size)), end
 
 
-@operation(nothing)
-def add_outer(
-    code: Code, c: Any, c_row: Any, scale: Any, a: Any, b: Any, rows: Any, width: Any
-) -> None:
-    """C[i][j] += scale·a[i]·b[j], where `scale` is a vector."""
-    build, done = code.ir, I64(0)
-    for vectors, _ in _ROW_BLOCKS:
-        columns, done = strides(build, done, width, vectors * code.lanes)
-        with columns as (column, _):
-            offsets = [build.add(column, I64(j * code.lanes)) for j in range(vectors)]
-            across = [build.fmul(scale, code.load(code.at(b, each))) for each in offsets]
-            with cgutils.for_range(build, rows) as row:
-                factor = code.spread(build.load(code.at(a, row.index)))
-                line = code.at(c, build.mul(row.index, c_row))
-                for offset, vector in zip(offsets, across, strict=True):
-                    place = code.at(line, offset)
-                    code.store(place, code.fma(factor, vector, code.load(place)))
-
-
 @inlined
 def dots(
     out: Ptr, out_row: int, start: float, a: Ptr, a_row: int, b: Ptr, rows: int, width: int
 ) -> None:
     """out[i] = start + (row i of A) . b, for products too narrow to fill a vector."""
-    done = rows - rows % lanes(a) if out_row == 1 else 0
-    for i in range(0, done, lanes(a)):
-        store(out + i, start + _side_by_side(a + i * a_row, a_row, b, width))
-    whole = rows - rows % 4
-    for i in range(done, whole, 4):
-        s0 = s1 = s2 = s3 = splat(a, 0.0)
-        for j in range(0, width, lanes(a)):
-            right, left = load(b + j), a + (i * a_row + j)
-            s0 += load(left) * right
-            s1 += load(left + a_row) * right
-            s2 += load(left + 2 * a_row) * right
-            s3 += load(left + 3 * a_row) * right
-        out[i * out_row] = start + total(s0)
-        out[(i + 1) * out_row] = start + total(s1)
-        out[(i + 2) * out_row] = start + total(s2)
-        out[(i + 3) * out_row] = start + total(s3)
+    whole = rows - rows % lanes(a)
+    for i in range(0, whole, lanes(a)):
+        scatter(out + i * out_row, out_row, start + _side_by_side(a + i * a_row, a_row, b, width))
     for i in range(whole, rows):
-        s0 = splat(a, 0.0)
+        sums = splat(a, 0.0)
         for j in range(0, width, lanes(a)):
-            s0 += load(a + (i * a_row + j)) * load(b + j)
-        out[i * out_row] = start + total(s0)
+            sums += load(a + (i * a_row + j)) * load(b + j)
+        out[i * out_row] = start + total(sums)
 
 
 @operation(Vector)

@@ -15,7 +15,6 @@ from ravine.kernels.vectors import aligned_zeros
 from ravine.primitives import LOOKUP, Dense, Distances, Elementwise, Nearest, Step
 
 _BAND = 64  # outputs that are finished, and used, while they are in the first cache
-_KNOTS = 96  # rows of a band of a table that stay there while a tile reads them
 
 
 class Program:
@@ -143,11 +142,11 @@ class _Writer:
             sums[2:] = sums[1] + np.cumsum(2 * gain[:, None] * weights, axis=0)
             sums += 0 if number else dense.biases
             knot += len(sums)
-        target, at_once = self._take(units + TILE), max(1, _KNOTS * len(runs) // len(table))
+        target = self._take(units + TILE)
         for start in range(0, units, TILE):
             band = table[:, start : start + TILE]
             own = self._keep(band)
-            self._add(op.INTERPOLATE, target + start, band.shape[1], own, found, len(runs), at_once)
+            self._add(op.INTERPOLATE, target + start, band.shape[1], own, found, len(runs))
         self._terms(op.PRODUCTS, target, dense.weights[:, :plain], features)
         self._apply(dense.function, target, len(dense))
         return target

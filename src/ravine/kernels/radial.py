@@ -11,13 +11,12 @@ from numpy.typing import DTypeLike
 from ravine.arrays import Array
 from ravine.codes import MANHATTAN, METRICS
 from ravine.kernels import vectors
+from ravine.kernels.activations import exp
 from ravine.kernels.compiler import Kernel, inlined, inner
 from ravine.kernels.layout import padded
 from ravine.kernels.products import sum_gaps, sum_squared_gaps
-from ravine.kernels.vectors import Ptr, Vec, lanes, load, pointer, splat, store, where_less
+from ravine.kernels.vectors import Ptr, lanes, load, pointer, splat, store, where_less
 
-_REACH = 25.0  # beyond it a unit gives 0, as products of its 1e-11 would be slow denormals
-_FAR = 1e15  # where the padding lies, so that it is never a live unit
 _BAND, _PANEL = 8, 128  # rows and units that stay in the nearest cache until they are finished
 
 
@@ -25,7 +24,7 @@ def across(centres: Array, width: int, dtype: DTypeLike) -> Array:
     """(axes + 1) x width: the centres as columns, and then the row of zeros that starts a sum."""
     units, axes = centres.shape
     table = vectors.aligned_zeros((axes + 1) * width, dtype).reshape(-1, width)
-    table[:axes, :units], table[:axes, units:] = centres.T, _FAR
+    table[:axes, :units] = centres.T
     return table
 
 
@@ -86,22 +85,10 @@ def _finish(row: Ptr, span: int, metric: int, decayed: bool) -> None:
         store(row + j, vectors.sqrt(load(row + j)))
     if decayed and vectors.is_single(row):
         for j in range(0, span, lanes(row)):
-            store(row + j, _decay(load(row + j)))
+            store(row + j, exp(0.0 - load(row + j)))
     elif decayed:
         for j in range(span):
             row[j] = math.exp(-row[j])
-
-
-@inlined
-def _decay(distance: Vec) -> Vec:
-    """exp(-distance) as 2^n 2^r, where n is whole. The series is minimax on |r| ≤ ½, to 1e-7."""
-    power = distance * -1.4426950408889634
-    shifter = 1.5 * 2.0**23 + 127  # as in `activations.exp`, in half its steps
-    shifted = power + shifter
-    r = power - (shifted - shifter)
-    series = ((0.00132647269 * r + 0.00967151266) * r + 0.0555073374) * r + 0.240222421
-    value = ((series * r + 0.693146978) * r + 1.0) * vectors.as_exponent(shifted)
-    return where_less(distance, _REACH, value, 0.0)
 
 
 @Kernel

@@ -11,7 +11,7 @@ from ravine.codes import LINEAR, LOGISTIC
 from ravine.kernels.activations import activate, slope
 from ravine.kernels.bins import add_to_knots, add_to_sums
 from ravine.kernels.compiler import inlined, inner
-from ravine.kernels.layout import LONG_ROW, MASKS, TILE
+from ravine.kernels.layout import MASKS
 from ravine.kernels.losses import Totals, score, score_linear
 from ravine.kernels.products import dots, multiply, transpose
 from ravine.kernels.radial import measure
@@ -26,10 +26,6 @@ def _copy(
     start = first * columns
     if width == columns and not len(order):  # then the rows are one run of numbers
         count, columns = 1, count * columns
-    if columns <= lanes(out) and not len(order):  # the usual case, with nothing else in its loop
-        for r in range(count):
-            store(out + r * width, fetch(out, address, itemsize, start + r * columns, columns))
-        return
     for r in range(count):
         at = order[first + r] * columns if len(order) else start + r * columns
         for j in range(0, columns, lanes(out)):
@@ -129,13 +125,6 @@ def backward(plan: Record, layers: Array, work: Ptr, count: int) -> None:
         above, deltas, values = work + layer.deltas, work + below.deltas, work + below.values
         width, span = below.width, below.span
         by_unit = work + (layer.weights if index == len(layers) - 1 else layer.transposed)
-        if layer.width == 1 and plan.dropout == 0:  # a single output needs no sum
-            for j in range(0, span, lanes(work)):
-                weights = load(by_unit + j)
-                for r in range(count):
-                    at = r * width + j
-                    store(deltas + at, weights * above[r] * slope(activation, load(values + at)))
-            continue
         multiply(
             deltas, width, work + plan.zeros, np.int64(0), above, layer.width, np.int64(1),
             by_unit, width, count, layer.units, span,
@@ -166,11 +155,7 @@ def accumulate(plan: Record, layers: Array, work: Ptr, count: int) -> None:
         multiply(biases, zero, biases, zero, ones, zero, zero, b, width, one, count, span)
         if index == len(layers) - 1:
             a, a_width, height, b, width, span = b, width, layer.units, a, a_width, layer.in_span
-        a_row = one
-        if a_width > LONG_ROW and count > TILE // 2:  # each row of A would be on another page
-            transpose(work + plan.columns, np.int64(TILE), a, a_width, np.int64(TILE), height)
-            a, a_row, a_width = work + plan.columns, np.int64(TILE), one
-        multiply(sums, width, sums, width, a, a_row, a_width, b, width, height, count, span)
+        multiply(sums, width, sums, width, a, one, a_width, b, width, height, count, span)
     if plan.runs:
         add_to_knots(plan, layers[0], work, count)
 

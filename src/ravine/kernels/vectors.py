@@ -58,6 +58,12 @@ def store(code: Code, destination: Any, value: Any) -> None:
     code.store(destination, value)
 
 
+@operation(nothing)
+def scatter(code: Code, destination: Any, stride: Any, value: Any) -> None:
+    for lane in range(code.lanes):
+        code.ir.store(code.ir.extract_element(value, I32(lane)), code.at(destination, stride, lane))
+
+
 @operation(Vector, numbers=True)
 def splat(code: Code, like: Any, number: Any) -> Any:
     """A number in every lane, in the precision of `like`."""
