@@ -64,11 +64,12 @@ class Elementwise:
         return y
 
     def backward(self, x: Floats, chain: Floats) -> Floats:
-        slopes = self._apply("slope", np.nan_to_num(x)) * ~np.isnan(x[:, self.source]) / self.scale
-        shape = *chain.shape[:2], x.shape[1]
-        places = np.arange(0, np.prod(shape), x.shape[1])[:, None] + self.source
-        sums = np.bincount(places.ravel(), (chain * slopes[:, None]).ravel(), np.prod(shape))
-        return sums.reshape(shape)
+        slopes = self._apply("slope", np.nan_to_num(x)) / self.scale
+        order = np.argsort(self.source, kind="stable")
+        used, firsts = np.unique(self.source[order], return_index=True)
+        sums = np.zeros((*chain.shape[:2], x.shape[1]))
+        sums[..., used] = np.add.reduceat((chain * slopes[:, None]).take(order, 2), firsts, axis=2)
+        return np.asarray(sums * ~np.isnan(x)[:, None])
 
     def _apply(self, part: str, x: Floats) -> Floats:
         """gain × each function's `part`, of the scaled input."""

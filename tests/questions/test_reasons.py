@@ -151,3 +151,24 @@ def test_one_row_against_one_other_needs_little_memory_with_many_inputs():
     tracemalloc.stop()
     assert peak < 1e8
     assert parts.iloc[0, 1:].to_numpy() == pytest.approx(rows[0] - rows[1], abs=0.05)
+
+
+@pytest.mark.parametrize("kind", [ravine.Regressor, ravine.Classifier])
+def test_mending_the_first_sums_gives_the_scores_of_predicting_afresh(kind):
+    x, y = mixed_table(300)
+    x.iloc[::7, 0] = np.nan
+    y = y if kind is ravine.Regressor else pd.qcut(y, 3, False)
+    fitted, chosen = kind(max_epochs=5).fit(x, y).model_, np.array([0])
+    starts, ends = np.split(fitted.values(x), 2)
+    orders = np.random.default_rng(0).random(starts.shape).argsort(axis=1)
+    way = attributions._mended_scores(fitted, chosen, starts, ends, orders)
+    for step in range(way.shape[1]):
+        mixed = np.where(orders.argsort(axis=1) < step, ends, starts)
+        assert way[:, step] == pytest.approx(attributions._score(fitted, chosen, mixed), abs=1e-9)
+
+
+def test_parts_among_many_columns_are_those_of_a_line():
+    x = np.random.default_rng(0).normal(size=(400, 120))
+    line = ravine.Regressor((), trainer="lm").fit(x, 3 * x[:, 0] - x[:, 119])
+    expected = (x[:3] - x.mean(axis=0)) * np.r_[3, np.zeros(118), -1]
+    assert line.explain(x[:3], x).to_numpy()[:, 1:] == pytest.approx(expected, abs=1e-4)

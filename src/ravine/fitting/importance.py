@@ -12,15 +12,13 @@ from ravine.halt import Halt
 from ravine.model.intervals import GAP_COVERAGE
 from ravine.model.measures import row_losses
 from ravine.model.member import Member, chains_of
-from ravine.prediction import Chains
-from ravine.primitives import Dense, Elementwise
 
 Group = tuple[Sequence[Member], Floats, Floats]  # networks, and values and truth new to them
 _BUDGET_BY_ROOT_OF_ROWS = 2e8  # multiplications: at most about a tenth of a fit's time
 ROWS = 200, 2000  # the fewest and the most that are shuffled together
 MOST_COLUMNS = 1000  # among more, none is measured unless the user asks
 _MOST_SHUFFLES = 10  # of few rows, so that the luck of one evens out
-_FEW_COLUMNS = 100  # among which it is quicker to predict afresh than to mend the first sums
+FEW_COLUMNS = 100  # among which it is quicker to predict afresh than to mend the first sums
 
 
 def importance(
@@ -98,7 +96,7 @@ def _replacing(
 ) -> Callable[[int], Floats]:
     """Return what scores the rows with one column taken from the `others`."""
     chains, columns = chains_of(members), np.arange(values.shape[1])
-    is_wide = len(columns) > _FEW_COLUMNS
+    is_wide = len(columns) > FEW_COLUMNS
     menders = [_mending(member, values, others) for member in members if is_wide]
 
     def scores(column: int) -> Floats:
@@ -113,11 +111,8 @@ def _replacing(
 
 def _mending(member: Member, values: Floats, others: Floats) -> Callable[[int], Floats]:
     """Return the same for one member's share, by mending its first layer's sums."""
-    (_, first, *rest), features = member.steps, member.encoder.encode(values)
-    assert isinstance(first, Dense)
+    (first, from_sums), features = member.around_first_sums, member.encoder.encode(values)
     sums, changes = first.sums(features), member.encoder.encode(others) - features
-    activation = Elementwise(first.function, np.arange(len(first)))
-    from_sums = Chains([[activation, *rest]], [member.share])
 
     def scores(column: int) -> Floats:
         own = member.encoder.column == column

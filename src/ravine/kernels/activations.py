@@ -21,16 +21,15 @@ def tanh(x: Vec) -> Vec:
 
 @inlined
 def exp(x: Vec) -> Vec:
-    """2^n 2^r, where n is whole. The series is minimax on |r| ≤ ½, to 1e-7."""
-    # Clamped well inside float32, whose denormals are slow.
+    """2^n exp(r), where x = n ln 2 + r. Clamped well inside float32, whose denormals are slow."""
     x = where_less(50.0, x, 50.0, x)
     x = where_less(x, -50.0, -50.0, x)
-    power = x * 1.4426950408889634
     shifter = 1.5 * 2.0**23 + 127  # adding it rounds to a whole number, and biases the exponent
-    shifted = power + shifter
-    r = power - (shifted - shifter)
-    series = ((0.00132647269 * r + 0.00967151266) * r + 0.0555073374) * r + 0.240222421
-    return ((series * r + 0.693146978) * r + 1.0) * vectors.as_exponent(shifted)
+    shifted = x * 1.4426950408889634 + shifter
+    n = shifted - shifter
+    r = x - n * 0.693359375 + n * 2.1219444005469057e-4  # ln 2 in two parts, the first exact
+    series = ((0.00829031453 * r + 0.0418979294) * r + 0.166676362) * r + 0.499991496  # minimax
+    return ((series * r + 0.999999708) * r + 1.0) * vectors.as_exponent(shifted)
 
 
 @inlined

@@ -19,7 +19,7 @@ from ravine.errors import check_parts
 from ravine.model.radial import RadialBasis, SmoothLayer
 from ravine.network import Network, split_layers
 from ravine.prediction import Chains
-from ravine.primitives import Dense, Primitive
+from ravine.primitives import Dense, Elementwise, Primitive
 from ravine.trainers import Trainer
 
 Directions = tuple[int, ...]  # as in `Schema`
@@ -150,6 +150,17 @@ class Member:
         if self.decoder:
             return *steps, *self.decoder.steps
         return *steps[:-1], Dense(*self.network.layers[-1])
+
+    @cached_property
+    def around_first_sums(self) -> tuple[Dense, Chains]:
+        """The step that weighs the features, and the way from its sums to this share of the scores.
+
+        Among many columns, mending those sums for one changed cell is far quicker than predicting.
+        """
+        _, first, *rest = self.steps
+        assert isinstance(first, Dense)
+        activation = Elementwise(first.function, np.arange(len(first)))
+        return first, Chains([[activation, *rest]], [self.share])
 
     def scores(self, values: Floats) -> Floats:
         """The targets in the user's units, or the logits: rows x outputs."""

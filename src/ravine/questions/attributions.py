@@ -22,8 +22,9 @@ from ravine.arrays import Floats, Ints
 from ravine.data import Moments, thinned
 from ravine.encoding.columns import find_label
 from ravine.errors import InputError
-from ravine.model import Model
-from ravine.prediction import load_kernel
+from ravine.fitting.importance import FEW_COLUMNS
+from ravine.model import Member, Model
+from ravine.prediction import blocks, load_kernel
 from ravine.threads import one_blas_thread
 
 _USUAL_WALKS = 100  # for a row, counting both directions
@@ -32,6 +33,8 @@ _MOST_EXACT = 16  # inputs, since all their sets are held in memory
 _LEAST_ODDS_STD = 1.0  # in log odds
 
 Score = Callable[[Floats], Floats]  # rows x columns -> rows x outputs
+# From the starts, the ends and the orders of some walks -> walks x (columns + 1) x outputs
+ScoresOnTheWay = Callable[[Floats, Floats, Ints], Floats]
 
 _FEWEST_WALKS, _MOST_WALKS = 16, 2048  # for one row
 _TOLERANCE = 0.02  # the standard error of a part, in standard deviations of the output
@@ -96,7 +99,9 @@ def explain(model: Model, values: Floats, background: Floats, target: Any = None
                 base[rows] = score(background).mean(axis=0)
                 found = exact_parts(score, values[rows], background)
             else:
-                shapley = Shapley(score, background, _least_std(model)[chosen])
+                is_wide = values.shape[1] > FEW_COLUMNS
+                on_the_way = partial(_mended_scores, model, chosen) if is_wide else None
+                shapley = Shapley(score, background, _least_std(model)[chosen], on_the_way)
                 base[rows], found = shapley.base, shapley.parts(values[rows])
         parts[rows] = found.swapaxes(1, 2)
     return Attributions(model, values, outputs, base, parts)
@@ -113,14 +118,47 @@ def _outputs_to_explain(model: Model, values: Floats, target: Any) -> Ints:
 
 
 def _score(model: Model, chosen: Ints, values: Floats) -> Floats:
+    return _explained(model, chosen, model.scores(values))
+
+
+def _explained(model: Model, chosen: Ints, scores: Floats) -> Floats:
     """Return the chosen targets, or the log odds of one class against all the others."""
-    scores = model.scores(values)
     if not model.classes:
         return scores[:, chosen]
     if len(model.classes) == 2:
         return scores if chosen[0] else -scores
     others = np.logaddexp.reduce(np.delete(scores, chosen, 1), axis=1, keepdims=True)
     return np.asarray(scores[:, chosen] - others)
+
+
+def _mended_scores(
+    model: Model, chosen: Ints, starts: Floats, ends: Floats, orders: Ints
+) -> Floats:
+    """Return the scores on the way, in a time that grows only as the columns do."""
+    starts, ends = model.without_outliers(starts), model.without_outliers(ends)
+    steps = orders.argsort(axis=1) + 1  # at which each column changes
+    found = np.empty((len(orders), orders.shape[1] + 1, len(chosen)))
+    widest = max(member.around_first_sums[0].weights.size for member in model.members)
+    for some in blocks(len(orders), 8 * max(widest, found.shape[1] * len(model.names))):
+        rises = sum(_rises(each, starts[some], ends[some], steps[some]) for each in model.members)
+        scores = np.cumsum(rises, axis=1).reshape(-1, model.schema.outputs)
+        scores = scores if model.limits is None else scores.clip(*model.limits)
+        found[some] = _explained(model, chosen, scores).reshape(found[some].shape)
+    return found
+
+
+def _rises(member: Member, starts: Floats, ends: Floats, steps: Ints) -> Floats:
+    """Return a member's share of each start's scores, and then of their rise at each step."""
+    (first, from_sums), encoder = member.around_first_sums, member.encoder
+    walks, turns = np.arange(len(steps))[:, None], steps[:, encoder.column].argsort(axis=1)
+    features = encoder.encode(starts)
+    changes = (encoder.encode(ends) - features)[walks, turns, None] * first.weights.T[turns]
+    sums = np.hstack([first.sums(features)[:, None], changes]).cumsum(axis=1)
+    scores = from_sums.total(sums.reshape(-1, len(first))).reshape(*sums.shape[:2], -1)
+    rises = np.zeros((len(steps), steps.shape[1] + 1, scores.shape[2]))
+    rises[:, 0] = scores[:, 0]
+    np.add.at(rises, (walks, steps[walks, encoder.column[turns]]), np.diff(scores, axis=1))
+    return rises
 
 
 def _least_std(model: Model) -> Floats:
@@ -162,7 +200,14 @@ def exact_parts(score: Score, values: Floats, background: Floats) -> Floats:
 class Shapley:
     """An explainer of `score`, whose errors are judged by each output's standard deviation."""
 
-    def __init__(self, score: Score, background: Floats, least_std: Floats) -> None:
+    def __init__(
+        self,
+        score: Score,
+        background: Floats,
+        least_std: Floats,
+        on_the_way: ScoresOnTheWay | None = None,  # if there is a quicker way than `score`
+    ) -> None:
+        self._on_the_way = on_the_way
         scores = score(background)
         std = np.maximum(least_std, Moments.of(scores).std)
         std = np.where(std > 0, std, 1)
@@ -241,16 +286,17 @@ class Shapley:
         """Walk from background rows to `ends`, and return credit as walks x columns x outputs."""
         ends, starts = np.tile(ends, 2), np.tile(starts, 2)
         orders = np.vstack([orders, orders[:, ::-1]])
-        mixed, before = self._rows[starts], self._scores[starts]
-        walks = np.arange(len(ends))
-        credit = np.zeros((*mixed.shape, len(self.base)))
-        for column in orders.T[:-1]:
-            moved = np.flatnonzero(mixed[walks, column] != values[ends, column])
-            mixed[walks, column] = values[ends, column]
-            after = self._score(mixed[moved])
-            credit[moved, column[moved]] = after - before[moved]
-            before[moved] = after
-        credit[walks, orders[:, -1]] = scores[ends] - before
+        mixed, walks = self._rows[starts], np.arange(len(ends))
+        way = np.empty((len(ends), mixed.shape[1] + 1, len(self.base)))  # the scores on it
+        way[:, 0], way[:, -1] = self._scores[starts], scores[ends]
+        if self._on_the_way:
+            way[:, 1:-1] = self._on_the_way(mixed, values[ends], orders)[:, 1:-1]
+        else:
+            for step, column in enumerate(orders.T[:-1], 1):
+                moved = np.flatnonzero(mixed[walks, column] != values[ends, column])
+                mixed[walks, column], way[:, step] = values[ends, column], way[:, step - 1]
+                way[moved, step] = self._score(mixed[moved])
+        credit = np.diff(way, axis=1)[walks[:, None], orders.argsort(axis=1)]
         return np.asarray(credit.reshape(2, -1, *credit.shape[1:]).mean(axis=0))
 
 
