@@ -175,6 +175,7 @@ def test_a_forecast_keeps_its_time_and_is_drawn(page):
     months = pd.date_range("2020-01", periods=48, freq="MS")
     sales = 100 + np.arange(48) + np.random.default_rng(0).normal(size=48)
     table = pd.DataFrame({"month": months, "staff": np.arange(48) % 5, "sales": sales})
+    table.loc[20, "sales"] = None
     open_table(page, "sales.csv", table.to_csv(index=False))
     follow(page, "Simulate or forecast")
     choose(page, "sales")
@@ -185,6 +186,7 @@ def test_a_forecast_keeps_its_time_and_is_drawn(page):
     last = pd.read_csv(download(page, "predictions.csv")).iloc[-1]
     assert (last["month"], round(last["predicted_sales"], -1)) == ("2024-12-01", 160)
     assert page.locator("#chart .line").get_attribute("d").count("L") == 11
+    expect(page.locator(".rows tbody tr")).to_have_count(12)
 
 
 def test_groups_by_keyboard_alone_and_back_to_the_form(page):

@@ -13,7 +13,9 @@ function add(parent, tag, attributes = {}, text = "") {
 
 function draw(series, target, title) {
   const isFree = (row) => row.steps_ahead > 0;
-  const start = series.findIndex(isFree), ahead = series.length - start;
+  // A run that ends the table is the one that was asked for. Earlier ones only fill missing values.
+  const start = isFree(series.at(-1)) ? series.findLastIndex((row) => !isFree(row)) + 1 : series.findIndex(isFree);
+  const ahead = series.length - start;
   if (start < 0) return;
   const shown = series.slice(Math.max(0, start - Math.max(4 * ahead, 40)));
   const column = (part, free) => shown.map((row) => (isFree(row) === free ? parseFloat(row[`${part}_${target}`]) : NaN));

@@ -12,6 +12,7 @@ function update() {
   const chosen = targets.filter((each) => each.checked).map((each) => each.value);
   const taken = new Set([...chosen, ...roles.map((each) => each.value)]);
   const leaking = new Set(job === "predict" ? chosen.flatMap((name) => leaks.get(name) ?? []) : []);
+  for (const time of JSON.parse(form.dataset.times)) leaking.delete(time); // the fit needs it, to hold out later rows
   for (const input of inputs) {
     const row = input.closest("li");
     row.hidden = taken.has(input.value);
