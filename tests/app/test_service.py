@@ -96,11 +96,11 @@ def test_the_guide_shows_the_real_answer():
 def test_a_code_for_a_missing_value_is_one_in_a_plain_row():
     pd.read_csv(PENGUINS).fillna({"bill_depth_mm": -200}).to_csv("coded.csv", index=False)
     run_json("fit coded.csv -t body_mass_g --gap=-200 --trainer lm --hidden none")
-    coded, empty = (
-        client_of("model.ravine").post("/invocations", json={"dataframe_records": [row]}).json()
-        for row in (ROW | {"bill_depth_mm": -200}, ROW | {"bill_depth_mm": None})
-    )
-    assert coded["predictions"] == empty["predictions"]
+    client, answers = client_of("model.ravine"), []
+    for cell in -200, None, float("nan"), "":
+        body = json.dumps({"dataframe_records": [ROW | {"bill_depth_mm": cell}]})
+        answers.append(client.post("/invocations", content=body).json()["predictions"])
+    assert answers == answers[:1] * 4
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_a_code_for_a_missing_value_is_one_in_a_plain_row():
     [
         ({"dataframe_records": [ROW, ROW | {"year": "soon"}]}, ["'year'", "'soon'", "row 2"]),
         ({"dataframe_records": [ROW, ROW | {"year": 1e200}]}, ["'year'", "row 2"]),
-        ({"dataframe_records": [ROW | {"year": [1]}]}, ["dataframe_records[0]"]),
+        ({"dataframe_records": [ROW | {"year": [1]}]}, ["'year'", "list"]),
         ({"dataframe_records": [{"year": 2007}]}, ["'species'"]),
         ({"dataframe_split": {"columns": ["a", "b"], "data": [[1, 2], [1]]}}, ["Row 2"]),
         ({"dataframe_split": {"columns": ["a", "a"], "data": [[1, 2]]}}, ["name of its own"]),

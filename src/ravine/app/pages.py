@@ -1,5 +1,6 @@
 """The app's addresses. A page only shows runs and files, so none waits for any work."""
 
+import mimetypes
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,6 +34,7 @@ _TEMPLATES.filters |= {"flag": flag_in, "label": label, "visible": visible}
 
 def create_app(token: str) -> Starlette:
     """Return the app, for the working directory."""
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     routes = [
         Route("/", partial(_page, template="home")),
         Route("/design", partial(_page, template="design")),

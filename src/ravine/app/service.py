@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
 from contextlib import suppress
 from importlib.resources import files
 from typing import Any
@@ -22,13 +21,12 @@ from ravine.loading import AnyModel
 from ravine.model import Model
 from ravine.tables import as_frame
 
-Cell = bool | int | float | str | None
-Rows = list[dict[str, Cell]]
+Rows = list[dict[str, Any]]
 
 
 class _Split(msgspec.Struct):
     columns: list[str]
-    data: list[list[Cell]]
+    data: list[list[Any]]
 
 
 class _Body(msgspec.Struct):
@@ -52,7 +50,7 @@ def create_service(model: AnyModel, token: str = "") -> Starlette:
             coverage = msgspec.convert(interval, float | None, strict=False)
             rows = _csv_rows(body) if kind.startswith("text/csv") else _json_rows(body)
             content = msgspec.json.encode({"predictions": _predictions(model, rows, coverage)})
-        except (InputError, msgspec.DecodeError, csv.Error, UnicodeError) as error:
+        except (ValueError, csv.Error) as error:
             return _error(400, "BAD_REQUEST", str(error))
         except Exception as error:  # the server would log it, and it might quote a cell
             return _error(500, "INTERNAL_ERROR", repr(error))
@@ -65,7 +63,7 @@ def create_service(model: AnyModel, token: str = "") -> Starlette:
 
 def _predictions(model: AnyModel, rows: Rows, coverage: float | None) -> Any:
     if isinstance(model, Model):
-        with suppress(KeyError):  # if all cells are plain, a frame would take most of the time
+        with suppress(KeyError, TypeError):  # for plain cells, a frame would take most of the time
             values = [[each.plain_value(row[each.name]) for each in model.columns] for row in rows]
             added = model.added_columns(np.array(values, float), coverage)
             return [{name: added[name].item(at) for name in added} for at in range(len(rows))]
@@ -75,7 +73,7 @@ def _predictions(model: AnyModel, rows: Rows, coverage: float | None) -> Any:
 
 
 def _json_rows(body: bytes) -> Rows:
-    match msgspec.json.decode(body, type=_Body):
+    match msgspec.convert(json.loads(body), _Body):  # json takes NaN, as pandas' users send it
         case _Body([_, *_] as rows, None):
             return rows
         case _Body(None, _Split(columns, data)):
@@ -89,7 +87,7 @@ def _csv_rows(body: bytes) -> Rows:
     return _named(next(lines, []), list(lines))
 
 
-def _named(columns: list[str], rows: Sequence[Sequence[Cell]]) -> Rows:
+def _named(columns: list[str], rows: list[list[Any]]) -> Rows:
     if not rows or len(set(columns)) < len(columns):
         raise InputError("Send at least one row, and give each column a name of its own.")
     for number, row in enumerate(rows, 1):

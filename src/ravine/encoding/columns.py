@@ -71,7 +71,7 @@ class Column:
         return {level: code for code, level in enumerate(self.levels) if level not in self.gaps}
 
     def plain_value(self, cell: Any) -> float:
-        """The value of an ordinary number or a known level. Any other cell raises KeyError."""
+        """The value of an ordinary number or a known level. Any other cell raises an error."""
         if self.kind == "number" and type(cell) in (int, float) and abs(cell) <= LARGEST:
             return np.nan if cell in self.gap_codes else float(cell)
         return self.codes[cell]
