@@ -78,6 +78,27 @@ def tanks(random, rows):
     return measured(random, u, y + lfilter([0.012], [1, -0.97], random.normal(size=rows)), 0.02)
 
 
+def carriage(random, rows):
+    """A controller drives a mass with dry friction from place to place. The input is its force."""
+    goal = lfilter(*butter(2, 0.006), steps(random, rows, 250))
+    u, y, x, v = 0.3 * steps(random, rows, 40), np.zeros(rows), 0.0, 0.0
+    for t in range(rows):
+        u[t] += 40 * (goal[t] - x) - 6 * v
+        v += 0.02 * (u[t] - 2 * v - 0.5 * np.tanh(30 * v) + 0.1)
+        y[t] = x = x + 0.02 * v
+    return measured(random, u, y, 0.001)
+
+
+def oven(random, rows):
+    """An element that radiates heats a slow load, whose sensor lags and is noisy."""
+    u, y, element, load = 1 + steps(random, rows, 50), np.zeros(rows), 1.0, 1.0
+    for t in range(rows):
+        flow = (element**4 - load**4) / 4 + (element - load) / 2
+        element += 0.04 * (u[t] - flow)
+        y[t] = load = load + 0.02 * (flow - load)
+    return measured(random, u, lfilter([0.3], [1, -0.7], y - 1), 0.015)
+
+
 def coupled(random, rows):
     """Three inputs, of which one is idle, and two outputs."""
     u, y = np.column_stack([steps(random, rows) for _ in range(3)]), np.zeros((rows, 2))
@@ -114,6 +135,6 @@ def wandering(random, rows):
 
 DRIVEN = {
     linear: 1000, noisy: 1500, disturbed: 1500, dead_time: 1500, integrating: 1500,
-    nonlinear: 2000, spring: 4000, tanks: 1000, coupled: 2000,
+    nonlinear: 2000, spring: 4000, tanks: 1000, coupled: 2000, carriage: 5000, oven: 1500,
 }  # fmt: skip
 SERIES = {monthly: (120, 12), growing: (144, 12), weekly: (2000, 168), wandering: (300, 12)}

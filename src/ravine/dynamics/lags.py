@@ -26,28 +26,31 @@ class Lags:
     season: int = 0  # in rows
     seasons: int = 0  # how many earlier ones a network of format 2 averages
     smoothing: bool = False  # the model is no network, but exponential smoothing
+    states: int = 0  # hidden ones, which it sees in place of the outputs
 
     @property
     def past(self) -> int:
         """The number of measured rows from which a run starts."""
         if self.smoothing:
             return max(4, 3 * self.season // 2)
-        return self.outputs + self.season * self.seasons
+        return self.outputs + self.season * self.seasons + (tuning.WARM_UP if self.states else 0)
 
     @property
     def reach(self) -> int:
         """The number of rows before a run that it draws on."""
-        return max(self.past, max(self.delays, default=0) + self.inputs - 1)
+        earliest = max(self.delays, default=0) + self.inputs - 1
+        return max(self.past, earliest + (tuning.WARM_UP if self.states else 0))
 
     def taps(self, outputs: int) -> tuple[Ints, Ints]:
         """Return the lag and the channel of each tap, which is one value that is seen."""
-        each = [1 + np.arange(self.outputs + self.season * self.seasons)] * outputs
+        each = [1 + np.arange(self.outputs + self.season * self.seasons)] * (outputs + self.states)
         each += [delay + np.arange(self.inputs) for delay in self.delays]
         return np.concatenate(each), np.repeat(np.arange(len(each)), list(map(len, each)))
 
     def count(self, outputs: int) -> int:
         """Count the features that are given weights, with a constant."""
-        return (self.outputs - self.integrating) * outputs + self.inputs * len(self.delays) + 1
+        own = (self.states or self.outputs * outputs) - self.integrating * outputs
+        return own + self.inputs * len(self.delays) + 1
 
 
 def lag_grid(signals: Signals, settings: DynamicSettings) -> list[list[Lags]]:
@@ -64,8 +67,14 @@ def lag_grid(signals: Signals, settings: DynamicSettings) -> list[list[Lags]]:
         if settings.lags:
             plain = [Lags(settings.lags[0], settings.lags[1] if delays else 0, delays)]
         grid += [plain, [replace(each, integrating=True) for each in plain if each.outputs]]
-        if delays and not settings.lags:  # a mass that is pushed: its speed, and the force
-            grid[-1].insert(1, Lags(2, 1, delays, integrating=True))
+    sizes = [settings.states] if settings.states else []
+    if settings.states is None and signals.inputs and not settings.lags and room >= tuning.WARM_UP:
+        sizes = [order * signals.outputs for order in tuning.STATE_ORDERS]
+    grid = [] if settings.states else grid
+    for delays in choices:
+        plain = [Lags(1, 1 if delays else 0, delays, states=size) for size in sizes]
+        summing = [each for each in plain if each.states >= 2 * signals.outputs]
+        grid += [plain, [replace(each, integrating=True) for each in summing]]
     return list(filter(None, grid))
 
 

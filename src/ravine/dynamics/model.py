@@ -65,7 +65,8 @@ class DynamicModel:
         check_parts("its lags", self.members or self.smoothers, len(self.lags.delays) == inputs)
         for member in self.members:
             has_taps = np.array_equal((member.lags, member.channels), self.lags.taps(outputs))
-            check_parts("a network", member.outputs == outputs, has_taps)
+            sizes = member.outputs - member.states, member.states
+            check_parts("a network", sizes == (outputs, self.lags.states), has_taps)
         shapes = [(each.period + inputs + 6, each.period + inputs + 3) for each in self.smoothers]
         for ending in self.endings.values():
             check_parts("a smoother", [state.shape for state in ending.states] == shapes)

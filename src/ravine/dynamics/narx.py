@@ -1,6 +1,7 @@
 """A network that gives each output from earlier outputs and inputs (NARX), and its free runs.
 
 Its signals are rows x channels, each scaled to a standard deviation of 1, with the outputs first.
+A hidden state is one more output, which is never measured. Its channel lies before the inputs'.
 """
 
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import numpy as np
 
 from ravine import kernels
 from ravine.arrays import Floats, Ints
+from ravine.dynamics.tuning import WARM_UP
 from ravine.primitives import Dense, Elementwise, Primitive
 
 LIMIT = 1024.0  # standard deviations from the mean, where an unstable run is stopped
@@ -22,12 +24,13 @@ class Narx:
     channels: Ints  # of each tap
     units: Floats  # (tanh units + outputs) x (taps + 1); the linear map and the biases come last
     top: Floats  # outputs x tanh units
+    states: int = 0  # how many of the outputs are hidden; the first of them mirror the others
 
     def __post_init__(self) -> None:
         parts = self.lags, self.channels, self.units, self.top
         taps, (outputs, hidden) = len(self.lags), self.top.shape
         shapes = [(taps,), (taps,), (hidden + outputs, taps + 1), (outputs, hidden)]
-        if [each.shape for each in parts] != shapes:
+        if [each.shape for each in parts] != shapes or not 0 <= self.states < outputs:
             raise ValueError("the parts of a network do not fit together")
         if [each.dtype for each in parts] != [np.int64, np.int64, float, float]:
             raise ValueError("a network holds the wrong kind of numbers")
@@ -48,6 +51,11 @@ class Narx:
         return int(self.lags.max())
 
     @property
+    def lead(self) -> int:
+        """The rows that come before a free run."""
+        return self.reach + (WARM_UP if self.states else 0)
+
+    @property
     def steps(self) -> list[Primitive]:
         """The steps from the lagged values to the next outputs."""
         functions = ["tanh"] * self.hidden + ["linear"] * self.outputs
@@ -59,8 +67,15 @@ class Narx:
         ]
 
     def run(self, runs: Floats, exact: bool = False) -> Floats:
-        """Return runs x steps x channels with each output that is NaN filled in."""
-        return from_tiles(self.fill(to_tiles(runs), exact), len(runs))
+        """Return runs x steps x channels with the states, and each output that is NaN filled in."""
+        return from_tiles(self.fill(to_tiles(self.with_states(runs)), exact), len(runs))
+
+    def with_states(self, runs: Floats) -> Floats:
+        """Add the states' channels. The mirrors start at the outputs, and the others at 0."""
+        seen = self.outputs - self.states
+        states = np.full((*runs.shape[:2], self.states), np.nan)
+        states[:, : self.reach] = runs[:, : self.reach, :seen] @ np.eye(seen, self.states)
+        return np.dstack([runs[..., :seen], states, runs[..., seen:]])
 
     def fill(self, tiles: Floats, exact: bool = False) -> Floats:
         """Run over a copy of the tiles. Unless `exact`, tanh is right to eight digits only."""
@@ -68,13 +83,21 @@ class Narx:
         kernels.recurrent.run[np.float64](tiles, *self._laid_out(tiles), LIMIT, exact)
         return tiles
 
-    def gradient(self, tiles: Floats, errors: Floats) -> Floats:
+    def gradient(self, given: Floats, tiles: Floats, errors: Floats) -> Floats:
         """Return the gradient of Σ errors × outputs by `units` and `top`. Overwrites `errors`."""
         sums = np.zeros((self.units.size + self.top.size, tiles.shape[-1]))
         fed_back = np.count_nonzero(self.channels < self.outputs)
         pull_back = kernels.recurrent.pull_back[np.float64]
-        pull_back(tiles, *self._laid_out(tiles), fed_back, errors, sums)
+        pull_back(tiles, *self._laid_out(tiles), fed_back, given, errors, sums)
         return np.asarray(sums.sum(axis=1))
+
+    def slopes(self, lagged: Floats) -> tuple[Floats, Floats]:
+        """Return the tanh units' values, and each output's slope along each unit's sum."""
+        values = np.tanh(lagged @ self.units[: self.hidden, :-1].T + self.units[: self.hidden, -1])
+        slopes = np.empty((*lagged.shape[:-1], self.outputs, len(self.units)))
+        slopes[..., : self.hidden] = self.top * (1 - values[..., None, :] ** 2)
+        slopes[..., self.hidden :] = np.eye(self.outputs)
+        return values, slopes
 
     def _laid_out(self, tiles: Floats) -> tuple[int, Ints, Floats, Floats, Floats]:
         """Return the first step, each tap's offset within a tile, the weights and work space."""

@@ -113,8 +113,8 @@ class Runs:
 
     def ran(self, network: Narx, exact: bool = False) -> Floats:
         """Return the network's outputs, as runs x steps x outputs."""
-        channels = network.run(self.given(network.reach), exact)
-        return channels[:, network.reach :, : self.signals.outputs]
+        channels = network.run(self.given(network.lead), exact)
+        return channels[:, network.lead :, : self.signals.outputs]
 
 
 @dataclass(frozen=True, eq=False)

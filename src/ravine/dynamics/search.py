@@ -15,7 +15,8 @@ from ravine.dynamics.lags import Lags
 from ravine.dynamics.narx import Narx
 from ravine.dynamics.runs import Folds, Signals
 from ravine.dynamics.settings import DynamicSettings
-from ravine.dynamics.training import Coordinates, enlarged, linear_start, train
+from ravine.dynamics.starts import chain_start, enlarged, linear_start
+from ravine.dynamics.training import Coordinates, train
 from ravine.halt import Halt, Halted, Watch
 from ravine.threads import count_threads, run_all
 from ravine.trainers import TRAINERS
@@ -141,12 +142,15 @@ class DesignSearch:
         if hidden > tuning.FIRST_UNITS and not self.settings.hidden:
             start, short_lengths = self._network((lags, hidden // 2), fold, halt), []
         else:
-            start = linear_start(folds.signals, folds.number != fold, lags)
+            if lags.states:
+                start = chain_start(folds.signals, lags)
+            else:
+                start = linear_start(folds.signals, folds.number != fold, lags)
             lengths = tuning.SHORT_RUNS if folds.signals.inputs else tuning.SHORT_FORECASTS
             short_lengths = [length for length in lengths if 2 * length <= self._horizon]
         random = np.random.default_rng([self.settings.seed, fold, hidden])
         network = enlarged(start, hidden, random)
-        first_epochs, epochs = tuning.EPOCHS if hidden else tuning.LINEAR_EPOCHS
+        first_epochs, epochs = tuning.EPOCHS if hidden or lags.states else tuning.LINEAR_EPOCHS
         for length in short_lengths:
             runs = folds.training(fold, lags.reach, length).at_most(tuning.SEARCH_ROWS // 2)
             network = train(self._trainer, network, runs, None, first_epochs, halt)

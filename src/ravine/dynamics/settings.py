@@ -16,6 +16,7 @@ class DynamicSettings:
 
     lags: tuple[int, int] | None = None  # how many values of each output, and of each input
     delay: int | None = None  # rows before an input has any effect
+    states: int | None = None  # hidden ones; 0 for lags alone
     hidden: tuple[int, ...] | None = None  # one layer, or none for a linear model
     season: int | None = None  # in rows; 0 for none
     trainer: str = "lm"
@@ -39,12 +40,14 @@ class DynamicSettings:
         lags, hidden = self.lags, self.hidden
         pair = lags is None or (len(lags) == 2 and all(map(_is_count, lags)) and any(lags))
         require(pair, "The lags", lags, "two whole numbers, for the outputs and for the inputs")
-        for name, most in ("delay", MAX_LAG), ("season", MAX_SEASON):
+        for name, most in ("delay", MAX_LAG), ("season", MAX_SEASON), ("states", MAX_LAG):
             value = getattr(self, name)
             allowed = value is None or (_is_count(value) and value <= most)
             require(allowed, f"The {name}", value, f"a whole number from 0 to {most:,}")
         if (self.season or 0) > 1 and self.asks_network:
-            raise InputError("A model with a season has no lags, delay or tanh units to set.")
+            raise InputError("A model with a season has no lags, delay, states or units to set.")
+        if self.states and lags:
+            raise InputError("Hidden states take the place of lags. Give one or the other.")
         one_layer = not hidden or (len(hidden) == 1 and _is_count(hidden[0]))
         require(one_layer, "A dynamic model's hidden layer", hidden, "one size, or none")
         named = f"one of {', '.join(_TRAINERS)}"
@@ -53,7 +56,7 @@ class DynamicSettings:
 
     @property
     def asks_network(self) -> bool:
-        return bool(self.lags or self.delay is not None or any(self.hidden or ()))
+        return bool(self.lags or self.states or self.delay is not None or any(self.hidden or ()))
 
 
 def _is_count(number: object) -> bool:

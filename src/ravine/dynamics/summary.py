@@ -131,7 +131,8 @@ def design(lags: Lags, layout: Channels) -> str:
     targets = listing([target.name for target in layout.targets])
     parts = {
         f"the level and slope of {targets}": lags.smoothing,
-        f"the last {count(lags.outputs, 'value')} of {targets}": lags.outputs,
+        f"the last {count(lags.outputs, 'value')} of {targets}": lags.outputs and not lags.states,
+        f"{count(lags.states, 'hidden state')} behind {targets}": lags.states,
         "only as changes, so that it can follow a drift": lags.integrating,
         f"a season of {lags.season:,} rows": lags.season,
     }

@@ -6,14 +6,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from ravine import kernels
 from ravine.arrays import Bools, Floats
 from ravine.dynamics import tuning
-from ravine.dynamics.lags import Lags
 from ravine.dynamics.narx import Narx, from_tiles, to_tiles
-from ravine.dynamics.runs import Runs, Signals
+from ravine.dynamics.runs import Runs
 from ravine.halt import Halt
 from ravine.kernels.workspace import Problem
 from ravine.objective import Objective, Sums, Want
@@ -34,55 +32,60 @@ class Coordinates:
 
     origin: Narx
     whitening: Floats  # (taps + 1) x (features + 1); the last of each is the constant 1
-    scale: Floats  # for each output, the effect of a weight of 1
+    effects: Floats  # outputs x equations: how far a weight of 1 in an equation moves each output
     stds: Floats  # of the features
 
     def weights(self) -> Floats:
-        """Return the flat weights of `origin`."""
-        units = np.linalg.lstsq(self.whitening, self.origin.units.T, rcond=1e-14)[0].T
-        units[self.origin.hidden :] = 0
-        return np.append(units, self.origin.top / self.scale[:, None])
+        """Return the flat weights of `origin`: those of the units, the linear map and the top."""
+        origin = self.origin
+        units = np.linalg.lstsq(self.whitening, origin.units[: origin.hidden].T, rcond=1e-14)[0].T
+        units = np.pad(units, [(0, self.effects.shape[1]), (0, 0)])
+        return np.append(units, np.linalg.pinv(self.effects) @ origin.top)
 
     def network(self, weights: Floats) -> Narx:
-        origin, hidden = self.origin, self.origin.hidden
-        size = len(weights) - origin.top.size
-        units = weights[:size].reshape(len(origin.units), -1) @ self.whitening.T
-        units[hidden:] = origin.units[hidden:] + self.scale[:, None] * units[hidden:]
-        top = self.scale[:, None] * weights[size:].reshape(origin.top.shape)
-        return replace(origin, units=units, top=top)
+        origin, hidden, equations = self.origin, self.origin.hidden, self.effects.shape[1]
+        units, top = np.split(weights, [len(weights) - equations * hidden])
+        units = units.reshape(hidden + equations, -1) @ self.whitening.T
+        units = np.vstack([units[:hidden], origin.units[hidden:] + self.effects @ units[hidden:]])
+        return replace(origin, units=units, top=self.effects @ top.reshape(equations, hidden))
 
     def gradient(self, by_network: Floats) -> Floats:
         """Turn a gradient by a network's `units` and `top` into one by the flat weights."""
-        units, top = np.split(by_network, [self.origin.units.size])
-        units = units.reshape(self.origin.units.shape) @ self.whitening
-        units[self.origin.hidden :] *= self.scale[:, None]
-        return np.append(units, top * np.repeat(self.scale, self.origin.hidden))
+        origin, hidden = self.origin, self.origin.hidden
+        units, top = np.split(by_network, [origin.units.size])
+        units = units.reshape(origin.units.shape) @ self.whitening
+        parts = (
+            units[:hidden],
+            self.effects.T @ units[hidden:],
+            self.effects.T @ top.reshape(origin.top.shape),
+        )
+        return np.concatenate(parts, axis=None)
 
-    def jacobian(self, network: Narx, runs: Floats) -> Floats:
+    def jacobian(self, network: Narx, runs: Floats, is_free: Bools) -> Floats:
         """Return runs x steps x outputs x weights, for finished runs x steps x channels."""
         hidden, back = network.hidden, network.channels < network.outputs
         steps = np.arange(network.reach, runs.shape[1])
         lagged = runs[:, steps[:, None] - network.lags, network.channels]
         features = lagged @ self.whitening[:-1] + self.whitening[-1]
-        values = np.tanh(lagged @ network.units[:hidden, :-1].T + network.units[:hidden, -1])
-        # The slopes of each output by each unit's sum, and by the outputs that were fed back.
-        slopes = np.empty((*lagged.shape[:2], network.outputs, len(network.units)))
-        slopes[..., :hidden] = network.top * (1 - values[:, :, None] ** 2)
-        slopes[..., hidden:] = np.eye(network.outputs)
-        feedback = np.tensordot(slopes, network.units[:, :-1][:, back], 1)
-        slopes[..., hidden:] *= self.scale
+        values, slopes = network.slopes(lagged)
+        is_free = is_free[:, network.reach :, : network.outputs, None]
+        feedback = np.tensordot(slopes, network.units[:, :-1][:, back], 1) * is_free
+        effects = self.effects * is_free
+        slopes = np.concatenate([slopes[..., :hidden] * is_free, effects], axis=-1)
         # The direct effect of each weight within one step.
-        size = len(network.units) * features.shape[-1]
-        width = size + network.top.size
+        size = slopes.shape[-1] * features.shape[-1]
+        width = size + effects.shape[-1] * hidden
         jacobian = np.zeros((*slopes.shape[:3], kernels.layout.padded(width, 8)))
         by_units = jacobian[..., :size].reshape(*slopes.shape, -1)
         np.multiply(slopes[..., None], features[:, :, None, None], out=by_units)
-        for output, scale in enumerate(self.scale):
-            jacobian[:, :, output, size + output * hidden :][..., :hidden] = scale * values
+        by_top = jacobian[..., size:width].reshape(*effects.shape, hidden)
+        np.multiply(effects[..., None], values[:, :, None, None], out=by_top)
         # Then its effect through the earlier steps.
         carry = kernels.recurrent.carry[np.float64]
         carry(jacobian, feedback, network.lags[back], network.channels[back])
-        return jacobian[..., :width]
+        return jacobian[
+            :, network.lead - network.reach :, : network.outputs - network.states, :width
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,29 +115,32 @@ class FreeRuns:
         squares = np.vdot(errors, errors)
         totals = np.array([squares / 2, squares, np.vdot(known, known)])
         if want == Want.CURVATURE:
-            return Sums(totals, self._curvature(networks[0], ran[0], problem.dtype, halt))
+            return Sums(
+                totals, self._curvature(networks[0], ran[0], weights.size, problem.dtype, halt)
+            )
         if want == Want.GRADIENT:
-            slopes = self.coordinates.gradient(networks[0].gradient(ran[0], errors))
+            slopes = self.coordinates.gradient(networks[0].gradient(tiles, ran[0], errors))
             return Sums(np.append(totals, slopes))
         return Sums(totals)
 
     @cached_property
     def _tiles(self) -> tuple[Floats, Floats, Floats]:
         """The runs, their measured outputs, and 1 wherever there is one, all of one shape."""
-        reach, truth = self.coordinates.origin.reach, self.runs.truth
-        margins = [(0, 0), (reach, 0), (0, self.runs.signals.inputs)]
+        network, truth = self.coordinates.origin, self.runs.truth
+        margins = [(0, 0), (network.lead, 0), (0, network.states + self.runs.signals.inputs)]
         measured, known = np.pad(np.nan_to_num(truth), margins), np.pad(~np.isnan(truth), margins)
-        return to_tiles(self.runs.given(reach)), to_tiles(measured), to_tiles(known.astype(float))
+        given = network.with_states(self.runs.given(network.lead))
+        return to_tiles(given), to_tiles(measured), to_tiles(known.astype(float))
 
-    def _curvature(self, network: Narx, tiles: Floats, dtype: str, halt: Halt) -> Floats:
+    def _curvature(self, network: Narx, tiles: Floats, size: int, dtype: str, halt: Halt) -> Floats:
         runs, gaps = from_tiles(tiles, len(self.runs)), np.isnan(self.runs.truth)
-        size = len(network.units) * self.coordinates.whitening.shape[1] + network.top.size
+        is_free = np.isnan(from_tiles(self._tiles[0], len(self.runs)))
         curvature = np.zeros((size, size))
-        count = max(1, _BLOCK // (size * gaps[0].size))  # runs in a block
+        count = max(1, _BLOCK // (size * runs.shape[1] * network.outputs))  # runs in a block
         for start in range(0, len(runs), count):
             halt.check()
             some = slice(start, start + count)
-            jacobian = self.coordinates.jacobian(network, runs[some])
+            jacobian = self.coordinates.jacobian(network, runs[some], is_free[some])
             jacobian[gaps[some]] = 0
             rows = jacobian.reshape(-1, size).astype(dtype, copy=False)
             curvature += rows.T @ rows
@@ -145,56 +151,14 @@ class FreeRunError(Objective):
     """Half the squared error of the runs, plus ½ l2 Σ w² over the weights of the tanh layer."""
 
     def __init__(self, runs: Runs, coordinates: Coordinates, l2: float, halt: Halt) -> None:
-        origin = coordinates.origin
-        units = np.zeros((len(origin.units), coordinates.whitening.shape[1]))
-        units[: origin.hidden, :-1] = 1
-        penalised = np.append(units, np.ones(origin.top.size))
+        hidden, equations = coordinates.origin.hidden, coordinates.effects.shape[1]
+        units = np.zeros((hidden + equations, coordinates.whitening.shape[1]))
+        units[:hidden, :-1] = 1
+        penalised = np.append(units, np.ones(equations * hidden))
         sizes = len(penalised) - 1, 1  # to a trainer, the weights are all of one layer
         problem = Problem(sizes, "linear", "linear", "squared", 1.0, "float32")
         super().__init__(problem, FreeRuns(runs, coordinates), l2, halt, may_refine=True)
         self.penalised, self._penalty = penalised, l2 * penalised
-
-
-def linear_start(signals: Signals, rows: Bools, lags: Lags) -> Coordinates:
-    """Return the least-squares linear map for one step ahead."""
-    values, outputs = signals.values, signals.outputs
-    chosen = np.flatnonzero(rows & signals.complete & (signals.age >= lags.reach))
-    (lag, channel), own = lags.taps(outputs), np.eye(lags.outputs)
-    own = np.diff(own) if lags.integrating else own  # the mixtures of taps that are given weights
-    mixtures = block_diag(*[own] * outputs, np.eye(lags.inputs * signals.inputs))
-    chosen = chosen[:: len(chosen) * len(mixtures) // tuning.START_CELLS + 1]
-    lagged = np.column_stack([values[chosen[:, None] - lag, channel], np.ones(len(chosen))])
-    whitening, stds = _whitening(lagged[:, :-1], mixtures)
-    units = np.zeros((outputs, lagged.shape[1]))
-    if lags.integrating:  # each output starts from its own last value
-        units[:, :-1] = (lag == 1) & (channel == np.arange(outputs)[:, None])
-    residuals = values[chosen, :outputs] - lagged @ units.T
-    units += (whitening @ np.linalg.lstsq(lagged @ whitening, residuals)[0]).T
-    scale = (values[chosen, :outputs] - lagged @ units.T).std(axis=0) * tuning.GAIN + 1e-9
-    return Coordinates(Narx(lag, channel, units, np.zeros((outputs, 0))), whitening, scale, stds)
-
-
-def _whitening(lagged: Floats, mixtures: Floats) -> tuple[Floats, Floats]:
-    """Return the matrix of `Coordinates`, and the standard deviations that it leaves."""
-    features = lagged @ mixtures
-    sizes = np.where(features.std(axis=0) > 1e-12, features.std(axis=0), np.inf)
-    centred = (features - features.mean(axis=0)) / sizes / np.sqrt(len(features))
-    _, stds, axes = np.linalg.svd(np.linalg.qr(centred, "r"), full_matrices=False)
-    kept = stds > tuning.LEAST_STD
-    matrix = mixtures / sizes @ axes[kept].T / stds[kept] ** tuning.WHITENING
-    whitening = np.pad(matrix, (0, 1))
-    whitening[-1] = np.append(-lagged.mean(axis=0) @ matrix, 1)
-    return whitening, stds[kept] ** (1 - tuning.WHITENING)
-
-
-def enlarged(start: Coordinates, hidden: int, random: np.random.Generator) -> Coordinates:
-    """Return a network of `hidden` units that behaves as `start`: the new units weigh 0."""
-    earlier, stds, added = start.origin, start.stds, hidden - start.origin.hidden
-    sizes = np.append(np.ones(len(stds)) / np.linalg.norm(stds), 1)  # the bias is last
-    drawn = random.normal(0, tuning.INITIAL_STD, (added, len(sizes))) * sizes
-    units = np.vstack([drawn @ start.whitening.T, earlier.units])
-    top = np.pad(earlier.top, [(0, 0), (added, 0)])
-    return replace(start, origin=replace(earlier, units=units, top=top))
 
 
 def train(
@@ -226,4 +190,5 @@ def _penalty(runs: Runs, network: Narx) -> float:
     overlap = runs.size / len(np.unique(runs.rows))
     correlation = np.vdot(errors[:, 1:], errors[:, :-1]) / squares
     sharing = min((1 + correlation) / (1 - correlation), tuning.MOST_CORRELATED) * overlap
-    return float(tuning.PENALTY * sharing * min(squares / runs.size / runs.signals.outputs, 1))
+    penalty = tuning.STATE_PENALTY if network.states else tuning.PENALTY
+    return float(penalty * sharing * min(squares / runs.size / runs.signals.outputs, 1))

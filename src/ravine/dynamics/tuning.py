@@ -6,6 +6,7 @@ They were set on made-up systems, the DaISy records and the training records of 
 # What is tried
 # The lags of the outputs and of the inputs.
 LAG_ORDERS = (1, 2), (2, 3), (3, 4), (4, 6), (6, 8), (9, 12), (12, 16), (16, 20), (20, 26)
+STATE_ORDERS = 2, 3, 4, 6  # hidden states for each output
 FIRST_ORDERS = 3  # of every form of model; linear models on these say which forms to pursue
 CONTENDER = 1.3  # times the least error, beyond which a form is given up
 ORDERS_OF_PATIENCE = 2  # that may bring no gain before a form is given up
@@ -27,6 +28,7 @@ FEW_HELD_OUT, NO_GAIN = 50, 0.98  # rows, and a share of a guess's error, that e
 DIVERGED, NUDGE = 3, 0.01  # errors in standard deviations: of an unstable run, and a small one
 
 # The runs
+WARM_UP = 16  # measured rows in which hidden states settle
 LONGEST_RUN = 2500  # steps; a drift shows in so many, and a long record still fills the lanes
 FORECAST = 24  # steps of a run with no inputs, unless two seasons are longer
 # The steps of the runs that a network learns first, with inputs and without.
@@ -47,4 +49,6 @@ LEAST_STD = 1e-6  # a direction that varies less gets no weight
 GAIN = 15  # a unit's effect, in errors of one step. A large gain favours gentle curves
 INITIAL_STD = 0.5  # of a new unit's weighted sum
 PENALTY = 0.4  # times the mean squared error, and the rows that share an error
+STATE_PENALTY = 0.012  # with hidden states, whose features are not whitened
+TRACKING, FEEDBACK = 5, (0.02, 0.5)  # an error's first gain on a speed: its factor and bounds
 MOST_CORRELATED = 100  # rows that count as sharing an error

@@ -35,6 +35,7 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     lags: Any = None
     delay: int | None = None
+    states: int | None = None
     season: int | None = None
     hidden_layer_sizes: Any = None
     trainer: str = "lm"

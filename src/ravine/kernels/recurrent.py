@@ -42,6 +42,7 @@ def run(
 @Kernel
 def pull_back(
     signals: Array, first: int, taps: Array, units: Array, top: Array, work: Array, fed_back: int,
+    given: Array,  # the runs before they were filled in; no weight moves a measured output
     errors: Array,  # shaped as `signals`; each step's are passed on to the steps before it
     gradient: Array,  # (numbers in `units` and `top`) x lanes
 ) -> None:  # fmt: skip
@@ -55,12 +56,15 @@ def pull_back(
             now = pointer(errors[tile, step])
             _layer(pointer(signals[tile, step]), taps, units, hidden, False, lagged, values)
             for output in range(outputs):
-                store(deltas + (hidden + output) * n, load(now + output * n))
+                known = load(pointer(given[tile, step, output]))
+                delta = where_less(known, math.inf, 0.0, load(now + output * n))
+                store(deltas + (hidden + output) * n, delta)
             for unit in range(hidden):
                 value = load(values + unit * n)
                 blame = value * 0.0
                 for output in range(outputs):
-                    error, cell = load(now + output * n), by_top + (output * hidden + unit) * n
+                    error = load(deltas + (hidden + output) * n)
+                    cell = by_top + (output * hidden + unit) * n
                     blame += error * top[output, unit]
                     store(cell, load(cell) + error * value)
                 store(deltas + unit * n, blame * (1.0 - value * value))
