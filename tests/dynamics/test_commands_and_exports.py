@@ -134,6 +134,14 @@ def coupled(_):
     )
 
 
+def hidden(_):
+    u, y = systems.coupled(np.random.default_rng(0), 200)
+    model = ravine.DynamicRegressor(states=3, hidden_layer_sizes=2).fit(u, y)
+    y[50:53], y[90:100, 0], y[100:], u[30] = np.nan, np.nan, np.nan, np.nan
+    inputs = pd.DataFrame(u, columns=model.model_.offered)
+    return model, inputs, pd.DataFrame(y, columns=["y1", "y2"])
+
+
 def seasonal(_):
     y = systems.monthly(np.random.default_rng(0), 100)[1]
     past = pd.DataFrame({"y": y}).reindex(range(130))
@@ -153,16 +161,13 @@ def promoted(_):
     return model, X, past[:100].reindex(X.index)
 
 
-@pytest.mark.parametrize("case", [heater, coupled, seasonal, promoted])
+@pytest.mark.parametrize("case", [heater, coupled, hidden, seasonal, promoted])
 def test_the_exports_match_predict(saved, case, tmp_path):
     model, X, past = case(saved)
     given = X if X.shape[1] else None
     free, one_step = (model.predict(given, past, horizon=h).reshape(past.shape) for h in (None, 1))
     expected = np.where(past.isna(), free, one_step)
-    # The first rows only start a run, and after a gap each member goes on from its own outputs.
-    settled = past.notna().all(axis=1).rolling(model.n_past_ + 1).min() == 1
-    checked = past.isna().to_numpy() | settled.to_numpy()[:, None]
-    assert settled.sum() > 10
+    checked = slice(model.n_past_, None)  # the first rows only start a run
     model.export("rig.py")
     module = runpy.run_path("rig.py")
     state, several = module["start"](), past.shape[1] > 1

@@ -8,7 +8,8 @@ import pytest
 from ravine.dynamics.lags import Lags
 from ravine.dynamics.narx import LIMIT, Narx
 from ravine.dynamics.runs import Signals
-from ravine.dynamics.training import FreeRunError, enlarged, linear_start
+from ravine.dynamics.starts import chain_start, enlarged, linear_start
+from ravine.dynamics.training import FreeRunError
 from ravine.halt import Halt
 from ravine.primitives import forward
 
@@ -18,16 +19,23 @@ SHAPES = {
     "linear": (3, Lags(1, 1, (2,)), 0),
     "no feedback": (1, Lags(0, 4, (1,)), 2),
     "on changes": (1, Lags(3, 0, (), True), 1),
+    "hidden states": (2, Lags(1, 1, (0, 2), states=3), 3),
+    "states that add up": (1, Lags(1, 1, (1,), True, states=2), 2),
 }
 
 
 def twin(network, values, start, stop):
     """steps x outputs of one free run."""
-    values, hidden = values.copy(), network.hidden
-    for t in range(start, stop):
+    hidden, seen, first = network.hidden, network.seen, start - network.lead + network.reach
+    values = np.insert(values, [seen] * network.states, 0, axis=1)
+    if network.states:
+        values[:first, seen : 2 * seen] = values[:first, :seen]
+    for t in range(first, stop):
         sums = network.units @ np.append(values[t - network.lags, network.channels], 1)
-        values[t, : network.outputs] = sums[hidden:] + network.top @ np.tanh(sums[:hidden])
-    return values[start:stop, : network.outputs]
+        found = sums[hidden:] + network.top @ np.tanh(sums[:hidden])
+        given = seen if t < start else 0
+        values[t, given : network.outputs] = found[given:]
+    return values[start:stop, :seen]
 
 
 def residuals(coordinates, weights, runs):
@@ -47,7 +55,8 @@ def case(request):
     channels[random.random(channels.shape) < 0.04] = np.nan
     signals = Signals.of(channels, outputs, np.isin(np.arange(131), [0, 50]))
     rows = np.ones(131, bool)
-    coordinates = enlarged(linear_start(signals, rows, lags), hidden, random)
+    start = chain_start(signals, lags) if lags.states else linear_start(signals, rows, lags)
+    coordinates = enlarged(start, hidden, random)
     weights = coordinates.weights() + random.normal(0, 0.003, len(coordinates.weights()))
     return coordinates, weights, signals.runs_over(rows, lags.reach, 12)
 
@@ -80,13 +89,12 @@ def test_error_gradient_and_curvature_match_finite_differences_of_the_twin(case)
 def test_an_exact_run_matches_the_twin_and_the_primitives(case):
     coordinates, weights, runs = case
     network, values, start = coordinates.network(weights), runs.signals.values, runs.starts[0]
-    found = network.run(runs.given(network.reach), exact=True)[
-        0, network.reach :, : network.outputs
-    ]
+    ran = network.run(runs.given(network.lead), exact=True)[0]
     expected = twin(network, values, start, runs.stops[0])
+    found = ran[network.lead :, : network.seen]
     np.testing.assert_allclose(found[: len(expected)], expected, atol=1e-12)
-    lagged = values[start - network.lags, network.channels]
-    np.testing.assert_allclose(forward(network.steps, lagged), expected[0], atol=1e-12)
+    first = forward(network.steps, ran[network.lead - network.lags, network.channels])
+    np.testing.assert_allclose(first[: network.seen], expected[0], atol=1e-12)
 
 
 def test_more_units_leave_a_network_as_it_was(case):

@@ -105,13 +105,14 @@ def dynamic_options(
     dynamic: bool = flag("Rows are steps in time: learn a model that runs free."),
     lags: str | None = option("With --dynamic: of the outputs and the inputs.", "N,N"),
     delay: int | None = option("With --dynamic: rows before an input acts."),
+    states: int | None = option("With --dynamic: hidden states to carry on; 0 for lags alone."),
     season: int | None = option("With --dynamic: rows after which a pattern repeats; 0 for none."),
 ) -> dict[str, Any] | None:
     """The settings that only a dynamic fit has, or None for any other fit."""
-    given = {"delay": delay, "season": season}
+    given = {"delay": delay, "states": states, "season": season}
     if not dynamic:
         if {lags, *given.values()} != {None}:
-            raise InputError("--lags, --delay and --season are for a dynamic model. Add --dynamic.")
+            raise InputError("Lags, a delay, states and a season are about time. Add --dynamic.")
         return None
     try:
         return {"lags": None if lags is None else tuple(map(int, lags.split(",")))} | given

@@ -74,14 +74,16 @@ def _choose(records: Records, settings: DynamicSettings, watch: Watch, halt: Hal
     signals, grid = records.signals, lag_grid(records.signals, settings)
     fault = shortfall(signals, grid[0][0], sum(settings.hidden or ()))
     has_season = (settings.season or 0) > 1
-    is_long_system = signals.inputs and len(signals) > tuning.SEARCH_ROWS
+    # Groups may differ in size, which only smoothing can follow.
+    is_long = signals.inputs and len(signals) > tuning.SEARCH_ROWS and not records.layout.group
     if settings.asks_network and fault:
         raise InputError(fault)
-    if settings.asks_network or (is_long_system and not (has_season or fault)):
+    if (settings.asks_network or is_long) and not (has_season or fault):
         return train_networks(signals, grid, settings, watch, halt)
     smoothed = _smooth(records, settings.season, halt)
     is_short = not signals.inputs and 2 * np.median(signals.age) < tuning.LONG_SERIES
-    if fault or has_season or (is_short and smoothed.lags.season in (0, *USUAL_SEASONS)):
+    is_plain = has_season or (is_short and smoothed.lags.season in (0, *USUAL_SEASONS))
+    if fault or (is_plain and not settings.states):
         return smoothed
     trained = train_networks(signals, grid, settings, watch, halt)
     return replace(better(smoothed, trained), scores=trained.scores, stop=trained.stop)

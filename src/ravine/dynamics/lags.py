@@ -60,6 +60,9 @@ def lag_grid(signals: Signals, settings: DynamicSettings) -> list[list[Lags]]:
     if signals.inputs and settings.delay is None:
         found = find_delays(signals, length // 3)
         choices += [found] if max(found) > 1 else []
+    if settings.states:
+        sizes = [settings.states]
+        return [form for delays in choices for form in state_grid(signals.outputs, delays, sizes)]
     room, grid = min(length // 8, len(signals) // 16), []
     orders = [each for each in tuning.LAG_ORDERS if max(each[0], each[1] - 1) <= max(room, 1)]
     for delays in choices:
@@ -67,26 +70,27 @@ def lag_grid(signals: Signals, settings: DynamicSettings) -> list[list[Lags]]:
         if settings.lags:
             plain = [Lags(settings.lags[0], settings.lags[1] if delays else 0, delays)]
         grid += [plain, [replace(each, integrating=True) for each in plain if each.outputs]]
-    sizes = [settings.states] if settings.states else []
-    if settings.states is None and signals.inputs and not settings.lags and room >= tuning.WARM_UP:
-        sizes = [order * signals.outputs for order in tuning.STATE_ORDERS]
-    grid = [] if settings.states else grid
-    for delays in choices:
-        plain = [Lags(1, 1 if delays else 0, delays, states=size) for size in sizes]
-        summing = [each for each in plain if each.states >= 2 * signals.outputs]
-        grid += [plain, [replace(each, integrating=True) for each in summing]]
     return list(filter(None, grid))
+
+
+def state_grid(outputs: int, delays: tuple[int, ...], sizes: list[int]) -> list[list[Lags]]:
+    """Return a sequence of so many hidden states for each form that they allow."""
+    plain = [Lags(1, 1 if delays else 0, delays, states=size) for size in sizes]
+    summing = [replace(each, integrating=True) for each in plain if each.states >= 2 * outputs]
+    return [plain, summing] if summing else [plain]
 
 
 def shortfall(signals: Signals, lags: Lags, hidden: int) -> str:
     """Return why the first lags of all, which are the user's or the fewest, cannot be used."""
     if not (lags.inputs if signals.inputs else lags.outputs):
         return "The model needs at least one lag of its inputs, or with none of its outputs."
-    features = lags.count(signals.outputs)
-    if lags.reach > MAX_LAG or (features + 1) * (hidden + signals.outputs) > MAX_NORMAL_WEIGHTS:
+    if 0 < lags.states < signals.outputs:
+        return f"There must be a hidden state for each of the {signals.outputs} outputs."
+    features, equations = lags.count(signals.outputs), lags.states or signals.outputs
+    if lags.reach > MAX_LAG or (features + 1) * (hidden + equations) > MAX_NORMAL_WEIGHTS:
         return (
             f"A dynamic model looks back at most {MAX_LAG:,} rows, and has at most "
-            f"{MAX_NORMAL_WEIGHTS:,} weights. Use fewer lags, inputs or units."
+            f"{MAX_NORMAL_WEIGHTS:,} weights. Use fewer lags, states, inputs or units."
         )
     usable = np.count_nonzero(signals.complete & (signals.age >= lags.reach))
     needed = max(tuning.FEWEST_ROWS, 3 * features)

@@ -65,7 +65,7 @@ class DynamicModel:
         check_parts("its lags", self.members or self.smoothers, len(self.lags.delays) == inputs)
         for member in self.members:
             has_taps = np.array_equal((member.lags, member.channels), self.lags.taps(outputs))
-            sizes = member.outputs - member.states, member.states
+            sizes = member.seen, member.states
             check_parts("a network", sizes == (outputs, self.lags.states), has_taps)
         shapes = [(each.period + inputs + 6, each.period + inputs + 3) for each in self.smoothers]
         for ending in self.endings.values():
@@ -110,12 +110,11 @@ class DynamicModel:
 
     def look_ahead(self, channels: Floats, first: int, horizon: int) -> tuple[Floats, Floats, Ints]:
         """Return the same from row `first` on, from `horizon` rows earlier, and the steps ahead."""
-        measured, inputs = np.hsplit(channels, [len(self.targets)])
         rows, starts = np.arange(len(channels)), np.arange(first, len(channels))
-        signals = Signals(np.hstack([self.simulate(channels)[0], inputs]), measured, rows, 0 * rows)
+        signals = Signals(channels, channels[:, : len(self.targets)], rows, 0 * rows)
         runs = Runs(signals, starts, np.minimum(starts + horizon, len(channels)))
         if self.members:
-            outputs, errors = self._median([runs.ran(each, exact=True) for each in self.members])
+            outputs, errors = self._median([runs.resumed(each) for each in self.members])
         else:
             outputs, errors = median_of(self.smoothers, (s.forecast(runs) for s in self.smoothers))
         run = np.maximum(starts - first - horizon + 1, 0)

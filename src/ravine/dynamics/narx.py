@@ -42,6 +42,11 @@ class Narx:
         return len(self.top)
 
     @property
+    def seen(self) -> int:
+        """The number of outputs that can be measured."""
+        return self.outputs - self.states
+
+    @property
     def hidden(self) -> int:
         return int(self.top.shape[1])
 
@@ -72,10 +77,10 @@ class Narx:
 
     def with_states(self, runs: Floats) -> Floats:
         """Add the states' channels. The mirrors start at the outputs, and the others at 0."""
-        seen = self.outputs - self.states
+        outputs, inputs = np.dsplit(runs, [self.seen])
         states = np.full((*runs.shape[:2], self.states), np.nan)
-        states[:, : self.reach] = runs[:, : self.reach, :seen] @ np.eye(seen, self.states)
-        return np.dstack([runs[..., :seen], states, runs[..., seen:]])
+        states[:, : self.reach] = outputs[:, : self.reach] @ np.eye(self.seen, self.states)
+        return np.dstack([outputs, states, inputs])
 
     def fill(self, tiles: Floats, exact: bool = False) -> Floats:
         """Run over a copy of the tiles. Unless `exact`, tanh is right to eight digits only."""

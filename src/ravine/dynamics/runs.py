@@ -1,7 +1,7 @@
 """Records as signals, cut into folds and into runs that each start from measured outputs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -115,6 +115,12 @@ class Runs:
         """Return the network's outputs, as runs x steps x outputs."""
         channels = network.run(self.given(network.lead), exact)
         return channels[:, network.lead :, : self.signals.outputs]
+
+    def resumed(self, network: Narx) -> Floats:
+        """Return the same, but go on from the states of one run over all the rows."""
+        whole = network.run(self.signals.values[None], exact=True)[0]
+        signals = replace(self.signals, values=whole, measured=whole[:, : network.outputs])
+        return replace(self, signals=signals).ran(replace(network, states=0), exact=True)
 
 
 @dataclass(frozen=True, eq=False)

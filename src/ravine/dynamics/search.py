@@ -4,14 +4,16 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import compress, product
 from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
 
+from ravine.arrays import Floats
 from ravine.dynamics import tuning
 from ravine.dynamics.held_out import Candidate
-from ravine.dynamics.lags import Lags
+from ravine.dynamics.lags import Lags, state_grid
 from ravine.dynamics.narx import Narx
 from ravine.dynamics.runs import Folds, Signals
 from ravine.dynamics.settings import DynamicSettings
@@ -55,26 +57,26 @@ class DesignSearch:
         self._judges = range(tuning.FOLDS)[::-1][:judges]
 
     def explore(self, grid: list[list[Lags]], halt: Halt) -> None:
-        """Try the promising lags with linear models, then with networks, and widen the best."""
+        """Try the lags that linear models find promising, and then hidden states."""
         self._score((grid[0][0], 0), self.watch.halt)  # however short the time limit
-        sizes = (tuning.FIRST_UNITS,) if self.settings.hidden is None else self.settings.hidden
+        settings, signals = self.settings, self.folds.signals
+        units = tuning.FIRST_UNITS if settings.hidden is None else sum(settings.hidden)
         with suppress(Halted):
-            errors = [self._climb(each[: tuning.FIRST_ORDERS], 0, halt) for each in grid]
-            for hidden in 0, *sizes:
-                for sequence, error in zip(grid, errors, strict=True):
-                    if error <= tuning.CONTENDER * min(errors):
-                        self._climb(sequence, hidden, halt)
-            while self.settings.hidden is None:
-                lags, hidden = self.best(linear=False)
-                wider = lags, 2 * hidden
-                if wider in self.scores or not self._has_room(*wider):
-                    break
-                self._score(wider, halt)
+            probe = units if settings.states else 0  # linear states say little of a form
+            errors = [self._climb(each[: tuning.FIRST_ORDERS], probe, halt) for each in grid]
+            self._pursue(grid, np.array(errors) / min(errors), units, halt)
+            if settings.states is None and not settings.lags and signals.inputs:
+                sizes = [order * signals.outputs for order in tuning.STATE_ORDERS]
+                grid = state_grid(signals.outputs, self.best()[0].delays, sizes)
+                rival = tuning.CONTENDER * min(self.scores.values())
+                errors = [self._climb(each[:1], units, halt) for each in grid]
+                self._pursue(grid, np.array(errors) / min(rival, *errors), units, halt)
 
-    def best(self, linear: bool | None) -> Design:
+    def best(self, linear: bool | None = None, among: Iterable[Design] = ()) -> Design:
         """Return the design with the least error for its size, of that kind if any was tried."""
-        of_kind = [(lags, hidden) for lags, hidden in self.scores if (hidden == 0) == linear]
-        return min(of_kind or self.scores, key=self._cost)
+        designs = list(among or self.scores)
+        of_kind = [(lags, hidden) for lags, hidden in designs if (hidden == 0) == linear]
+        return min(of_kind or designs, key=self._cost)
 
     def finish(self, design: Design, halt: Halt) -> dict[int, Narx]:
         """Train the design's network for each fold to the end. A halt leaves those that exist."""
@@ -94,6 +96,19 @@ class DesignSearch:
             self._for_each(polish, range(tuning.FOLDS), halt)
         return {fold: found[fold].origin for fold in sorted(found)}
 
+    def _pursue(self, grid: list[list[Lags]], ratios: Floats, units: int, halt: Halt) -> None:
+        """Climb each form whose ratio of errors is low enough, and widen the best network."""
+        forms = list(compress(grid, ratios <= tuning.CONTENDER))
+        for hidden, form in product([0, units], forms):
+            self._climb(form, hidden, halt)
+        while forms and self.settings.hidden is None:
+            own = [each for each in self.scores if any(each[0] in form for form in forms)]
+            lags, hidden = self.best(linear=False, among=own)
+            wider = lags, 2 * hidden
+            if wider in self.scores or not self._has_room(*wider):
+                break
+            self._score(wider, halt)
+
     def _cost(self, design: Design) -> float:
         """Return the design's error, raised by a price for its size."""
         lags, hidden = design
@@ -104,8 +119,10 @@ class DesignSearch:
 
     def _has_room(self, lags: Lags, hidden: int) -> bool:
         signals = self.folds.signals
-        weights = lags.count(signals.outputs) * (hidden + signals.outputs)
-        return weights <= min(tuning.MOST_WEIGHTS, signals.measured.size / tuning.ROWS_PER_WEIGHT)
+        weights = (lags.count(signals.outputs) + lags.states) * (hidden + signals.outputs)
+        most = tuning.MOST_WEIGHTS / (1 + lags.states / signals.outputs)  # each has derivatives
+        most = min(most, signals.measured.size / tuning.ROWS_PER_WEIGHT)
+        return weights <= most and lags.reach <= self.folds.lead
 
     def _climb(self, sequence: Sequence[Lags], hidden: int, halt: Halt) -> float:
         """Try ever more lags until they stop helping, and return the least error."""
@@ -113,7 +130,8 @@ class DesignSearch:
         for lags in sequence:
             design = lags, hidden
             # The fewest lags are always tried with a linear model, and with the user's size.
-            is_required = not tried and (hidden == 0 or bool(self.settings.hidden))
+            is_asked = not tried and lags.states == (self.settings.states or 0)
+            is_required = is_asked and (hidden == 0 or bool(self.settings.hidden))
             if not (is_required or self._has_room(*design)):
                 break
             self._score(design, halt)

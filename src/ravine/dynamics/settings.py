@@ -44,8 +44,8 @@ class DynamicSettings:
             value = getattr(self, name)
             allowed = value is None or (_is_count(value) and value <= most)
             require(allowed, f"The {name}", value, f"a whole number from 0 to {most:,}")
-        if (self.season or 0) > 1 and self.asks_network:
-            raise InputError("A model with a season has no lags, delay, states or units to set.")
+        if (self.season or 0) > 1 and self.states is None and self.asks_network:
+            raise InputError("A model with a season has no lags, delay or tanh units to set.")
         if self.states and lags:
             raise InputError("Hidden states take the place of lags. Give one or the other.")
         one_layer = not hidden or (len(hidden) == 1 and _is_count(hidden[0]))
@@ -56,7 +56,7 @@ class DynamicSettings:
 
     @property
     def asks_network(self) -> bool:
-        return bool(self.lags or self.states or self.delay is not None or any(self.hidden or ()))
+        return bool(self.lags or {self.delay, self.states} != {None} or any(self.hidden or ()))
 
 
 def _is_count(number: object) -> bool:

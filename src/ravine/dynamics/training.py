@@ -54,12 +54,8 @@ class Coordinates:
         origin, hidden = self.origin, self.origin.hidden
         units, top = np.split(by_network, [origin.units.size])
         units = units.reshape(origin.units.shape) @ self.whitening
-        parts = (
-            units[:hidden],
-            self.effects.T @ units[hidden:],
-            self.effects.T @ top.reshape(origin.top.shape),
-        )
-        return np.concatenate(parts, axis=None)
+        top = self.effects.T @ top.reshape(origin.top.shape)
+        return np.append(np.vstack([units[:hidden], self.effects.T @ units[hidden:]]), top)
 
     def jacobian(self, network: Narx, runs: Floats, is_free: Bools) -> Floats:
         """Return runs x steps x outputs x weights, for finished runs x steps x channels."""
@@ -83,9 +79,7 @@ class Coordinates:
         # Then its effect through the earlier steps.
         carry = kernels.recurrent.carry[np.float64]
         carry(jacobian, feedback, network.lags[back], network.channels[back])
-        return jacobian[
-            :, network.lead - network.reach :, : network.outputs - network.states, :width
-        ]
+        return jacobian[:, network.lead - network.reach :, : network.seen, :width]
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,9 +109,7 @@ class FreeRuns:
         squares = np.vdot(errors, errors)
         totals = np.array([squares / 2, squares, np.vdot(known, known)])
         if want == Want.CURVATURE:
-            return Sums(
-                totals, self._curvature(networks[0], ran[0], weights.size, problem.dtype, halt)
-            )
+            return Sums(totals, self._curvature(networks[0], ran[0], problem.dtype, halt))
         if want == Want.GRADIENT:
             slopes = self.coordinates.gradient(networks[0].gradient(tiles, ran[0], errors))
             return Sums(np.append(totals, slopes))
@@ -132,9 +124,10 @@ class FreeRuns:
         given = network.with_states(self.runs.given(network.lead))
         return to_tiles(given), to_tiles(measured), to_tiles(known.astype(float))
 
-    def _curvature(self, network: Narx, tiles: Floats, size: int, dtype: str, halt: Halt) -> Floats:
+    def _curvature(self, network: Narx, tiles: Floats, dtype: str, halt: Halt) -> Floats:
         runs, gaps = from_tiles(tiles, len(self.runs)), np.isnan(self.runs.truth)
         is_free = np.isnan(from_tiles(self._tiles[0], len(self.runs)))
+        size = len(self.coordinates.weights())
         curvature = np.zeros((size, size))
         count = max(1, _BLOCK // (size * runs.shape[1] * network.outputs))  # runs in a block
         for start in range(0, len(runs), count):

@@ -6,7 +6,7 @@ They were set on made-up systems, the DaISy records and the training records of 
 # What is tried
 # The lags of the outputs and of the inputs.
 LAG_ORDERS = (1, 2), (2, 3), (3, 4), (4, 6), (6, 8), (9, 12), (12, 16), (16, 20), (20, 26)
-STATE_ORDERS = 2, 3, 4, 6  # hidden states for each output
+STATE_ORDERS = 2, 3, 4  # hidden states for each output
 FIRST_ORDERS = 3  # of every form of model; linear models on these say which forms to pursue
 CONTENDER = 1.3  # times the least error, beyond which a form is given up
 ORDERS_OF_PATIENCE = 2  # that may bring no gain before a form is given up

@@ -13,6 +13,7 @@ from ravine.arrays import Bools, Floats
 from ravine.data import Roles, Source
 from ravine.data.collections import computed
 from ravine.dynamics.fit import DynamicFit, fit_dynamic, replay
+from ravine.dynamics.linear import linearize
 from ravine.dynamics.model import DynamicModel, FreeRun, check_ahead, run_free
 from ravine.dynamics.settings import DynamicSettings
 from ravine.encoding import to_values
@@ -28,9 +29,20 @@ from ravine.tables import as_frame, readings_of, record
 class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     """Learns how outputs follow from their own past and from inputs, and then runs free.
 
-    `lags` says how many values of each output and of each input it sees, and `delay` how many rows
-    pass before an input acts. A `season` asks for exponential smoothing instead. By default all is
-    chosen by free runs on held-out rows, and `validation_error_` is the RMS error of those runs.
+    Free runs on held-out rows choose the kind of model, and every setting that is left as None.
+
+    lags: a pair, of how many earlier values a network sees of each output and of each input.
+    delay: the rows that pass before an input acts.
+    states: how many hidden states a network carries in place of lags, or 0 for lags alone.
+    season: the rows in a season, which asks for exponential smoothing, or 0 for no season.
+        Given with `states`, both kinds are fitted and the better is kept.
+    hidden_layer_sizes: the number of tanh units, or () for a linear model.
+    trainer: "lm" for Levenberg-Marquardt, or "bayes" for Bayesian regularisation.
+    time_limit, random_state, n_jobs: the most seconds, the seed, and the number of threads.
+
+    After `fit`, `validation_error_` is the RMS error of the held-out runs, whose length `describe`
+    gives. A run starts from `n_past_` measured rows. `lags_`, `delays_`, `states_`, `season_` and
+    `hidden_layer_sizes_` are what was chosen.
     """
 
     lags: Any = None
@@ -106,6 +118,7 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     def forecast_interval(
         self, steps: int, X: Any = None, coverage: float = 0.9, group: Any = None
     ) -> tuple[Any, ...]:
+        """Lower and upper bounds for `forecast`, which hold about that share of the true values."""
         run, times = self._carry_on(steps, X, group)
         return tuple(self._by_time(each, times) for each in run.interval(self.model_, coverage))
 
@@ -114,6 +127,20 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         measures = replay(self.model_, *self._table(X, y, groups), horizon).fresh
         assert measures is not None
         return fmean(r2 or 0.0 for r2 in measures.r2)
+
+    def linearize(self, at: dict[str, Any] | None = None) -> Any:
+        """A discrete `scipy.signal.StateSpace` for small changes, once the outputs have settled.
+
+        `at` gives steady inputs by name, and the others rest at their means. The system has the
+        columns' units, and its `dt` is the step of time, in seconds for dates.
+        """
+        check_is_fitted(self)
+        layout, names = self.model_.layout, [column.name for column in self.model_.columns]
+        if others := [name for name in at or {} if name not in names]:
+            raise unknown("input", others[0], names)
+        row = pd.DataFrame([at or {}], columns=[*self.model_.names, *names])
+        rest = layout.encoding.forward(to_values(layout.columns, row))[0]
+        return linearize(self.model_, np.nan_to_num(rest))
 
     def _shown(self, X: Any, y: Any) -> DynamicFit:
         """For a report: a free run over this table, or with no table the fit's held-out runs."""
@@ -177,6 +204,7 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         summary, lags = model.summary, model.lags
         self.validation_error_ = summary.validation.error
         self.lags_, self.delays_ = (lags.outputs, lags.inputs), lags.delays
+        self.states_ = lags.states
         self.season_, self.n_past_ = lags.season or None, lags.past
         self.hidden_layer_sizes_ = (model.hidden,) if model.hidden else ()
         return super()._adopt(model)

@@ -1,11 +1,14 @@
 """The plots of a dynamic model's report."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from ravine.arrays import Floats
 from ravine.dynamics.fit import DynamicFit
+from ravine.dynamics.linear import CYCLES
 from ravine.dynamics.model import DynamicModel
 from ravine.dynamics.summary import repeating
 from ravine.encoding.columns import SECONDS_A_DAY
@@ -105,6 +108,25 @@ def step_response(ax: Axes, model: DynamicModel, channel: int, output: int) -> N
     _lines(ax, model, lines, "Time after the step")
     ax.axhline(level, color=GREY, linewidth=0.7)
     ax.set_ylabel(label)
+
+
+def poles(ax: Axes, system: Any) -> None:
+    circle, found = np.exp(np.linspace(0, 2j * np.pi, 200)), np.linalg.eigvals(system.A)
+    style.axes(ax).plot(circle.real, circle.imag, color=GREY, linewidth=0.7)
+    ax.plot(found.real, found.imag, "x", color=BLUE)
+    ax.set(xlabel="Real part", ylabel="Imaginary part", aspect="equal")
+
+
+def bode(ax: Axes, model: DynamicModel, gains: dict[str, Any], phase: bool) -> None:
+    step, unit = time_step(model)
+    for number, (name, own) in enumerate(gains.items()):
+        shown = np.degrees(np.unwrap(np.angle(own))) if phase else abs(own)
+        style.axes(ax).semilogx(
+            CYCLES / step, shown, label=style.plain(name), **style.series(number)
+        )
+    ax.set_xlabel(style.plain(f"Frequency, in 1 / {unit}", 48))
+    ax.set(ylabel="Degrees" if phase else "Output / input", yscale="linear" if phase else "log")
+    style.legend(ax, 2)
 
 
 def _lines(ax: Axes, model: DynamicModel, lines: dict[str, Floats], label: str) -> None:

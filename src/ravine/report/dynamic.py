@@ -7,6 +7,7 @@ import numpy as np
 
 from ravine.dynamics import summary
 from ravine.dynamics.fit import DynamicFit
+from ravine.dynamics.linear import linearize, response
 from ravine.dynamics.model import DynamicModel
 from ravine.errors import Aside
 from ravine.evaluation.breakdown import Breakdown
@@ -27,7 +28,7 @@ def dynamic_page(fit: DynamicFit, origin: Origin, by: Breakdown | None = None) -
     model = fit.model
     outputs = range(min(len(model.names), _MOST_OUTPUTS))
     sections = [*by_value(by), _free_run(fit, outputs), _errors(fit, outputs)]
-    sections += [_responses(model)] if model.columns and model.members else []
+    sections += [_responses(model), _linear(model)] if model.columns and model.members else []
     sections += [_choice(model)] if model.summary.tried else []
     if notes := [*origin.reading, *(str(each) for each in model.notices if each.is_omission)]:
         sections.append(Section("How the table was read", "", notes=notes))
@@ -169,6 +170,21 @@ def _responses(model: DynamicModel) -> Section:
         "these responses. "
     )
     return Section("Step responses", lead + first_of(len(parts), len(pairs), "responses"), parts)
+
+
+def _linear(model: DynamicModel) -> Section:
+    outputs, names = len(model.names), list(map(short, model.layout.names))
+    system = linearize(model, np.zeros(len(names)))
+    every, pairs = response(system), list(np.ndindex(system.D.shape))
+    gains = {f"{names[outputs + i]} → {names[o]}": every[:, o, i] for o, i in pairs[:_MOST_OUTPUTS]}
+    bode = partial(draw.bode, model=model, gains=gains)
+    parts = [
+        picture("Gain", "", partial(bode, phase=False)),
+        picture("Phase", "", partial(bode, phase=True)),
+        picture("Poles", "Those within the circle are stable.", partial(draw.poles, system=system)),
+    ]
+    lead = "For small changes about the mean inputs. Trust only frequencies in the record. "
+    return Section("Frequency response", lead + first_of(len(gains), len(pairs), "pairs"), parts)
 
 
 def _choice(model: DynamicModel) -> Section:

@@ -1,0 +1,59 @@
+"""A network's linear behaviour about steady inputs."""
+
+from typing import Any
+
+import numpy as np
+
+from ravine.arrays import Floats
+from ravine.dynamics.model import DynamicModel
+from ravine.dynamics.narx import Narx
+from ravine.encoding.columns import SECONDS_A_DAY
+from ravine.errors import InputError, setting
+
+_SETTLING = 5000  # rows in which the outputs come to rest
+CYCLES = np.geomspace(1e-4, 0.5, 200)  # in a row: the frequencies of a response
+
+
+def linearize(model: DynamicModel, rest: Floats) -> Any:
+    """Return a `StateSpace` for small changes about those channels, in the columns' own units.
+
+    It is that of the network whose frequency response is nearest to those of the others.
+    """
+    from scipy.signal import StateSpace  # it is slow to import
+
+    if not (model.members and model.columns):
+        advice = "Fit it with inputs, and with " + setting("states", 2) + "."
+        raise InputError("Only a network with inputs can be linearised. " + advice)
+    order, (to, of) = model.layout.order, np.split(model.layout.scale, [len(model.targets)])
+    step = order.step * (SECONDS_A_DAY if order.is_dated and not order.slots else 1) if order else 1
+    channels = np.tile(rest, (1, model.reach + _SETTLING, 1))
+    channels[:, model.reach :, : len(to)] = np.nan
+    systems = []
+    for member in model.members:
+        a, b, c, d = _matrices(member, member.run(channels)[0])
+        systems.append(StateSpace(a, b / of, c * to[:, None], d * to[:, None] / of, dt=step))
+    responses = np.array([response(each) * of / to[:, None] for each in systems])
+    return systems[abs(responses[:, None] - responses).sum(axis=(1, 2, 3, 4)).argmin()]
+
+
+def response(system: Any) -> Any:
+    """Return the complex gains, as `CYCLES` x outputs x inputs."""
+    shifts = (np.exp(2j * np.pi * each) * np.eye(len(system.A)) - system.A for each in CYCLES)
+    return np.array([system.C @ np.linalg.solve(each, system.B) + system.D for each in shifts])
+
+
+def _matrices(network: Narx, run: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return A, B, C and D at the end of a run. The states are the channels' earlier values."""
+    lags, channels, seen = network.lags, network.channels, network.seen
+    slopes = network.slopes(run[-1 - lags, channels])[1] @ network.units[:, :-1]
+    if network.states:  # a free run's outputs are their mirrors
+        channels = np.where(channels < seen, channels + seen, channels)
+    longest = {each: lags[channels == each].max() for each in channels}
+    states = [(lag + 1, each) for each in longest for lag in range(longest[each])]
+    known = states + [(0, each) for each in range(network.outputs, run.shape[1])]
+    rows = dict(zip(known, np.eye(len(known)), strict=True))  # each value, as a sum of those
+    outputs = slopes @ [rows[tap] for tap in zip(lags, channels, strict=True)]
+    rows |= {(0, each): row for each, row in enumerate(outputs)}
+    later = np.reshape([rows[lag - 1, each] for lag, each in states], (-1, len(known)))
+    (a, b), (c, d) = (np.hsplit(each, [len(states)]) for each in (later, outputs[:seen]))
+    return a, b, c, d
