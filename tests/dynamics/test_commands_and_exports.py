@@ -10,6 +10,7 @@ import pytest
 from command_line import run
 from export.running import run_c_main
 from samples import EXAMPLES, rms
+from scipy.signal import lfilter
 
 import ravine
 from benchmarks.dynamics import systems
@@ -148,6 +149,15 @@ def seasonal(_):
     return ravine.DynamicRegressor().fit(None, y), past[[]], past
 
 
+def cyclic(_):
+    past = pd.DataFrame(
+        {"y": lfilter([1], [1, -1.5, 0.9], np.random.default_rng(0).normal(size=100))}
+    )
+    model = ravine.DynamicRegressor().fit(None, past)
+    assert model.model_.smoothers[0].cycle
+    return model, past.reindex(range(130))[[]], past.reindex(range(130))
+
+
 def promoted(_):
     """Two seasonal outputs with an input, a gap in it, a spike and a shift of level."""
     random = np.random.default_rng(0)
@@ -161,7 +171,7 @@ def promoted(_):
     return model, X, past[:100].reindex(X.index)
 
 
-@pytest.mark.parametrize("case", [heater, coupled, hidden, seasonal, promoted])
+@pytest.mark.parametrize("case", [heater, coupled, hidden, seasonal, cyclic, promoted])
 def test_the_exports_match_predict(saved, case, tmp_path):
     model, X, past = case(saved)
     given = X if X.shape[1] else None

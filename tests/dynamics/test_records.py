@@ -83,6 +83,27 @@ def test_no_run_crosses_from_one_record_into_another():
         model.predict(inputs, outputs[:3], groups=groups)
 
 
+def test_each_group_of_a_network_has_its_own_error_and_interval(caplog):
+    noises, random = (
+        {"quiet": 0.02, "calm": 0.02, "still": 0.02, "loud": 1.0},
+        np.random.default_rng(0),
+    )
+    inputs, outputs = rig(1200)
+    groups = pd.Series(np.repeat([*noises], 300), name="rig")
+    noisy = outputs + random.normal(0, groups.map(noises))
+    model = quick().fit(inputs, noisy, groups)
+    errors = model.model_.facts()["by_group"]
+    assert errors["loud"][0] == pytest.approx(1, rel=0.2) and errors["quiet"][0] < 0.1
+    assert "on 'loud'" in model.describe()
+    past = noisy.where(noisy.index % 300 < 5)
+    lower, upper = model.predict_interval(inputs, past, groups)
+    held = ((lower <= noisy) & (noisy <= upper)).groupby(groups).mean()
+    assert held.min() > 0.8 and (upper - lower)[:300].mean() < 0.4
+    model.predict(inputs[900:], past[900:], groups[900:])
+    assert "could reach" not in caplog.text
+    assert np.mean(np.subtract(*model.predict_interval(NEW_X, NEW_Y[:5], ["new"] * 80))) < -2
+
+
 def test_a_pause_in_an_index_of_dates_starts_a_new_record():
     kept = np.r_[:100, 150:300]
     model = quick().fit(X.set_axis(TIMES).iloc[kept], Y.iloc[kept])

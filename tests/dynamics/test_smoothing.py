@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import rms, said
+from scipy.signal import lfilter
 
 import ravine
 from benchmarks.dynamics import systems
@@ -16,15 +17,17 @@ def twin(smoother, rows):
     """Each row's prediction, and its variance in units of the noise."""
     (share, lasting), (damping, slope, slope_noise) = smoother.level, smoother.trend
     period, inputs = smoother.period, rows.shape[1] - 1
-    first = [1e6, slope, 1, *[smoother.season[0]] * period, *[smoother.effect] * inputs]
-    move = np.diag([1, damping, lasting, *[1.0] * (period + inputs)])
+    first = [1e6, slope, 1, 1, *[smoother.season[0]] * period, *[smoother.effect] * inputs]
+    move = np.diag([1, damping, 0, 0, *[1.0] * (period + inputs)])
+    cosine, sine = np.cos(smoother.cycle), np.sin(smoother.cycle)
+    move[2:4, 2:4] = lasting * np.array([[cosine, sine], [-sine, cosine]])
     move[0, 1] = 1
     mean, covariance, found = np.eye(len(first))[0] * rows[0, 0], np.diag(first), []
     for step, (known, *row) in enumerate(rows):
         phase = np.eye(period)[step % period]
-        noise = np.r_[share, slope_noise, 1 - share, smoother.season[1] * phase, [0] * inputs]
+        noise = np.r_[share, slope_noise, 1 - share, 0, smoother.season[1] * phase, [0] * inputs]
         mean, covariance = move @ mean, move @ covariance @ move.T + np.diag(noise)
-        seen = np.r_[1, 0, 1, phase, row]
+        seen = np.r_[1, 0, 1, 0, phase, row]
         found.append((seen @ mean, seen @ covariance @ seen))
         if not np.isnan(known):
             gain = covariance @ seen / found[-1][1]
@@ -37,7 +40,7 @@ def twin(smoother, rows):
 def test_the_kernel_matches_its_twin(period, inputs):
     rows = np.random.default_rng(0).normal(size=(60, 1 + inputs))
     rows[[7, 20, 21, 22, 58, 59], 0] = np.nan
-    smoother = Smoother(0, None, period, (0.2, 0.5), (0.9, 0.3, 0.02), (3, 0.1), 2)
+    smoother = Smoother(0, None, period, (0.2, 0.5), (0.9, 0.3, 0.02), (3, 0.1), 2, 0.4)
     found, (predicted, variances) = smoother.follow(rows)[0], twin(smoother, rows).T
     np.testing.assert_allclose(found[1:, 0], predicted[1:], atol=1e-7)
     noise = np.nanmean(((rows[:, 0] - predicted) ** 2 / variances)[1:])
@@ -98,6 +101,25 @@ def test_intervals_hold_for_a_growing_series():
         lower, upper = ravine.DynamicRegressor().fit(None, y[:144]).forecast_interval(24)
         held.append(np.mean((lower <= y[144:]) & (y[144:] <= upper)))
     assert np.mean(held) > 0.85
+
+
+def test_a_cycle_that_slips_is_not_taken_for_a_season():
+    errors = []
+    for seed in range(6):
+        shocks = np.random.default_rng(seed).normal(size=210)
+        y = lfilter([1], [1, -2 * 0.95 * np.cos(2 * np.pi / 9.6), 0.95**2], shocks)[100:]
+        errors.append(
+            (ravine.DynamicRegressor().fit(None, y[:105]).forecast(5) - y[105:]) / y.std()
+        )
+    assert rms(np.array(errors), 0) < 0.7
+
+
+def test_a_long_steady_growth_is_not_outvoted_by_a_level():
+    months, random = np.arange(144), np.random.default_rng(0)
+    logs = 0.01 * months + SEASON[months % 12] / 100 + np.cumsum(random.normal(0, 0.025, 144))
+    model = ravine.DynamicRegressor().fit(None, np.exp(logs[:120]))
+    assert all(each.trend[1] for each in model.model_.smoothers)
+    assert np.log(model.forecast(24)[-1] / model.forecast(24)[11]) > 0.08
 
 
 def test_counts_are_not_forecast_below_zero():

@@ -33,6 +33,38 @@ def test_months_in_any_form_are_sorted_and_go_on(form):
     assert rms(later.predicted_sold.to_numpy(), table.sold[96:].to_numpy()) < 2
 
 
+DAYS = pd.date_range("2023-11-20", periods=108)
+WEEKS = pd.date_range("2019-12-30", periods=108, freq="7D").isocalendar()
+SPREAD = {
+    "months": (12, {"Year": MONTHS.year, "Month": MONTHS.month}),
+    "quarters": (4, {"year": 1990 + np.arange(108) // 4, "quarter": 1 + np.arange(108) % 4}),
+    "weeks": (4, {"year": WEEKS.year.array, "week": WEEKS.week.array}),
+    "days": (7, {"year": DAYS.year, "month": DAYS.month, "day": DAYS.day}),
+    "days of the year": (7, {"year": DAYS.year, "doy": DAYS.day_of_year}),
+    "hours": (24, {"date": HOURS.strftime("%Y-%m-%d"), "hour": HOURS.hour}),
+    "clock": (24, {"date": HOURS.strftime("%Y-%m-%d"), "time": HOURS.strftime("%H:%M:%S")}),
+    "a clock alone": (4, {"time": pd.date_range("2025", periods=108, freq="min").strftime("%T")}),
+    "counted days": (24, {"day": np.arange(108) // 24, "hour": np.arange(108) % 24}),
+}
+
+
+@pytest.mark.parametrize("case", SPREAD)
+def test_a_time_in_several_columns_is_sorted_shows_a_missing_row_and_goes_on(case):
+    season, parts = SPREAD[case]
+    table = pd.DataFrame(parts)[:108].assign(sold=seasonal(np.arange(108) % season))
+    table[:96].drop(90)[::-1].to_csv("t.csv", index=False)
+    run("fit t.csv -t sold --dynamic")
+    run("predict model.ravine t.csv --ahead 12 -o out.csv")
+    later = pd.read_csv("out.csv")[-12:]
+    assert later[[*parts]].to_numpy().tolist() == table[[*parts]][96:].to_numpy().tolist()
+    assert rms(later.predicted_sold.to_numpy(), table.sold[96:].to_numpy()) < 2
+
+
+def test_a_year_and_a_month_give_a_forecast_by_date():
+    X, y = pd.DataFrame(SPREAD["months"][1]), seasonal(MONTHS.month)
+    assert list(ravine.DynamicRegressor().fit(X[:96], y[:96]).forecast(12).index) == [*MONTHS[96:]]
+
+
 def test_the_search_for_an_order_reads_the_same_stamps():
     cells = {
         "id": pd.Series(["A2019x", "B2020y", "C"]),
@@ -46,6 +78,8 @@ def test_the_search_for_an_order_reads_the_same_stamps():
     "times",
     [
         pd.date_range("2015-01-31", periods=60, freq="ME"),
+        pd.date_range("2015-01-01", periods=60, freq="BME"),
+        pd.date_range("2015-01-01", periods=40, freq="BQS"),
         pd.date_range("2015-01-01", periods=40, freq="QS"),
         pd.date_range("1990-01-01", periods=30, freq="YS"),
         pd.date_range("2025-08-01", periods=90, freq="D", tz="Europe/Berlin"),
@@ -56,6 +90,8 @@ def test_the_search_for_an_order_reads_the_same_stamps():
     ],
     ids=[
         "month ends",
+        "last working days",
+        "first working days",
         "quarters",
         "years",
         "zoned",

@@ -71,6 +71,36 @@ def read_times(column: Column, frame: pd.DataFrame, form: str) -> Floats:
     return np.asarray(days(_dates(frame[column.name], form).to_numpy()))
 
 
+def join_parts(columns: Sequence[Column], frame: pd.DataFrame, form: str) -> Floats:
+    """Return the days that a date or a year stands for, together with its finer parts."""
+    parts = {part_of(column): read_times(column, frame, "") for column in columns[1:]}
+    parts[part_of(columns[0])] = read_times(columns[0], frame, form)
+    months = 12 * (parts.get("year", 1970) - 1970) + np.zeros(len(frame))
+    months += parts.get("month", 3 * parts.get("quarter", 1) - 2) - 1
+    found = days(months.astype("M8[M]")) + np.floor(parts.get("date", parts.get("day", 1) - 1))
+    if "week" in parts:  # as in ISO 8601, the first begins on the Monday up to 4 January
+        found += 3 - (found + 6) % 7 + 7 * (parts["week"] - 1)
+    return np.asarray(found + sum(parts.get(p, 0) * n for p, (n, _) in _PARTS.items() if n < 1))
+
+
+def split_parts(columns: Sequence[Column], dates: pd.Series) -> dict[str, pd.Series]:
+    """Return each column's part of the dates."""
+    names, at = list(map(part_of, columns)), dates.dt
+    parts = {"date": at.normalize(), "clock": dates - at.normalize()}
+    if "month" not in names:
+        parts["day"] = at.day_of_year if "year" in names else (dates - pd.Timestamp(0)).dt.days + 1
+    if "week" in names:
+        parts |= dict(at.isocalendar().items())
+    cells = (parts[name] if name in parts else getattr(at, name) for name in names)
+    return {column.name: each for column, each in zip(columns, cells, strict=True)}
+
+
+def part_of(column: Column) -> str:
+    """Return the part of a calendar that a clock's column holds, or "date" for a whole one."""
+    word = "clock" if column.is_clock else _word(column.name)
+    return word if word in _PARTS and column.kind == "number" else "date"
+
+
 def date_form(cells: pd.Series) -> str:
     """Return the format of numbers or text that stand for dates, such as 202312, or else ""."""
     some = cells[:10_000].dropna().drop_duplicates()[:200].map(cell_text)
@@ -134,7 +164,11 @@ def _direction(cells: pd.Series) -> float:
 
 def _with_parts(first: pd.Series, length: float, finer: Cells) -> Clock:
     """Return the clock of a date or a year, with those finer parts that go round within it."""
-    spare = ("quarter", "week") if "month" in finer else ()
+    spare: tuple[str, ...] = ("quarter", "week") if "month" in finer else ()
+    if "day" in finer and np.nanmax(_numbers(finer["day"])) > 31:  # of the year
+        spare = ("quarter", "month", "week")
+    elif "day" not in finer and "week" in finer and np.nanmax(_numbers(finer["week"])) > 6:
+        spare = ("quarter", "month")
     parts = [p for p in finer if p not in spare and np.nanmax(_numbers(finer[p])) <= _PARTS[p][1]]
     columns = map(describe_column, (first, *(finer[part] for part in parts)))
     return Clock(tuple(columns), (length, *(_PARTS[part][0] for part in parts)))

@@ -15,7 +15,7 @@ from ravine.dynamics.preparation import Records, prepare
 from ravine.dynamics.runs import Folds, Signals
 from ravine.dynamics.search import train_networks
 from ravine.dynamics.settings import DynamicSettings
-from ravine.dynamics.smoothing import USUAL_SEASONS, Smoother, fit_smoothers
+from ravine.dynamics.smoothing import Smoother, fit_smoothers
 from ravine.dynamics.summary import DynamicSummary, Horizons, Tried
 from ravine.dynamics.timeline import ages
 from ravine.encoding import to_values
@@ -23,7 +23,7 @@ from ravine.errors import InputError
 from ravine.halt import Halt, Watch
 from ravine.model import Measures
 from ravine.notices import Notice
-from ravine.tables import cell_text, match_name
+from ravine.tables import match_name
 from ravine.text import count
 from ravine.threads import one_blas_thread
 
@@ -82,8 +82,7 @@ def _choose(records: Records, settings: DynamicSettings, watch: Watch, halt: Hal
         return train_networks(signals, grid, settings, watch, halt)
     smoothed = _smooth(records, settings.season, halt)
     is_short = not signals.inputs and 2 * np.median(signals.age) < tuning.LONG_SERIES
-    is_plain = has_season or (is_short and smoothed.lags.season in (0, *USUAL_SEASONS))
-    if fault or (is_plain and not settings.states):
+    if fault or ((has_season or is_short) and not settings.states):
         return smoothed
     trained = train_networks(signals, grid, settings, watch, halt)
     return replace(better(smoothed, trained), scores=trained.scores, stop=trained.stop)
@@ -110,15 +109,21 @@ def _summarise(records: Records, chosen: Candidate, stop: str) -> DynamicSummary
     found = [replace(layout.measure(truth, layout.decode(y), weights), rows=rows) for y in outputs]
     errors = [(each - runs.truth) * scale for each in outputs]
     expected = None if expected is None else expected * scale
+    groups = records.groups[runs.starts]
+    squares = pd.DataFrame(np.vstack(errors[0] ** 2)).groupby(groups.repeat(runs.rows.shape[1]))
+    own = (squares.mean() ** 0.5).fillna(squares.mean().max() ** 0.5)
+    shares = (own / ((own**2).mean() ** 0.5 + 1e-300)).loc[groups].to_numpy()[:, None]
     unit = float(scale[0]) if signals.outputs == 1 else 1.0
+    growth = 1 if signals.inputs else 0.5  # an input's bias adds up in step, and noise as the root
     return DynamicSummary(
         int(np.count_nonzero(signals.complete)),
         len(records.timeline.records) if chosen.smoothers else int(np.sum(signals.age == 1)),
         runs.rows.shape[1],
         *(found[0], found[1], found[2]),
-        horizons=Horizons.of(errors, chosen.integrates(), expected),
+        horizons=Horizons.of(errors, growth if chosen.integrates() else 0, expected, shares),
         tried=tuple(Tried(*design, error * unit) for design, error in chosen.scores.items()),
         stop=stop,
+        by_group=own.T.to_dict("list") if layout.group else {},
     )
 
 
@@ -136,9 +141,10 @@ def _endings(records: Records, frame: pd.DataFrame, chosen: Candidate) -> dict[s
             states = tuple(each.follow(each.rows(*earlier))[1] for each in chosen.smoothers)
             phase = len(earlier[0]) if states else 0
             last = record.start + np.flatnonzero(has_inputs[record] | signals.complete[record])[-1]
-            name = cell_text(frame[layout.group].iloc[timeline.rows[last]]) if layout.group else ""
             time = None if times is None else float(times[timeline.rows[last]])
-            endings[name] = Ending(channels[first : last + 1].copy(), time, states, phase)
+            endings[records.groups[last]] = Ending(
+                channels[first : last + 1].copy(), time, states, phase
+            )
     return endings
 
 

@@ -67,7 +67,7 @@ class DynamicModel:
             has_taps = np.array_equal((member.lags, member.channels), self.lags.taps(outputs))
             sizes = member.seen, member.states
             check_parts("a network", sizes == (outputs, self.lags.states), has_taps)
-        shapes = [(each.period + inputs + 6, each.period + inputs + 3) for each in self.smoothers]
+        shapes = [(each.period + inputs + 7, each.period + inputs + 4) for each in self.smoothers]
         for ending in self.endings.values():
             check_parts("a smoother", [state.shape for state in ending.states] == shapes)
 
@@ -133,7 +133,7 @@ class DynamicModel:
 
     @property
     def known(self) -> Known:
-        order = [self.layout.order.column] if self.layout.order else []
+        order = [self.layout.order.column, *self.layout.order.parts] if self.layout.order else []
         return known_columns([*self.layout.columns, *order], self.table_names)
 
     @property
@@ -196,10 +196,12 @@ class FreeRun(NamedTuple):
                 "Every row has its target, so none ran free, and each comes back as it is. Leave "
                 "the later ones empty, or give " + setting("horizon") + "."
             )
-        elif (expected := np.sqrt(np.mean(free**2))) > _WORSE * summary.validation.error:
+            return
+        expected, stated = np.sqrt(np.mean(free**2)), summary.validation.error
+        if expected > _WORSE * stated * summary.share(None).max():
             log.warning(
                 f"The RMS error could reach {expected:.2g} in this run of "
-                f"{count(self.ahead.max(), 'step')}. The stated {summary.validation.error:.2g} is "
+                f"{count(self.ahead.max(), 'step')}. The stated {stated:.2g} is "
                 f"of held-out runs of up to {summary.horizon:,}. Intervals allow for that."
             )
 
@@ -223,9 +225,12 @@ def run_free(
     channels[:, outputs:] = inputs.ffill().fillna(0.0)
 
     errors, ahead, seen = np.zeros((len(age), outputs)), np.zeros_like(age), age.copy()
+    shares = np.ones_like(errors)
     for steps in timeline.records:
         record, row = channels[steps], frame.iloc[timeline.rows[steps][:1]]
-        before = _carried(model, record, row, carry_on) or Ending(record[:0], None)
+        group = cell_text(row[layout.group].iloc[0]) if layout.group in row else None
+        before = _carried(model, record, row, group, carry_on) or Ending(record[:0], None)
+        shares[steps] = model.summary.share(group)
         whole, own = np.vstack([before.rows, record]), slice(-len(record), None)
         ahead[steps] = ages(np.isnan(whole[:, :outputs]).sum(axis=1) == 0)[own]
         seen[steps] += len(before.rows) + before.phase
@@ -241,16 +246,17 @@ def run_free(
     outside |= (ahead > 0) & (seen < model.lags.reach)  # it needs inputs from before its record
     errors *= layout.scale[:outputs]
     if model.members:
-        errors = np.maximum(model.summary.horizons.at(ahead), errors)
+        errors = np.maximum(model.summary.horizons.at(ahead) * shares, errors)
     predicted = np.maximum(layout.decode(channels[:, :outputs]), model.floors)[rows]
     is_given = ~np.isnan(past) & (ahead[rows, None] == 0 if horizon else True)
     return FreeRun(np.where(is_given, past, predicted), errors[rows], ahead[rows], outside[rows])
 
 
-def _carried(model: DynamicModel, record: Floats, row: pd.DataFrame, always: bool) -> Ending | None:
+def _carried(
+    model: DynamicModel, record: Floats, row: pd.DataFrame, group: str | None, always: bool
+) -> Ending | None:
     """Return the ending that a record follows on from, `always` or by its first `row`'s time."""
-    order, group, outputs = model.layout.order, model.layout.group, len(model.targets)
-    ending = model.ending(row[group].iloc[0] if group in row else None)
+    order, ending, outputs = model.layout.order, model.ending(group), len(model.targets)
     if ending is None or not np.isnan(record[:, :outputs]).all():
         return None
     overlap = 0 if always else -1
@@ -317,7 +323,7 @@ def _lengthened(model: DynamicModel, frame: pd.DataFrame, ahead: int) -> pd.Data
         blank = ages(np.isnan(values[steps, : len(model.names)]).sum(axis=1) == 0)[-1]
         more = pd.DataFrame(index=range(ahead - blank))
         if order:
-            more[order.name] = order.cells(order.after(order.times(last)[0], len(more)))
+            more = more.assign(**order.cells(order.after(order.times(last)[0], len(more))))
         name = last[group].iloc[0] if group in frame else None
         added[name] = more if name is None else more.assign(**{str(group): name})
     longer = pd.concat([frame, *added.values()])

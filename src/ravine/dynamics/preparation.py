@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ravine.arrays import Floats
+from ravine.arrays import Array, Floats
 from ravine.data import Labelled, Source
 from ravine.data.clocks import Clock, find_clocks
 from ravine.data.columns import choose_columns
@@ -21,6 +22,7 @@ from ravine.encoding.columns import Column, outlier_mask, to_values
 from ravine.errors import InputError, setting
 from ravine.limits import MAX_CHANNELS
 from ravine.notices import Notice
+from ravine.tables import cell_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,7 @@ class Records:
     timeline: Timeline
     signals: Signals
     truth: Floats  # steps x outputs in their units, with any outliers
+    groups: Array  # the name of each step's, or ""
     notices: list[Notice]
 
 
@@ -42,15 +45,20 @@ def prepare(frame: pd.DataFrame, table: Labelled, time: str | None) -> Records:
         raise InputError("Row weights cannot apply to a dynamic model. Leave them out.")
     targets = describe_targets(table.targets, "regression")[0]
     truth, group = to_values(targets, table.targets), getattr(table.groups, "name", None)
-    time, clocks, notices = _find_order(table, time)
-    offered = table.inputs.drop(columns=time or [], errors="ignore")
+    cells = dict(table.inputs.items())
+    # A signal named "step" repeats its values, where a time has more.
+    clocks = sorted(find_clocks(cells), key=lambda clock: -len(np.unique(clock.times(cells))))
+    order = _find_order(frame, clocks, time, group)
+    notices = (
+        [Notice("found_order", {"name": " + ".join(order.names)})] if order and not time else []
+    )
+    offered = table.inputs.drop(columns=order.names if order else [], errors="ignore")
     inputs, left_out = choose_columns(Source.of(offered), offered, needed=False)
     values = to_values(inputs, offered)
     known = values[~np.isnan(truth).all(axis=1)]
     rare = lasting_gaps(known, np.zeros(len(known), bool)).mean(axis=0) > 0.5
     idle = np.isnan(np.hstack([truth, values[:, ~rare]])).all(axis=1)
-    timeline = Timeline.of(frame, Order.of(frame[time]) if time else None, group, idle, True)
-    cells = dict(table.inputs.items())
+    timeline = Timeline.of(frame, order, group, idle, True)
     rising = [clock for clock in clocks if (_changes(timeline, clock.times(cells)) >= 0).all()]
     timed = np.fromiter(map(partial(_is_time, rising, timeline), inputs, values.T), bool)
     for reason, marked in ("mostly empty", rare), ("a time, which is no input to a system", timed):
@@ -78,22 +86,23 @@ def prepare(frame: pd.DataFrame, table: Labelled, time: str | None) -> Records:
     scale = np.where(low < high, np.nanstd(kept, axis=0), 1)
     layout = replace(layout, centre=centre, scale=scale, low=low, high=high)
     signals = Signals.of((channels - centre) / scale, len(targets), timeline.firsts)
-    return Records(layout, timeline, signals, timeline.scatter(truth), notices)
+    labels = (
+        np.array(frame[group].map(cell_text), object) if group else np.full(len(frame), "", object)
+    )
+    groups = labels[timeline.rows[signals.origins]]
+    return Records(layout, timeline, signals, timeline.scatter(truth), groups, notices)
 
 
-def _find_order(table: Labelled, time: str | None) -> tuple[str | None, list[Clock], list[Notice]]:
-    """Return the name of the time, all that may be times, and any notice."""
-    cells = dict(table.inputs.items())
-    # A signal named "step" repeats its values, where a time has more.
-    clocks = sorted(find_clocks(cells), key=lambda clock: -len(np.unique(clock.times(cells))))
-    if time or not clocks:
-        return time, clocks, []
-    if len(clocks[0].names) == 1:
-        return clocks[0].names[0], clocks, [Notice("found_order", {"name": clocks[0].names[0]})]
-    records = np.zeros(len(table)) if table.groups is None else table.groups.to_numpy()
-    if (pd.Series(clocks[0].times(cells)).groupby(records).diff() < 0).any():
-        raise InputError("The rows are out of order. Sort them, or give " + setting("order") + ".")
-    return None, clocks, []
+def _find_order(
+    frame: pd.DataFrame, clocks: list[Clock], time: str | None, group: Any
+) -> Order | None:
+    """Return the order that is named, or the first clock's. Its parts count if its times repeat."""
+    named = [clock for clock in clocks if time in (None, clock.names[0])]
+    if not named:
+        return Order.of(frame, time, ()) if time else None
+    name, finer = named[0].names[0], named[0].columns[1:]
+    repeats = frame.duplicated([name, group] if group else name).mean() > 1 / 3
+    return Order.of(frame, name, finer if repeats else ())
 
 
 def _changes(timeline: Timeline, values: Floats) -> Floats:

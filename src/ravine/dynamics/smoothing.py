@@ -1,4 +1,4 @@
-"""Exponential smoothing: a level, a damped slope, a season and inputs, moved by each error.
+"""Exponential smoothing: a level, a damped slope, a cycle, a season and inputs, moved by errors.
 
 Each record has its own states and its own noise, so records of any size share one model.
 """
@@ -6,6 +6,7 @@ Each record has its own states and its own noise, so records of any size share o
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from math import cos, pi, sin
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,10 @@ from ravine.dynamics.tuning import MEMORY
 from ravine.halt import Halt
 from ravine.limits import MAX_SEASON
 
-_LONG = 80  # rows; the trend of fewer may end soon, however likely it is
-USUAL_SEASONS = 4, 7, 12, 24, 52, 168
-# In log likelihood: what a season or a swing must gain, and what rules out a member.
-_PRICE, _HOPELESS = 2, 12
+_SHORT = 160  # rows; the trend of far fewer may end soon, however likely it is
+_USUAL_SEASONS = 4, 7, 12, 24, 52, 168
+# In log likelihood: what each extra part must gain, and what rules out a member.
+_PRICE, _HOPELESS = 2, 5
 # For each kind of member, the slope's damping, first variance and noise.
 _TRENDS = (
     [(1, 0, 0)],
@@ -28,6 +29,7 @@ _TRENDS = (
     [(0.95, 0.1, 2e-4), (0.9, 0.3, 0.02), (0.85, 1, 0.2), (1, 1, 0.002), (1, 1, 0.05)],
 )
 _LEVELS = [(share, 0) for share in (1e-4, 0.002, 0.02, 0.1, 0.3, 0.6, 1)] + [(1e-4, 0.85)]
+_CYCLES = [(share, lasting) for share in (1e-4, 0.1) for lasting in (0.8, 0.9, 0.97)]
 _SEASONS = [(0.3, 0), (3, 0), (30, 0), (1000, 0), (1, 0.03), (10, 0.03), (10, 0.2), (100, 0.6)]
 _EFFECTS = 0.01, 1, 1e4
 
@@ -43,10 +45,21 @@ class Smoother:
     trend: tuple[float, float, float] = (1, 0.1, 0)  # the slope's damping, first variance and noise
     season: tuple[float, float] = (30, 0)  # the first variance of each of its rows, and their noise
     effect: float = 1  # the first variance of each input's effect
+    cycle: float = 0  # the angle by which the swing turns in a row
 
     def __post_init__(self) -> None:
         if not 1 <= self.period <= MAX_SEASON:
             raise ValueError("a smoother has an impossible season")
+
+    @property
+    def moves(self) -> tuple[float, ...]:
+        """The slope's damping, and the swing's times the cosine and the sine of its angle."""
+        return self.trend[0], self.level[1] * cos(self.cycle), self.level[1] * sin(self.cycle)
+
+    @property
+    def noises(self) -> tuple[float, ...]:
+        """The variance that each row adds to the level, the slope, the swing and the season."""
+        return self.level[0], self.trend[2], 1 - self.level[0], self.season[1]
 
     def rows(self, outputs: Floats, inputs: Floats) -> Floats:
         """Return its own output and the inputs, as the kernel takes them."""
@@ -58,11 +71,11 @@ class Smoother:
     def follow(self, rows: Floats, state: Any = None, phase: int = 0) -> tuple[Floats, Floats]:
         """Return each row's prediction and its variance, and the state, which changes in place."""
         if state is None:
-            first = [1e6, self.trend[1], 1, *[self.season[0]] * self.period]
+            first = [1e6, self.trend[1], 1, 1, *[self.season[0]] * self.period]
             first += [self.effect] * (rows.shape[1] - 1)
             state = np.eye(len(first) + 3, len(first)) * first
         out, smooth = np.empty((len(rows), 2)), kernels.smoothing.smooth[np.float64]
-        smooth(rows, phase, np.array(self.level + self.trend + self.season, float), state, out)
+        smooth(rows, phase, np.array(self.moves + self.noises, float), state, out)
         return out, state
 
     def forecast(self, runs: Runs) -> Floats:
@@ -111,7 +124,9 @@ def fit_smoothers(
     @cache
     def cost(smoother: Smoother) -> float:
         """Return minus the log likelihood, with the price of its extra parts."""
-        total = _PRICE * ((smoother.period > 1) + (smoother.level[1] > 0))
+        is_odd = smoother.period not in (1, *_USUAL_SEASONS)
+        parts = smoother.period > 1, is_odd, smoother.level[1] > 0, 2 * (smoother.cycle > 0)
+        total = _PRICE * sum(parts)
         for rows in (tables[smoother.zero][record] for record in records):
             count, squares, _, logs = smoother.follow(rows)[1][-1, :4]
             total += ((count - 1) * np.log(squares / max(count - 1, 1) + 1e-14) + logs) / 2
@@ -125,27 +140,35 @@ def fit_smoothers(
                 best = min((replace(best, **{name: value}) for value in values), key=cost)
         return best
 
-    found = _periods(signals.values[records[0], output], 168 if signals.inputs else MAX_SEASON)
+    wave, found = _periods(
+        signals.values[records[0], output], 168 if signals.inputs else MAX_SEASON
+    )
     periods = found if season is None else [max(season, 1)]
     quick = ("level", _LEVELS[1::2]), ("season", _SEASONS[:3])
-    chosen = min((tuned(Smoother(output, zeros[-1], n), *quick) for n in periods), key=cost)
-    choices = [("level", _LEVELS), ("season", _SEASONS), ("effect", _EFFECTS)]
+    forms = [tuned(Smoother(output, zeros[-1], n), *quick) for n in periods]
+    if season is None and wave > 3:  # a cycle, unlike a season, may slip and fade
+        turning = Smoother(output, zeros[-1], level=_CYCLES[0], cycle=2 * pi / wave)
+        forms.append(tuned(turning, ("level", _CYCLES)))
+    chosen = min(forms, key=cost)
+    levels = _CYCLES if chosen.cycle else _LEVELS
+    choices = [("level", levels), ("season", _SEASONS), ("effect", _EFFECTS)]
     members = [
         tuned(replace(chosen, zero=each, trend=trends[0]), *choices, ("trend", trends), choices[0])
         for each in zeros
         for trends in _TRENDS
     ]
-    enough = min(map(cost, members)) + (_HOPELESS if sizes.max() > _LONG else 8 * _HOPELESS)
+    enough = min(map(cost, members)) + max(_HOPELESS, (_SHORT / sizes.max()) ** 3)
     return [each for each in members if cost(each) < enough]
 
 
-def _periods(series: Floats, longest: int) -> list[int]:
-    """Return 1, the usual seasons, the strongest wave's period, and where the changes repeat."""
+def _periods(series: Floats, longest: int) -> tuple[float, list[int]]:
+    """Return the strongest wave's period, and the seasons to try: 1, the usual ones and others."""
     longest = min(longest, len(series) // 3)
     trend = np.vander(np.linspace(-1, 1, len(series)), 4)
     series = series - trend @ np.linalg.lstsq(trend, series)[0]
     size = 64 * len(series)  # padding tells neighbouring periods apart
-    wave = round(size / max(int(abs(np.fft.rfft(series, size)).argmax()), 1))
+    wave = size / max(int(abs(np.fft.rfft(series, size)).argmax()), 1)
     repeats = np.correlate(np.diff(series), np.diff(series), "full")[len(series) :][: longest - 1]
-    found = [each for each in (wave, *(2 + np.argsort(-repeats)[:2]).tolist()) if each <= longest]
-    return sorted({1, *found, *(each for each in USUAL_SEASONS if 2 * each <= len(series))})
+    found = [n for n in (round(wave), *(2 + np.argsort(-repeats)[:2]).tolist()) if n <= longest]
+    usual = [n for n in _USUAL_SEASONS if 2 * n <= len(series)]
+    return wave if wave <= longest else 0, sorted({1, *found, *usual})

@@ -67,7 +67,9 @@ def chain_start(signals: Signals, lags: Lags) -> Coordinates:
     network = Narx(lag, channel, units, np.zeros((outputs + states, 0)), states)
     features = np.vstack([state[sums:], inputs, errors, constant])
     effects = min(tuning.GAIN * step, 1) * mirrored[:, sums:]
-    return Coordinates(network, features.T, effects, np.ones(len(features) - 1))
+    # A controller ties a force to the speed, and units that saw both would mix them up.
+    forces = tuple(range(states - sums, states - sums + len(inputs))) if lags.integrating else ()
+    return Coordinates(network, features.T, effects, np.ones(len(features) - 1), forces)
 
 
 def _pace(outputs: Floats) -> tuple[float, float]:
@@ -87,6 +89,7 @@ def enlarged(start: Coordinates, hidden: int, random: np.random.Generator) -> Co
     """Return a network of `hidden` units that behaves as `start`: the new units weigh 0."""
     earlier, stds, added = start.origin, start.stds, hidden - start.origin.hidden
     sizes = np.append(np.ones(len(stds)) / np.linalg.norm(stds), 1)  # the bias is last
+    sizes[list(start.unseen)] = 0
     drawn = random.normal(0, tuning.INITIAL_STD, (added, len(sizes))) * sizes
     units = np.vstack([drawn @ start.whitening.T, earlier.units])
     top = np.pad(earlier.top, [(0, 0), (added, 0)])

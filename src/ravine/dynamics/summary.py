@@ -1,6 +1,6 @@
 """What a dynamic fit found, with its error by horizon, as facts and in words."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from ravine.training.loop import STOPS
 _COVERAGES = np.append(np.arange(1, 100) / 100, [0.995, 0.999])
 # Powers of the horizon: a growth that chance could give, and that of twice integrated noise.
 _LEVEL, _STEEPEST = 0.25, 1.5
+_GROUPS, _LONGER = 8, 10  # in a summary: the worst groups, and times the longest held-out run
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +33,14 @@ class Horizons:
     quantiles: tuple[ErrorQuantiles, ...]  # for each output, of the errors over their widths
 
     @classmethod
-    def of(cls, errors: list[Floats], integrating: bool, expected: Floats | None) -> Self:
+    def of(
+        cls, errors: list[Floats], least: float, expected: Floats | None, shares: Floats
+    ) -> Self:
         """Summarise three sets of errors, each runs x steps x outputs with NaN for none.
 
-        A model that says what error is `expected` at each step has its intervals scaled by that.
+        Beyond the longest run they grow at `least` as that power of the horizon.
+        A model that says what error is `expected` at each step has its intervals scaled by that,
+        and any other by the `shares` of the usual error that each run's group has.
         """
         steps = int(np.flatnonzero(np.isfinite(errors[0]).sum(axis=0).min(axis=1))[-1]) + 1
         ends = np.union1d(2 ** np.arange(int(np.log2(steps / 1.5) + 1)), steps)
@@ -43,11 +48,10 @@ class Horizons:
         widths = np.maximum.accumulate(own) + 1e-300
         middles, earlier = _middles(ends), max(len(ends) - 3, 0)
         rise = np.log(widths[-1] / widths[earlier]) / np.log(middles[-1] / middles[earlier] + 1e-9)
-        # Summed noise grows at least as the root of the horizon.
-        growth = np.where(rise < _LEVEL, 0, rise).clip(0.5 if integrating else 0, _STEEPEST)
+        growth = np.where(rise < _LEVEL, 0, rise).clip(least, _STEEPEST)
         found = cls(ends, own, linear, repeating, widths, growth, ())
-        usual = found.at(np.arange(steps) + 1) if expected is None else expected[:, :steps] + 1e-300
-        sizes = (each[~np.isnan(each)] for each in (np.abs(errors[0][:, :steps]) / usual).T)
+        usual = found.at(np.arange(steps) + 1) * shares if expected is None else expected[:, :steps]
+        sizes = (row[~np.isnan(row)] for row in (abs(errors[0][:, :steps]) / (usual + 1e-300)).T)
         return replace(found, quantiles=tuple(_quantiles(s, expected is not None) for s in sizes))
 
     def at(self, ahead: Ints) -> Floats:
@@ -56,6 +60,10 @@ class Horizons:
         measured = np.transpose([np.interp(ahead, middles, own) for own in self.widths.T])
         beyond = np.maximum(ahead[:, None] / middles[-1], 1) ** self.growth
         return np.where(ahead[:, None] > 0, measured * beyond, 0.0)
+
+    def over(self, steps: int) -> Floats:
+        """Return each output's RMS error to expect over a whole run of so many steps."""
+        return np.asarray(np.sqrt(np.mean(self.at(np.arange(steps) + 1) ** 2, axis=0)))
 
 
 def _middles(ends: Ints) -> Floats:
@@ -102,6 +110,13 @@ class DynamicSummary:
     horizons: Horizons
     tried: tuple[Tried, ...]
     stop: str  # a key of `STOPS` if the fit was cut short, or ""
+    by_group: dict[str, list[float]] = field(default_factory=dict)  # each output's RMS error
+
+    def share(self, group: str | None) -> Floats:
+        """Return a group's errors as shares of the usual ones. A new group gets the largest."""
+        every = list(self.by_group.values()) or [[1.0]]
+        own = self.by_group.get(group or "", np.max(every, axis=0))
+        return np.asarray(own / (np.sqrt(np.mean(np.square(every), axis=0)) + 1e-300))
 
     def facts(self, names: tuple[str, ...]) -> dict[str, Any]:
         kinds = {key: getattr(self.horizons, key) for key in ("model", "linear", "repeating")}
@@ -111,6 +126,7 @@ class DynamicSummary:
             "horizon": self.horizon,
             "validation_error": self.validation.error,
             "validation": self.validation.facts(names),
+            "by_group": self.by_group,
             "linear_error": self.linear.error,
             "repeating_error": self.repeating.error,
             "by_horizon": [
@@ -158,7 +174,13 @@ def describe(summary: DynamicSummary, layout: Channels, lags: Lags, size: str) -
     names = tuple(target.name for target in layout.targets)
     rows = {"This model": summary.validation, "A linear model": summary.linear}
     rows[repeating(lags)] = summary.repeating
-    cells = [[label, *(f"{rms or 0:.4g}" for rms in each.rms)] for label, each in rows.items()]
+    errors: dict[str, Any] = {label: each.rms for label, each in rows.items()}
+    for group, own in sorted(summary.by_group.items(), key=lambda pair: -pair[1][0])[:_GROUPS]:
+        errors[f"This model, on {shortened(group, 30)!r}"] = own
+    if summary.horizons.growth.any() and not lags.smoothing:
+        longer = _LONGER * summary.horizon
+        errors[f"To expect over {longer:,} steps"] = summary.horizons.over(longer)
+    cells = [[label, *(f"{rms or 0:.4g}" for rms in each)] for label, each in errors.items()]
     lines = [
         f"A dynamic model of {listing(names)}, from {count(summary.rows, 'row')} in "
         f"{count(summary.records, 'record')}: {size}.",

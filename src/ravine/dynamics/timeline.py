@@ -5,15 +5,17 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.frequencies import to_offset
 
 from ravine.arrays import Bools, Floats, Ints
-from ravine.data.clocks import date_form, read_times, written
+from ravine.data.clocks import date_form, join_parts, part_of, read_times, split_parts, written
 from ravine.encoding.columns import Column, days, describe_column, name_row
 from ravine.errors import InputError, setting
 
 SHORT_GAP = 10  # rows in a row that may lack a value; a longer gap ends a network's run
 _JITTER, _SLIP = 0.25, 0.02  # of a step: by which one stamp may be off, and the mean step
 _THURSDAY, _MONTH = 3, 365.2425 / 12  # the weekday of day 0, and the days in a month
+_ANCHORS = "ME", "MS", "BME", "BMS"  # a month's last or first day, or working day
 _CALENDAR = 0.01  # days. Longer steps follow people's hours, and shorter ones a machine's
 
 
@@ -27,26 +29,37 @@ class Order:
     form: str = ""  # how numbers or text stand for dates, as `strftime` has it
     slots: tuple[float, ...] = ()  # the only times of the week that occur, in days from Monday
     zone: str = ""  # whose wall clock the steps follow
+    parts: tuple[Column, ...] = ()  # finer ones, such as a month beside a year
+    anchor: str = ""  # the day that monthly stamps keep to, as pandas names it
 
     @classmethod
-    def of(cls, cells: pd.Series) -> Self:
+    def of(cls, frame: pd.DataFrame, name: str, parts: tuple[Column, ...]) -> Self:
+        cells = frame[name]
         zone = str(getattr(cells.dtype, "tz", ""))  # one with no name reads as "tzfile(...)"
-        order = cls(describe_column(cells), form=date_form(cells), zone="" if "(" in zone else zone)
+        zone = "" if "(" in zone else zone
+        order = cls(describe_column(cells), form=date_form(cells), zone=zone, parts=parts)
         if order.column.kind == "category" and not order.form:
             raise InputError(f"The order {order.name!r} must hold numbers or dates, and not text.")
-        stamps = np.unique(order.values(cells.dropna().to_frame()))
+        stamps = np.unique(order.values(frame.dropna(subset=order.names)))
         if not order.is_dated or len(stamps) < 2 or np.median(np.diff(stamps)) < _CALENDAR:
             return replace(order, zone="")
-        slots = _open_slots(stamps)
-        return replace(order, slots=slots, workdays=slots == (0, 1, 2, 3, 4))
+        slots, dates = _open_slots(stamps), pd.to_datetime(stamps[-100:], unit="D")
+        shares = {key: np.mean(dates.map(to_offset(key).is_on_offset)) for key in _ANCHORS}
+        anchor = max(shares, key=shares.__getitem__) if max(shares.values()) > 0.8 else ""
+        return replace(order, slots=slots, workdays=slots == (0, 1, 2, 3, 4), anchor=anchor)
 
     @property
     def name(self) -> str:
         return self.column.name
 
     @property
+    def names(self) -> list[str]:
+        return [self.name, *(part.name for part in self.parts)]
+
+    @property
     def is_dated(self) -> bool:
-        return self.column.kind == "date" or bool(self.form)
+        has_year = bool(self.parts) and part_of(self.column) == "year"
+        return self.column.kind == "date" or bool(self.form) or has_year
 
     @property
     def months(self) -> int:
@@ -55,6 +68,8 @@ class Order:
         return months if self.is_dated and abs(self.step - months * _MONTH) < 0.6 * months else 0
 
     def values(self, frame: pd.DataFrame) -> Floats:
+        if self.parts:
+            return join_parts([self.column, *self.parts], frame, self.form)
         values = read_times(self.column, frame, self.form)
         if self.zone:
             local = pd.to_datetime(values, unit="D", utc=True).tz_convert(self.zone)
@@ -82,15 +97,23 @@ class Order:
         if self.months:
             start = pd.Timestamp(round(last * 86_400), unit="s").as_unit("us")
             month = pd.offsets.MonthEnd() if start.is_month_end else pd.DateOffset(months=1)
+            month = to_offset(self.anchor) if self.anchor else month
             dates = pd.date_range(start, periods=count + 1, freq=month * self.months)[1:]
         zone = self.zone or ("UTC" if self.column.notation.zoned else None)
         return pd.Series(dates.tz_localize(zone, np.ones(count, bool), "shift_forward"))
 
-    def cells(self, times: pd.Series) -> pd.Series:
-        """Write times from `after` as the table's reader would give them."""
+    def cells(self, times: pd.Series) -> dict[str, pd.Series]:
+        """Write times from `after` as the table's reader would give them, by column."""
+        cells = {self.name: times.dt.tz_convert(None) if self.column.notation.zoned else times}
+        if self.column.is_clock:
+            cells[self.name] = pd.to_timedelta(times, unit="s")
+        if self.parts:
+            dates = times if self.is_dated else pd.to_datetime(times, unit="D").dt.round("s")
+            cells = split_parts([self.column, *self.parts], dates)
         if self.form:
-            return written(times, self.form).astype(int if self.column.kind == "number" else str)
-        return times.dt.tz_convert(None) if self.column.notation.zoned else times
+            kind = int if self.column.kind == "number" else str
+            cells[self.name] = written(times, self.form).astype(kind)
+        return cells
 
 
 def _open_slots(stamps: Floats) -> tuple[float, ...]:

@@ -19,6 +19,7 @@ from ravine.trainers import Trainer
 from ravine.training.loop import Budget, Course, Epoch, run
 
 _CORRELATED_ROWS = 12  # neighbouring rows, which tell a sample as much as one row of a table does
+_FORBIDDING = 1e6  # times the penalty, which keeps a weight at 0
 _BLOCK = 2**18  # numbers of the Jacobian that are made at once
 
 
@@ -34,6 +35,7 @@ class Coordinates:
     whitening: Floats  # (taps + 1) x (features + 1); the last of each is the constant 1
     effects: Floats  # outputs x equations: how far a weight of 1 in an equation moves each output
     stds: Floats  # of the features
+    unseen: tuple[int, ...] = ()  # features that only the linear map may use
 
     def weights(self) -> Floats:
         """Return the flat weights of `origin`: those of the units, the linear map and the top."""
@@ -152,6 +154,7 @@ class FreeRunError(Objective):
         problem = Problem(sizes, "linear", "linear", "squared", 1.0, "float32")
         super().__init__(problem, FreeRuns(runs, coordinates), l2, halt, may_refine=True)
         self.penalised, self._penalty = penalised, l2 * penalised
+        self._penalty[: units.size].reshape(units.shape)[:, coordinates.unseen] *= _FORBIDDING
 
 
 def train(

@@ -13,7 +13,7 @@ ORDERS_OF_PATIENCE = 2  # that may bring no gain before a form is given up
 FIRST_UNITS = 4  # they are doubled for as long as that helps
 MOST_WEIGHTS, ROWS_PER_WEIGHT = 900, 6
 FEWEST_ROWS, FEWEST_VALUES = 20, 6  # to learn from: for a network, and for smoothing
-LONG_SERIES = 150  # rows, from which a series tries networks, as one with an odd cycle does
+LONG_SERIES = 150  # rows, from which a series tries networks
 UPSET = 0.1  # of the error, that networks must save on a series, and smoothing on a system
 MEMORY = 2000  # rows that choose a smoother's settings, and that its states start from
 

@@ -175,8 +175,9 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
             warn([f"The forecast goes outside what training covered, first in step {step}."])
         if not order or ending.time is None:
             return run, None
-        times = frame[order.name] if order.name in frame else order.after(ending.time, steps)
-        return run, pd.Index(times, name=order.name)
+        is_given = order.name in frame and not order.parts
+        times = frame[order.name] if is_given else order.after(ending.time, steps)
+        return run, pd.Index(times, name=None if order.parts else order.name)
 
     def _table(self, X: Any, past: Any, groups: Any) -> tuple[pd.DataFrame, Floats]:
         """The rows, and their outputs with NaN for those that `past` does not give."""
@@ -196,7 +197,8 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         dates, own = _dates(past if X is None else X), _dates(past)
         if dates is not None and own is not None and list(own) != list(dates[: len(own)]):
             raise InputError("The dates of past must be those of X's first rows. Begin X there.")
-        time = layout.order.name if layout.order and layout.order.name not in frame else None
+        order = layout.order
+        time = order.name if order and not order.parts and order.name not in frame else None
         frame = _beside(frame, frame[[]], {layout.group: groups, time: dates})
         return frame, np.pad(known, [(0, len(frame) - len(known)), (0, 0)], constant_values=np.nan)
 

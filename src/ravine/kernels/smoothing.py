@@ -1,7 +1,8 @@
 """Exponential smoothing as a Kalman filter, whose gains start high and then settle.
 
-The states are a level, its slope, a swing that fades, one for each row of the season, and one for
-each input's effect. Variances count in units of the record's noise, which is found on the way.
+The states are a level, its slope, two for a swing that fades and may turn in a cycle, one for each
+row of the season, and one for each input's effect. Variances count in units of the record's noise,
+which is found on the way.
 """
 
 import math
@@ -16,23 +17,21 @@ _FAR = 25  # the squared standard deviations from which an error is an outlier
 def smooth(
     rows: Array,  # steps x (1 + inputs); the first column is the output, or NaN
     phase: int,  # of the first step
-    settings: Array,  # a smoother's level, trend and season
+    settings: Array,  # a smoother's `moves`, and then its `noises`
     state: Array,  # (states + 3) x states: their covariance and means, work space, and totals
     out: Array,  # steps x 2: the prediction, and its variance in the output's units
 ) -> None:
     """Predict each step from those before it, and feed back the error wherever there is one."""
-    size, share, lasting, damping = state.shape[1], settings[0], settings[1], settings[2]
+    size, damping, cosine, sine = state.shape[1], settings[0], settings[1], settings[2]
     mean, link, totals = state[size], state[size + 1], state[size + 2]
     for step in range(len(rows)):
-        row, season = rows[step], 3 + (phase + step) % (size - rows.shape[1] - 2)
+        row, season = rows[step], 4 + (phase + step) % (size - rows.shape[1] - 3)
         for i in range(size):
-            state[0, i] += state[1, i]
-            state[1, i], state[2, i] = state[1, i] * damping, state[2, i] * lasting
+            _move(state[:, i], damping, cosine, sine)
         for i in range(size + 1):  # the last is the means
-            state[i, 0] += state[i, 1]
-            state[i, 1], state[i, 2] = state[i, 1] * damping, state[i, 2] * lasting
-        for i, noise in (0, share), (1, settings[4]), (2, 1 - share), (season, settings[6]):
-            state[i, i] += noise
+            _move(state[i], damping, cosine, sine)
+        for i, place in enumerate((0, 1, 2, season)):
+            state[place, place] += settings[3 + i]
         for i in range(size):
             link[i] = _seen(state[i], row, season)
         predicted, variance = _seen(mean, row, season), _seen(link, row, season)
@@ -43,7 +42,7 @@ def smooth(
             continue
         if count == 0:  # the level starts at the first value
             mean[0], error = error, 0.0
-        excess = error**2 / (_FAR * out[step, 1]) if count > size + 3 and squares > 1e-12 else 0.0
+        excess = error**2 / (_FAR * out[step, 1]) if count > size + 2 and squares > 1e-12 else 0.0
         if excess > 1 and was_far:  # one outlier is passed over, and a second moves the level
             state[0, 0] += variance * (excess - 1)
             link[0] += variance * (excess - 1)
@@ -55,6 +54,12 @@ def smooth(
             mean[i] += gain * error
             for j in range(size):
                 state[i, j] -= gain * link[j]
+
+
+@inlined
+def _move(x: Array, damping: float, cosine: float, sine: float) -> None:
+    x[0], x[1] = x[0] + x[1], x[1] * damping
+    x[2], x[3] = cosine * x[2] + sine * x[3], cosine * x[3] - sine * x[2]
 
 
 @inlined
