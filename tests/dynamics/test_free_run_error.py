@@ -8,8 +8,7 @@ import pytest
 from ravine.dynamics.lags import Lags
 from ravine.dynamics.narx import LIMIT, Narx
 from ravine.dynamics.runs import Signals
-from ravine.dynamics.starts import chain_start, enlarged, linear_start
-from ravine.dynamics.training import FreeRunError
+from ravine.dynamics.training import FreeRunError, chain_start, enlarged, linear_start
 from ravine.halt import Halt
 from ravine.primitives import forward
 
@@ -55,7 +54,7 @@ def case(request):
     channels[random.random(channels.shape) < 0.04] = np.nan
     signals = Signals.of(channels, outputs, np.isin(np.arange(131), [0, 50]))
     rows = np.ones(131, bool)
-    start = chain_start(signals, lags) if lags.states else linear_start(signals, rows, lags)
+    start = (chain_start if lags.states else linear_start)(signals, rows, lags)
     coordinates = enlarged(start, hidden, random)
     weights = coordinates.weights() + random.normal(0, 0.003, len(coordinates.weights()))
     return coordinates, weights, signals.runs_over(rows, lags.reach, 12)

@@ -15,12 +15,11 @@ SEASON = np.array([-9, -12, -3, 0, 4, 9, 14, 11, 1, -6, -10, 25])
 
 def twin(smoother, rows):
     """Each row's prediction, and its variance in units of the noise."""
-    (share, lasting), (damping, slope, slope_noise) = smoother.level, smoother.trend
+    (share, cosine, sine), (damping, slope, slope_noise) = smoother.level, smoother.trend
     period, inputs = smoother.period, rows.shape[1] - 1
     first = [1e6, slope, 1, 1, *[smoother.season[0]] * period, *[smoother.effect] * inputs]
     move = np.diag([1, damping, 0, 0, *[1.0] * (period + inputs)])
-    cosine, sine = np.cos(smoother.cycle), np.sin(smoother.cycle)
-    move[2:4, 2:4] = lasting * np.array([[cosine, sine], [-sine, cosine]])
+    move[2:4, 2:4] = [[cosine, sine], [-sine, cosine]]
     move[0, 1] = 1
     mean, covariance, found = np.eye(len(first))[0] * rows[0, 0], np.diag(first), []
     for step, (known, *row) in enumerate(rows):
@@ -40,7 +39,7 @@ def twin(smoother, rows):
 def test_the_kernel_matches_its_twin(period, inputs):
     rows = np.random.default_rng(0).normal(size=(60, 1 + inputs))
     rows[[7, 20, 21, 22, 58, 59], 0] = np.nan
-    smoother = Smoother(0, None, period, (0.2, 0.5), (0.9, 0.3, 0.02), (3, 0.1), 2, 0.4)
+    smoother = Smoother(0, None, period, (0.2, 0.5, 0.3), (0.9, 0.3, 0.02), (3, 0.1), 2)
     found, (predicted, variances) = smoother.follow(rows)[0], twin(smoother, rows).T
     np.testing.assert_allclose(found[1:, 0], predicted[1:], atol=1e-7)
     noise = np.nanmean(((rows[:, 0] - predicted) ** 2 / variances)[1:])

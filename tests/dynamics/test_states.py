@@ -69,6 +69,8 @@ def test_states_on_the_command_line_and_in_the_report():
     pd.DataFrame(np.c_[u, y], columns=[*"uvwab"]).to_csv("t.csv", index=False)
     fit = "fit t.csv -t a -t b --dynamic --hidden none --states"
     assert "3 hidden states" in run(f"{fit} 3 --report page.html").stdout
-    assert all(each in Path("page.html").read_text("utf-8") for each in ("Poles", "Phase"))
+    assert all(
+        each in Path("page.html").read_text("utf-8") for each in ("Poles", "response: phase")
+    )
     assert "for each of the 2 outputs" in run(f"{fit} 1", 2).stderr
     assert "place of lags" in run(f"{fit} 2 --lags 2,2", 2).stderr

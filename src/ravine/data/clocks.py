@@ -164,12 +164,11 @@ def _direction(cells: pd.Series) -> float:
 
 def _with_parts(first: pd.Series, length: float, finer: Cells) -> Clock:
     """Return the clock of a date or a year, with those finer parts that go round within it."""
-    spare: tuple[str, ...] = ("quarter", "week") if "month" in finer else ()
-    if "day" in finer and np.nanmax(_numbers(finer["day"])) > 31:  # of the year
-        spare = ("quarter", "month", "week")
-    elif "day" not in finer and "week" in finer and np.nanmax(_numbers(finer["week"])) > 6:
-        spare = ("quarter", "month")
-    parts = [p for p in finer if p not in spare and np.nanmax(_numbers(finer[p])) <= _PARTS[p][1]]
+    most = {part: np.nanmax(_numbers(cells)) for part, cells in finer.items()}
+    spare = {"quarter", "week"} if "month" in finer else set()
+    if most.get("day", 0) > 31 or ("day" not in most and most.get("week", 0) > 6):  # of the year
+        spare = {"quarter", "month", "week"} - {"day" if "day" in most else "week"}
+    parts = [p for p in finer if p not in spare and most[p] <= _PARTS[p][1]]
     columns = map(describe_column, (first, *(finer[part] for part in parts)))
     return Clock(tuple(columns), (length, *(_PARTS[part][0] for part in parts)))
 

@@ -109,21 +109,17 @@ def _summarise(records: Records, chosen: Candidate, stop: str) -> DynamicSummary
     found = [replace(layout.measure(truth, layout.decode(y), weights), rows=rows) for y in outputs]
     errors = [(each - runs.truth) * scale for each in outputs]
     expected = None if expected is None else expected * scale
-    groups = records.groups[runs.starts]
-    squares = pd.DataFrame(np.vstack(errors[0] ** 2)).groupby(groups.repeat(runs.rows.shape[1]))
-    own = (squares.mean() ** 0.5).fillna(squares.mean().max() ** 0.5)
-    shares = (own / ((own**2).mean() ** 0.5 + 1e-300)).loc[groups].to_numpy()[:, None]
     unit = float(scale[0]) if signals.outputs == 1 else 1.0
-    growth = 1 if signals.inputs else 0.5  # an input's bias adds up in step, and noise as the root
     return DynamicSummary(
         int(np.count_nonzero(signals.complete)),
         len(records.timeline.records) if chosen.smoothers else int(np.sum(signals.age == 1)),
         runs.rows.shape[1],
         *(found[0], found[1], found[2]),
-        horizons=Horizons.of(errors, growth if chosen.integrates() else 0, expected, shares),
+        horizons=Horizons.of(
+            errors, records.groups[runs.starts], expected, chosen.lags.integrating
+        ),
         tried=tuple(Tried(*design, error * unit) for design, error in chosen.scores.items()),
         stop=stop,
-        by_group=own.T.to_dict("list") if layout.group else {},
     )
 
 
@@ -142,9 +138,8 @@ def _endings(records: Records, frame: pd.DataFrame, chosen: Candidate) -> dict[s
             phase = len(earlier[0]) if states else 0
             last = record.start + np.flatnonzero(has_inputs[record] | signals.complete[record])[-1]
             time = None if times is None else float(times[timeline.rows[last]])
-            endings[records.groups[last]] = Ending(
-                channels[first : last + 1].copy(), time, states, phase
-            )
+            rows = channels[first : last + 1].copy()
+            endings[records.groups[last]] = Ending(rows, time, states, phase)
     return endings
 
 

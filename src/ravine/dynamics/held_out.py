@@ -58,14 +58,6 @@ class Candidate:
         earlier = np.maximum(starts - period + (runs.rows - starts) % period, 0)
         return [own, linear, runs.signals.values[earlier, : runs.signals.outputs]], expected
 
-    def integrates(self) -> bool:
-        """Return whether most of a small error at a run's start is left at its end."""
-        runs = self.runs(1)
-        nudge = tuning.NUDGE * (np.arange(runs.signals.values.shape[1]) < runs.signals.outputs)
-        nudged = replace(runs, signals=replace(runs.signals, values=runs.signals.values + nudge))
-        left = abs(self.ran(nudged)[0] - self.ran(runs)[0])[:, -1].max(axis=1)
-        return bool(np.median(left) > tuning.NUDGE / 2)
-
     def laid_out(self) -> Floats:
         """Return runs laid end to end, as scaled rows x outputs, with NaN where none went."""
         runs, ran = self.runs(1), np.full_like(self.folds.signals.measured, np.nan)

@@ -61,8 +61,9 @@ def lag_grid(signals: Signals, settings: DynamicSettings) -> list[list[Lags]]:
         found = find_delays(signals, length // 3)
         choices += [found] if max(found) > 1 else []
     if settings.states:
-        sizes = [settings.states]
-        return [form for delays in choices for form in state_grid(signals.outputs, delays, sizes)]
+        return [
+            form for each in choices for form in state_grid(signals.outputs, each, settings.states)
+        ]
     room, grid = min(length // 8, len(signals) // 16), []
     orders = [each for each in tuning.LAG_ORDERS if max(each[0], each[1] - 1) <= max(room, 1)]
     for delays in choices:
@@ -73,8 +74,9 @@ def lag_grid(signals: Signals, settings: DynamicSettings) -> list[list[Lags]]:
     return list(filter(None, grid))
 
 
-def state_grid(outputs: int, delays: tuple[int, ...], sizes: list[int]) -> list[list[Lags]]:
-    """Return a sequence of so many hidden states for each form that they allow."""
+def state_grid(outputs: int, delays: tuple[int, ...], states: int = 0) -> list[list[Lags]]:
+    """Return a sequence of ever more hidden states, or of just so many, for each form."""
+    sizes = [states] if states else [order * outputs for order in tuning.STATE_ORDERS]
     plain = [Lags(1, 1 if delays else 0, delays, states=size) for size in sizes]
     summing = [replace(each, integrating=True) for each in plain if each.states >= 2 * outputs]
     return [plain, summing] if summing else [plain]

@@ -9,16 +9,14 @@ from ravine.dynamics.model import DynamicModel
 from ravine.dynamics.narx import Narx
 from ravine.encoding.columns import SECONDS_A_DAY
 from ravine.errors import InputError, setting
+from ravine.primitives import jacobian
 
 _SETTLING = 5000  # rows in which the outputs come to rest
 CYCLES = np.geomspace(1e-4, 0.5, 200)  # in a row: the frequencies of a response
 
 
 def linearize(model: DynamicModel, rest: Floats) -> Any:
-    """Return a `StateSpace` for small changes about those channels, in the columns' own units.
-
-    It is that of the network whose frequency response is nearest to those of the others.
-    """
+    """Return a `StateSpace` for small changes about those channels: the most typical member's."""
     from scipy.signal import StateSpace  # it is slow to import
 
     if not (model.members and model.columns):
@@ -45,7 +43,7 @@ def response(system: Any) -> Any:
 def _matrices(network: Narx, run: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Return A, B, C and D at the end of a run. The states are the channels' earlier values."""
     lags, channels, seen = network.lags, network.channels, network.seen
-    slopes = network.slopes(run[-1 - lags, channels])[1] @ network.units[:, :-1]
+    slopes = jacobian(network.steps, run[-1 - lags, channels][None])[0]
     if network.states:  # a free run's outputs are their mirrors
         channels = np.where(channels < seen, channels + seen, channels)
     longest = {each: lags[channels == each].max() for each in channels}

@@ -65,8 +65,7 @@ class DynamicModel:
         check_parts("its lags", self.members or self.smoothers, len(self.lags.delays) == inputs)
         for member in self.members:
             has_taps = np.array_equal((member.lags, member.channels), self.lags.taps(outputs))
-            sizes = member.seen, member.states
-            check_parts("a network", sizes == (outputs, self.lags.states), has_taps)
+            check_parts("a network", member.seen == outputs, has_taps)
         shapes = [(each.period + inputs + 7, each.period + inputs + 4) for each in self.smoothers]
         for ending in self.endings.values():
             check_parts("a smoother", [state.shape for state in ending.states] == shapes)
@@ -191,17 +190,16 @@ class FreeRun(NamedTuple):
     def warn(self, model: DynamicModel) -> None:
         """Log a warning if no row was predicted, or if the run may be far worse than was stated."""
         free, summary, log = self.errors[self.ahead > 0], model.summary, logging.getLogger("ravine")
+        worst = summary.validation.error * summary.horizons.share(None).max()
         if not free.size:
             log.warning(
                 "Every row has its target, so none ran free, and each comes back as it is. Leave "
                 "the later ones empty, or give " + setting("horizon") + "."
             )
-            return
-        expected, stated = np.sqrt(np.mean(free**2)), summary.validation.error
-        if expected > _WORSE * stated * summary.share(None).max():
+        elif (expected := np.sqrt(np.mean(free**2))) > _WORSE * worst:
             log.warning(
                 f"The RMS error could reach {expected:.2g} in this run of "
-                f"{count(self.ahead.max(), 'step')}. The stated {stated:.2g} is "
+                f"{count(self.ahead.max(), 'step')}. The stated {summary.validation.error:.2g} is "
                 f"of held-out runs of up to {summary.horizon:,}. Intervals allow for that."
             )
 
@@ -225,12 +223,10 @@ def run_free(
     channels[:, outputs:] = inputs.ffill().fillna(0.0)
 
     errors, ahead, seen = np.zeros((len(age), outputs)), np.zeros_like(age), age.copy()
-    shares = np.ones_like(errors)
     for steps in timeline.records:
         record, row = channels[steps], frame.iloc[timeline.rows[steps][:1]]
         group = cell_text(row[layout.group].iloc[0]) if layout.group in row else None
-        before = _carried(model, record, row, group, carry_on) or Ending(record[:0], None)
-        shares[steps] = model.summary.share(group)
+        before = _carried(model, record, row, carry_on) or Ending(record[:0], None)
         whole, own = np.vstack([before.rows, record]), slice(-len(record), None)
         ahead[steps] = ages(np.isnan(whole[:, :outputs]).sum(axis=1) == 0)[own]
         seen[steps] += len(before.rows) + before.phase
@@ -241,22 +237,22 @@ def run_free(
             later = slice(steps.stop + first - len(whole), steps.stop)
             found = model.look_ahead(whole, first, horizon)
             channels[later, :outputs], errors[later], ahead[later] = found
+        errors[steps] *= layout.scale[:outputs]
+        if model.members:
+            usual = model.summary.horizons.at(ahead[steps]) * model.summary.horizons.share(group)
+            errors[steps] = np.maximum(usual, errors[steps])
 
     outside = ages(unusual | layout.outside(channels)) <= np.minimum(age, model.reach)
     outside |= (ahead > 0) & (seen < model.lags.reach)  # it needs inputs from before its record
-    errors *= layout.scale[:outputs]
-    if model.members:
-        errors = np.maximum(model.summary.horizons.at(ahead) * shares, errors)
     predicted = np.maximum(layout.decode(channels[:, :outputs]), model.floors)[rows]
     is_given = ~np.isnan(past) & (ahead[rows, None] == 0 if horizon else True)
     return FreeRun(np.where(is_given, past, predicted), errors[rows], ahead[rows], outside[rows])
 
 
-def _carried(
-    model: DynamicModel, record: Floats, row: pd.DataFrame, group: str | None, always: bool
-) -> Ending | None:
+def _carried(model: DynamicModel, record: Floats, row: pd.DataFrame, always: bool) -> Ending | None:
     """Return the ending that a record follows on from, `always` or by its first `row`'s time."""
-    order, ending, outputs = model.layout.order, model.ending(group), len(model.targets)
+    order, group, outputs = model.layout.order, model.layout.group, len(model.targets)
+    ending = model.ending(row[group].iloc[0] if group in row else None)
     if ending is None or not np.isnan(record[:, :outputs]).all():
         return None
     overlap = 0 if always else -1

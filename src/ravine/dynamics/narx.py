@@ -11,6 +11,7 @@ import numpy as np
 from ravine import kernels
 from ravine.arrays import Floats, Ints
 from ravine.dynamics.tuning import WARM_UP
+from ravine.errors import check_parts
 from ravine.primitives import Dense, Elementwise, Primitive
 
 LIMIT = 1024.0  # standard deviations from the mean, where an unstable run is stopped
@@ -30,10 +31,8 @@ class Narx:
         parts = self.lags, self.channels, self.units, self.top
         taps, (outputs, hidden) = len(self.lags), self.top.shape
         shapes = [(taps,), (taps,), (hidden + outputs, taps + 1), (outputs, hidden)]
-        if [each.shape for each in parts] != shapes or not 0 <= self.states < outputs:
-            raise ValueError("the parts of a network do not fit together")
-        if [each.dtype for each in parts] != [np.int64, np.int64, float, float]:
-            raise ValueError("a network holds the wrong kind of numbers")
+        check_parts("a network", [each.shape for each in parts] == shapes, self.states >= 0)
+        check_parts("a network", [each.dtype for each in parts] == [np.int64] * 2 + [float] * 2)
         if self.channels.min() < 0 or (self.lags < (self.channels < outputs)).any():
             raise ValueError("a network looks ahead in time")
 
@@ -95,14 +94,6 @@ class Narx:
         pull_back = kernels.recurrent.pull_back[np.float64]
         pull_back(tiles, *self._laid_out(tiles), fed_back, given, errors, sums)
         return np.asarray(sums.sum(axis=1))
-
-    def slopes(self, lagged: Floats) -> tuple[Floats, Floats]:
-        """Return the tanh units' values, and each output's slope along each unit's sum."""
-        values = np.tanh(lagged @ self.units[: self.hidden, :-1].T + self.units[: self.hidden, -1])
-        slopes = np.empty((*lagged.shape[:-1], self.outputs, len(self.units)))
-        slopes[..., : self.hidden] = self.top * (1 - values[..., None, :] ** 2)
-        slopes[..., self.hidden :] = np.eye(self.outputs)
-        return values, slopes
 
     def _laid_out(self, tiles: Floats) -> tuple[int, Ints, Floats, Floats, Floats]:
         """Return the first step, each tap's offset within a tile, the weights and work space."""

@@ -49,10 +49,8 @@ def prepare(frame: pd.DataFrame, table: Labelled, time: str | None) -> Records:
     # A signal named "step" repeats its values, where a time has more.
     clocks = sorted(find_clocks(cells), key=lambda clock: -len(np.unique(clock.times(cells))))
     order = _find_order(frame, clocks, time, group)
-    notices = (
-        [Notice("found_order", {"name": " + ".join(order.names)})] if order and not time else []
-    )
-    offered = table.inputs.drop(columns=order.names if order else [], errors="ignore")
+    notices = [Notice("found_order", {"name": order.name})] if order and not time else []
+    offered = table.inputs.drop(columns=order.name if order else [], errors="ignore")
     inputs, left_out = choose_columns(Source.of(offered), offered, needed=False)
     values = to_values(inputs, offered)
     known = values[~np.isnan(truth).all(axis=1)]
@@ -86,23 +84,18 @@ def prepare(frame: pd.DataFrame, table: Labelled, time: str | None) -> Records:
     scale = np.where(low < high, np.nanstd(kept, axis=0), 1)
     layout = replace(layout, centre=centre, scale=scale, low=low, high=high)
     signals = Signals.of((channels - centre) / scale, len(targets), timeline.firsts)
-    labels = (
-        np.array(frame[group].map(cell_text), object) if group else np.full(len(frame), "", object)
-    )
-    groups = labels[timeline.rows[signals.origins]]
+    labels = frame[group].map(cell_text) if group else pd.Series("", frame.index)
+    groups = labels.to_numpy(object)[timeline.rows[signals.origins]]
     return Records(layout, timeline, signals, timeline.scatter(truth), groups, notices)
 
 
-def _find_order(
-    frame: pd.DataFrame, clocks: list[Clock], time: str | None, group: Any
-) -> Order | None:
+def _find_order(frame: pd.DataFrame, clocks: list[Clock], time: Any, group: Any) -> Order | None:
     """Return the order that is named, or the first clock's. Its parts count if its times repeat."""
-    named = [clock for clock in clocks if time in (None, clock.names[0])]
-    if not named:
-        return Order.of(frame, time, ()) if time else None
-    name, finer = named[0].names[0], named[0].columns[1:]
-    repeats = frame.duplicated([name, group] if group else name).mean() > 1 / 3
-    return Order.of(frame, name, finer if repeats else ())
+    for clock in clocks:
+        if time in (None, clock.names[0]):
+            repeats = frame.duplicated([clock.names[0], *filter(None, [group])]).mean() > 1 / 3
+            return Order.of(frame, clock.names[0], clock.columns[1:] if repeats else ())
+    return Order.of(frame, time, ()) if time else None
 
 
 def _changes(timeline: Timeline, values: Floats) -> Floats:

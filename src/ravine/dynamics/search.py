@@ -10,15 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ravine.arrays import Floats
 from ravine.dynamics import tuning
 from ravine.dynamics.held_out import Candidate
 from ravine.dynamics.lags import Lags, state_grid
 from ravine.dynamics.narx import Narx
 from ravine.dynamics.runs import Folds, Signals
 from ravine.dynamics.settings import DynamicSettings
-from ravine.dynamics.starts import chain_start, enlarged, linear_start
-from ravine.dynamics.training import Coordinates, train
+from ravine.dynamics.training import Coordinates, chain_start, enlarged, linear_start, train
 from ravine.halt import Halt, Halted, Watch
 from ravine.threads import count_threads, run_all
 from ravine.trainers import TRAINERS
@@ -60,17 +58,10 @@ class DesignSearch:
         """Try the lags that linear models find promising, and then hidden states."""
         self._score((grid[0][0], 0), self.watch.halt)  # however short the time limit
         settings, signals = self.settings, self.folds.signals
-        units = tuning.FIRST_UNITS if settings.hidden is None else sum(settings.hidden)
         with suppress(Halted):
-            probe = units if settings.states else 0  # linear states say little of a form
-            errors = [self._climb(each[: tuning.FIRST_ORDERS], probe, halt) for each in grid]
-            self._pursue(grid, np.array(errors) / min(errors), units, halt)
+            self._pursue(grid, halt)
             if settings.states is None and not settings.lags and signals.inputs:
-                sizes = [order * signals.outputs for order in tuning.STATE_ORDERS]
-                grid = state_grid(signals.outputs, self.best()[0].delays, sizes)
-                rival = tuning.CONTENDER * min(self.scores.values())
-                errors = [self._climb(each[:1], units, halt) for each in grid]
-                self._pursue(grid, np.array(errors) / min(rival, *errors), units, halt)
+                self._pursue(state_grid(signals.outputs, self.best()[0].delays), halt)
 
     def best(self, linear: bool | None = None, among: Iterable[Design] = ()) -> Design:
         """Return the design with the least error for its size, of that kind if any was tried."""
@@ -96,9 +87,14 @@ class DesignSearch:
             self._for_each(polish, range(tuning.FOLDS), halt)
         return {fold: found[fold].origin for fold in sorted(found)}
 
-    def _pursue(self, grid: list[list[Lags]], ratios: Floats, units: int, halt: Halt) -> None:
-        """Climb each form whose ratio of errors is low enough, and widen the best network."""
-        forms = list(compress(grid, ratios <= tuning.CONTENDER))
+    def _pursue(self, grid: list[list[Lags]], halt: Halt) -> None:
+        """Climb each form that begins well, and widen the best of their networks."""
+        units = tuning.FIRST_UNITS if self.settings.hidden is None else sum(self.settings.hidden)
+        # Linear models tell which lags are worth a network, but say little of hidden states.
+        first, probe = (1, units) if grid[0][0].states else (tuning.FIRST_ORDERS, 0)
+        errors = np.array([self._climb(form[:first], probe, halt) for form in grid])
+        least = min(*errors, tuning.CONTENDER * min(self.scores.values()))
+        forms = list(compress(grid, errors <= tuning.CONTENDER * least))
         for hidden, form in product([0, units], forms):
             self._climb(form, hidden, halt)
         while forms and self.settings.hidden is None:
@@ -121,8 +117,7 @@ class DesignSearch:
         signals = self.folds.signals
         weights = (lags.count(signals.outputs) + lags.states) * (hidden + signals.outputs)
         most = tuning.MOST_WEIGHTS / (1 + lags.states / signals.outputs)  # each has derivatives
-        most = min(most, signals.measured.size / tuning.ROWS_PER_WEIGHT)
-        return weights <= most and lags.reach <= self.folds.lead
+        return weights <= min(most, signals.measured.size / tuning.ROWS_PER_WEIGHT)
 
     def _climb(self, sequence: Sequence[Lags], hidden: int, halt: Halt) -> float:
         """Try ever more lags until they stop helping, and return the least error."""
@@ -130,9 +125,8 @@ class DesignSearch:
         for lags in sequence:
             design = lags, hidden
             # The fewest lags are always tried with a linear model, and with the user's size.
-            is_asked = not tried and lags.states == (self.settings.states or 0)
-            is_required = is_asked and (hidden == 0 or bool(self.settings.hidden))
-            if not (is_required or self._has_room(*design)):
+            is_required = not tried and (hidden == 0 or bool(self.settings.hidden))
+            if lags.reach > self.folds.lead or not (is_required or self._has_room(*design)):
                 break
             self._score(design, halt)
             tried.append(design)
@@ -160,10 +154,8 @@ class DesignSearch:
         if hidden > tuning.FIRST_UNITS and not self.settings.hidden:
             start, short_lengths = self._network((lags, hidden // 2), fold, halt), []
         else:
-            if lags.states:
-                start = chain_start(folds.signals, lags)
-            else:
-                start = linear_start(folds.signals, folds.number != fold, lags)
+            begin = chain_start if lags.states else linear_start
+            start = begin(folds.signals, folds.number != fold, lags)
             lengths = tuning.SHORT_RUNS if folds.signals.inputs else tuning.SHORT_FORECASTS
             short_lengths = [length for length in lengths if 2 * length <= self._horizon]
         random = np.random.default_rng([self.settings.seed, fold, hidden])

@@ -6,7 +6,6 @@ Each record has its own states and its own noise, so records of any size share o
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from math import cos, pi, sin
 from typing import Any
 
 import numpy as np
@@ -28,8 +27,8 @@ _TRENDS = (
     [(1, 0.1, 0), (1, 0.01, 0), (1, 0.001, 0), (1, 1, 0), (1, 1000, 0)],
     [(0.95, 0.1, 2e-4), (0.9, 0.3, 0.02), (0.85, 1, 0.2), (1, 1, 0.002), (1, 1, 0.05)],
 )
-_LEVELS = [(share, 0) for share in (1e-4, 0.002, 0.02, 0.1, 0.3, 0.6, 1)] + [(1e-4, 0.85)]
-_CYCLES = [(share, lasting) for share in (1e-4, 0.1) for lasting in (0.8, 0.9, 0.97)]
+_LEVELS = [(share, 0, 0) for share in (1e-4, 0.002, 0.02, 0.1, 0.3, 0.6, 1)] + [(1e-4, 0.85, 0)]
+_CYCLES = np.array([0.8, 0.9, 0.97])  # the damping of a cycle, which unlike a season may slip
 _SEASONS = [(0.3, 0), (3, 0), (30, 0), (1000, 0), (1, 0.03), (10, 0.03), (10, 0.2), (100, 0.6)]
 _EFFECTS = 0.01, 1, 1e4
 
@@ -41,25 +40,15 @@ class Smoother:
     output: int
     zero: float | None = None  # if it smooths logarithms, the scaled output that stands for 0
     period: int = 1  # of the season
-    level: tuple[float, float] = (0.1, 0)  # its share of the noise, and how much of the rest lasts
+    # The level's share of the noise. The rest is a swing, and these last and turn it in each row:
+    level: tuple[float, float, float] = (0.1, 0, 0)  # its damping times a cosine and a sine
     trend: tuple[float, float, float] = (1, 0.1, 0)  # the slope's damping, first variance and noise
     season: tuple[float, float] = (30, 0)  # the first variance of each of its rows, and their noise
     effect: float = 1  # the first variance of each input's effect
-    cycle: float = 0  # the angle by which the swing turns in a row
 
     def __post_init__(self) -> None:
         if not 1 <= self.period <= MAX_SEASON:
             raise ValueError("a smoother has an impossible season")
-
-    @property
-    def moves(self) -> tuple[float, ...]:
-        """The slope's damping, and the swing's times the cosine and the sine of its angle."""
-        return self.trend[0], self.level[1] * cos(self.cycle), self.level[1] * sin(self.cycle)
-
-    @property
-    def noises(self) -> tuple[float, ...]:
-        """The variance that each row adds to the level, the slope, the swing and the season."""
-        return self.level[0], self.trend[2], 1 - self.level[0], self.season[1]
 
     def rows(self, outputs: Floats, inputs: Floats) -> Floats:
         """Return its own output and the inputs, as the kernel takes them."""
@@ -75,7 +64,7 @@ class Smoother:
             first += [self.effect] * (rows.shape[1] - 1)
             state = np.eye(len(first) + 3, len(first)) * first
         out, smooth = np.empty((len(rows), 2)), kernels.smoothing.smooth[np.float64]
-        smooth(rows, phase, np.array(self.moves + self.noises, float), state, out)
+        smooth(rows, phase, np.array(self.level + self.trend + self.season, float), state, out)
         return out, state
 
     def forecast(self, runs: Runs) -> Floats:
@@ -125,7 +114,7 @@ def fit_smoothers(
     def cost(smoother: Smoother) -> float:
         """Return minus the log likelihood, with the price of its extra parts."""
         is_odd = smoother.period not in (1, *_USUAL_SEASONS)
-        parts = smoother.period > 1, is_odd, smoother.level[1] > 0, 2 * (smoother.cycle > 0)
+        parts = smoother.period > 1, is_odd, smoother.level[1] != 0, 2 * (smoother.level[2] != 0)
         total = _PRICE * sum(parts)
         for rows in (tables[smoother.zero][record] for record in records):
             count, squares, _, logs = smoother.follow(rows)[1][-1, :4]
@@ -140,18 +129,16 @@ def fit_smoothers(
                 best = min((replace(best, **{name: value}) for value in values), key=cost)
         return best
 
-    wave, found = _periods(
-        signals.values[records[0], output], 168 if signals.inputs else MAX_SEASON
-    )
+    series = signals.values[records[0], output]
+    wave, found = _periods(series, 168 if signals.inputs else MAX_SEASON)
     periods = found if season is None else [max(season, 1)]
     quick = ("level", _LEVELS[1::2]), ("season", _SEASONS[:3])
     forms = [tuned(Smoother(output, zeros[-1], n), *quick) for n in periods]
-    if season is None and wave > 3:  # a cycle, unlike a season, may slip and fade
-        turning = Smoother(output, zeros[-1], level=_CYCLES[0], cycle=2 * pi / wave)
-        forms.append(tuned(turning, ("level", _CYCLES)))
+    turns = (_CYCLES * np.exp(2j * np.pi / wave)).tolist() if 3 < wave < len(series) / 3 else []
+    cycles = [(share, turn.real, turn.imag) for share in (1e-4, 0.1) for turn in turns]
+    forms += [Smoother(output, zeros[-1], level=each) for each in cycles if not season]
     chosen = min(forms, key=cost)
-    levels = _CYCLES if chosen.cycle else _LEVELS
-    choices = [("level", levels), ("season", _SEASONS), ("effect", _EFFECTS)]
+    choices: Any = [("level", _LEVELS + cycles), ("season", _SEASONS), ("effect", _EFFECTS)]
     members = [
         tuned(replace(chosen, zero=each, trend=trends[0]), *choices, ("trend", trends), choices[0])
         for each in zeros
@@ -171,4 +158,4 @@ def _periods(series: Floats, longest: int) -> tuple[float, list[int]]:
     repeats = np.correlate(np.diff(series), np.diff(series), "full")[len(series) :][: longest - 1]
     found = [n for n in (round(wave), *(2 + np.argsort(-repeats)[:2]).tolist()) if n <= longest]
     usual = [n for n in _USUAL_SEASONS if 2 * n <= len(series)]
-    return wave if wave <= longest else 0, sorted({1, *found, *usual})
+    return wave, sorted({1, *found, *usual})

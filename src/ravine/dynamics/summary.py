@@ -4,8 +4,9 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from ravine.arrays import Floats, Ints
+from ravine.arrays import Array, Floats, Ints
 from ravine.dynamics.channels import Channels
 from ravine.dynamics.lags import Lags
 from ravine.model import Measures
@@ -31,16 +32,13 @@ class Horizons:
     widths: Floats  # `model`, raised so that it never falls
     growth: Floats  # for each output, the power of the horizon by which that goes on rising
     quantiles: tuple[ErrorQuantiles, ...]  # for each output, of the errors over their widths
+    by_group: dict[str, list[float]] = field(default_factory=dict)  # over all the steps
 
     @classmethod
-    def of(
-        cls, errors: list[Floats], least: float, expected: Floats | None, shares: Floats
-    ) -> Self:
+    def of(cls, errors: list[Floats], groups: Array, expected: Any, adds_up: bool) -> Self:
         """Summarise three sets of errors, each runs x steps x outputs with NaN for none.
 
-        Beyond the longest run they grow at `least` as that power of the horizon.
-        A model that says what error is `expected` at each step has its intervals scaled by that,
-        and any other by the `shares` of the usual error that each run's group has.
+        A model that says what error is `expected` at each step has its intervals scaled by that.
         """
         steps = int(np.flatnonzero(np.isfinite(errors[0]).sum(axis=0).min(axis=1))[-1]) + 1
         ends = np.union1d(2 ** np.arange(int(np.log2(steps / 1.5) + 1)), steps)
@@ -48,8 +46,13 @@ class Horizons:
         widths = np.maximum.accumulate(own) + 1e-300
         middles, earlier = _middles(ends), max(len(ends) - 3, 0)
         rise = np.log(widths[-1] / widths[earlier]) / np.log(middles[-1] / middles[earlier] + 1e-9)
+        # Summed noise grows as the root of the horizon, and a bias in step with it.
+        least = 1 - widths[0] / widths[-1] / 2 if adds_up else 0
         growth = np.where(rise < _LEVEL, 0, rise).clip(least, _STEEPEST)
-        found = cls(ends, own, linear, repeating, widths, growth, ())
+        squares = pd.DataFrame(np.concatenate(errors[0] ** 2), groups.repeat(errors[0].shape[1]))
+        rms = squares.groupby(level=0).mean().dropna() ** 0.5 + 1e-300
+        found = cls(ends, own, linear, repeating, widths, growth, (), rms.T.to_dict("list"))
+        shares = np.array([found.share(group) for group in groups])[:, None]
         usual = found.at(np.arange(steps) + 1) * shares if expected is None else expected[:, :steps]
         sizes = (row[~np.isnan(row)] for row in (abs(errors[0][:, :steps]) / (usual + 1e-300)).T)
         return replace(found, quantiles=tuple(_quantiles(s, expected is not None) for s in sizes))
@@ -61,9 +64,11 @@ class Horizons:
         beyond = np.maximum(ahead[:, None] / middles[-1], 1) ** self.growth
         return np.where(ahead[:, None] > 0, measured * beyond, 0.0)
 
-    def over(self, steps: int) -> Floats:
-        """Return each output's RMS error to expect over a whole run of so many steps."""
-        return np.asarray(np.sqrt(np.mean(self.at(np.arange(steps) + 1) ** 2, axis=0)))
+    def share(self, group: Any) -> Floats:
+        """Return a group's errors as shares of the usual ones. A new group gets the largest."""
+        every = np.array(list(self.by_group.values()) or [[1.0]])
+        usual = np.hypot.reduce(every) / np.sqrt(len(every))
+        return np.asarray(self.by_group.get(group, every.max(axis=0)) / usual)
 
 
 def _middles(ends: Ints) -> Floats:
@@ -110,13 +115,6 @@ class DynamicSummary:
     horizons: Horizons
     tried: tuple[Tried, ...]
     stop: str  # a key of `STOPS` if the fit was cut short, or ""
-    by_group: dict[str, list[float]] = field(default_factory=dict)  # each output's RMS error
-
-    def share(self, group: str | None) -> Floats:
-        """Return a group's errors as shares of the usual ones. A new group gets the largest."""
-        every = list(self.by_group.values()) or [[1.0]]
-        own = self.by_group.get(group or "", np.max(every, axis=0))
-        return np.asarray(own / (np.sqrt(np.mean(np.square(every), axis=0)) + 1e-300))
 
     def facts(self, names: tuple[str, ...]) -> dict[str, Any]:
         kinds = {key: getattr(self.horizons, key) for key in ("model", "linear", "repeating")}
@@ -126,7 +124,7 @@ class DynamicSummary:
             "horizon": self.horizon,
             "validation_error": self.validation.error,
             "validation": self.validation.facts(names),
-            "by_group": self.by_group,
+            "by_group": self.horizons.by_group,
             "linear_error": self.linear.error,
             "repeating_error": self.repeating.error,
             "by_horizon": [
@@ -175,11 +173,11 @@ def describe(summary: DynamicSummary, layout: Channels, lags: Lags, size: str) -
     rows = {"This model": summary.validation, "A linear model": summary.linear}
     rows[repeating(lags)] = summary.repeating
     errors: dict[str, Any] = {label: each.rms for label, each in rows.items()}
-    for group, own in sorted(summary.by_group.items(), key=lambda pair: -pair[1][0])[:_GROUPS]:
-        errors[f"This model, on {shortened(group, 30)!r}"] = own
-    if summary.horizons.growth.any() and not lags.smoothing:
+    groups = sorted(summary.horizons.by_group.items(), key=lambda pair: -pair[1][0])[:_GROUPS]
+    errors |= {f"This model, on {shortened(name, 30)!r}": own for name, own in groups if name}
+    if summary.horizons.growth.any() and lags.delays:
         longer = _LONGER * summary.horizon
-        errors[f"To expect over {longer:,} steps"] = summary.horizons.over(longer)
+        errors[f"To expect after {longer:,} steps"] = summary.horizons.at(np.array([longer]))[0]
     cells = [[label, *(f"{rms or 0:.4g}" for rms in each)] for label, each in errors.items()]
     lines = [
         f"A dynamic model of {listing(names)}, from {count(summary.rows, 'row')} in "

@@ -40,7 +40,8 @@ class Order:
         order = cls(describe_column(cells), form=date_form(cells), zone=zone, parts=parts)
         if order.column.kind == "category" and not order.form:
             raise InputError(f"The order {order.name!r} must hold numbers or dates, and not text.")
-        stamps = np.unique(order.values(frame.dropna(subset=order.names)))
+        stamps = np.unique(order.values(frame))
+        stamps = stamps[~np.isnan(stamps)]
         if not order.is_dated or len(stamps) < 2 or np.median(np.diff(stamps)) < _CALENDAR:
             return replace(order, zone="")
         slots, dates = _open_slots(stamps), pd.to_datetime(stamps[-100:], unit="D")
@@ -51,10 +52,6 @@ class Order:
     @property
     def name(self) -> str:
         return self.column.name
-
-    @property
-    def names(self) -> list[str]:
-        return [self.name, *(part.name for part in self.parts)]
 
     @property
     def is_dated(self) -> bool:

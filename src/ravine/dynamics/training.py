@@ -6,12 +6,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from ravine import kernels
 from ravine.arrays import Bools, Floats
 from ravine.dynamics import tuning
+from ravine.dynamics.lags import Lags
 from ravine.dynamics.narx import Narx, from_tiles, to_tiles
-from ravine.dynamics.runs import Runs
+from ravine.dynamics.runs import Runs, Signals
 from ravine.halt import Halt
 from ravine.kernels.workspace import Problem
 from ravine.objective import Objective, Sums, Want
@@ -35,7 +37,7 @@ class Coordinates:
     whitening: Floats  # (taps + 1) x (features + 1); the last of each is the constant 1
     effects: Floats  # outputs x equations: how far a weight of 1 in an equation moves each output
     stds: Floats  # of the features
-    unseen: tuple[int, ...] = ()  # features that only the linear map may use
+    unseen: int = 0  # how many of the first features only the linear map may use
 
     def weights(self) -> Floats:
         """Return the flat weights of `origin`: those of the units, the linear map and the top."""
@@ -65,11 +67,12 @@ class Coordinates:
         steps = np.arange(network.reach, runs.shape[1])
         lagged = runs[:, steps[:, None] - network.lags, network.channels]
         features = lagged @ self.whitening[:-1] + self.whitening[-1]
-        values, slopes = network.slopes(lagged)
-        is_free = is_free[:, network.reach :, : network.outputs, None]
-        feedback = np.tensordot(slopes, network.units[:, :-1][:, back], 1) * is_free
-        effects = self.effects * is_free
-        slopes = np.concatenate([slopes[..., :hidden] * is_free, effects], axis=-1)
+        values = np.tanh(lagged @ network.units[:hidden, :-1].T + network.units[:hidden, -1])
+        # The slopes of each output by each unit's sum, and by the outputs that were fed back.
+        is_free, taps = is_free[:, steps, : network.outputs, None], network.units[:, :-1][:, back]
+        slopes, effects = network.top * (1 - values[:, :, None] ** 2), self.effects * is_free
+        feedback = (np.tensordot(slopes, taps[:hidden], 1) + taps[hidden:]) * is_free
+        slopes = np.concatenate([slopes * is_free, effects], axis=-1)
         # The direct effect of each weight within one step.
         size = slopes.shape[-1] * features.shape[-1]
         width = size + effects.shape[-1] * hidden
@@ -80,7 +83,7 @@ class Coordinates:
         np.multiply(effects[..., None], values[:, :, None, None], out=by_top)
         # Then its effect through the earlier steps.
         carry = kernels.recurrent.carry[np.float64]
-        carry(jacobian, feedback, network.lags[back], network.channels[back])
+        carry(jacobian, np.ascontiguousarray(feedback), network.lags[back], network.channels[back])
         return jacobian[:, network.lead - network.reach :, : network.seen, :width]
 
 
@@ -106,12 +109,11 @@ class FreeRuns:
         tiles, truth, known = self._tiles
         networks = [self.coordinates.network(each) for each in np.atleast_2d(weights)]
         ran = [each.fill(tiles) for each in networks]
-        errors = ran[-1] - truth
-        errors *= known
+        errors = (ran[-1] - truth) * known
         squares = np.vdot(errors, errors)
         totals = np.array([squares / 2, squares, np.vdot(known, known)])
         if want == Want.CURVATURE:
-            return Sums(totals, self._curvature(networks[0], ran[0], problem.dtype, halt))
+            return Sums(totals, self._curvature(networks[0], ran[0], problem, halt))
         if want == Want.GRADIENT:
             slopes = self.coordinates.gradient(networks[0].gradient(tiles, ran[0], errors))
             return Sums(np.append(totals, slopes))
@@ -126,10 +128,10 @@ class FreeRuns:
         given = network.with_states(self.runs.given(network.lead))
         return to_tiles(given), to_tiles(measured), to_tiles(known.astype(float))
 
-    def _curvature(self, network: Narx, tiles: Floats, dtype: str, halt: Halt) -> Floats:
+    def _curvature(self, network: Narx, tiles: Floats, problem: Problem, halt: Halt) -> Floats:
         runs, gaps = from_tiles(tiles, len(self.runs)), np.isnan(self.runs.truth)
         is_free = np.isnan(from_tiles(self._tiles[0], len(self.runs)))
-        size = len(self.coordinates.weights())
+        size = problem.sizes[0] + 1
         curvature = np.zeros((size, size))
         count = max(1, _BLOCK // (size * runs.shape[1] * network.outputs))  # runs in a block
         for start in range(0, len(runs), count):
@@ -137,7 +139,7 @@ class FreeRuns:
             some = slice(start, start + count)
             jacobian = self.coordinates.jacobian(network, runs[some], is_free[some])
             jacobian[gaps[some]] = 0
-            rows = jacobian.reshape(-1, size).astype(dtype, copy=False)
+            rows = jacobian.reshape(-1, size).astype(problem.dtype, copy=False)
             curvature += rows.T @ rows
         return curvature
 
@@ -149,12 +151,88 @@ class FreeRunError(Objective):
         hidden, equations = coordinates.origin.hidden, coordinates.effects.shape[1]
         units = np.zeros((hidden + equations, coordinates.whitening.shape[1]))
         units[:hidden, :-1] = 1
+        units[:hidden, : coordinates.unseen] = _FORBIDDING
         penalised = np.append(units, np.ones(equations * hidden))
         sizes = len(penalised) - 1, 1  # to a trainer, the weights are all of one layer
         problem = Problem(sizes, "linear", "linear", "squared", 1.0, "float32")
         super().__init__(problem, FreeRuns(runs, coordinates), l2, halt, may_refine=True)
-        self.penalised, self._penalty = penalised, l2 * penalised
-        self._penalty[: units.size].reshape(units.shape)[:, coordinates.unseen] *= _FORBIDDING
+        self.penalised, self._penalty = np.sign(penalised), l2 * penalised
+
+
+def linear_start(signals: Signals, rows: Bools, lags: Lags) -> Coordinates:
+    """Return the least-squares linear map for one step ahead."""
+    values, outputs = signals.values, signals.outputs
+    chosen = np.flatnonzero(rows & signals.complete & (signals.age >= lags.reach))
+    (lag, channel), own = lags.taps(outputs), np.eye(lags.outputs)
+    own = np.diff(own) if lags.integrating else own  # the mixtures of taps that are given weights
+    mixtures = block_diag(*[own] * outputs, np.eye(lags.inputs * signals.inputs))
+    chosen = chosen[:: len(chosen) * len(mixtures) // tuning.START_CELLS + 1]
+    lagged = np.column_stack([values[chosen[:, None] - lag, channel], np.ones(len(chosen))])
+    whitening, stds = _whitening(lagged[:, :-1], mixtures)
+    units = np.zeros((outputs, lagged.shape[1]))
+    if lags.integrating:  # each output starts from its own last value
+        units[:, :-1] = (lag == 1) & (channel == np.arange(outputs)[:, None])
+    residuals = values[chosen, :outputs] - lagged @ units.T
+    units += (whitening @ np.linalg.lstsq(lagged @ whitening, residuals)[0]).T
+    scale = (values[chosen, :outputs] - lagged @ units.T).std(axis=0) * tuning.GAIN + 1e-9
+    network = Narx(lag, channel, units, np.zeros((outputs, 0)))
+    return Coordinates(network, whitening, np.diag(scale), stds)
+
+
+def _whitening(lagged: Floats, mixtures: Floats) -> tuple[Floats, Floats]:
+    """Return the matrix of `Coordinates`, and the standard deviations that it leaves."""
+    features = lagged @ mixtures
+    sizes = np.where(features.std(axis=0) > 1e-12, features.std(axis=0), np.inf)
+    centred = (features - features.mean(axis=0)) / sizes / np.sqrt(len(features))
+    _, stds, axes = np.linalg.svd(np.linalg.qr(centred, "r"), full_matrices=False)
+    kept = stds > tuning.LEAST_STD
+    matrix = mixtures / sizes @ axes[kept].T / stds[kept] ** tuning.WHITENING
+    whitening = np.pad(matrix, (0, 1))
+    whitening[-1] = np.append(-lagged.mean(axis=0) @ matrix, 1)
+    return whitening, stds[kept] ** (1 - tuning.WHITENING)
+
+
+def chain_start(signals: Signals, rows: Bools, lags: Lags) -> Coordinates:
+    """Return hidden states that each lag behind the next, in small steps.
+
+    The first mirror the outputs, and in an integrator only add up the second. An output less its
+    mirror is the last row's error, which is 0 in a free run. Feeding that back starts a run.
+    """
+    outputs, states, (lag, channel) = signals.outputs, lags.states, lags.taps(signals.outputs)
+    step, gain = _pace(signals.values[rows, :outputs])
+    taps = np.eye(len(lag) + 1)  # each row picks one
+    measured, state, inputs, constant = np.split(taps, [outputs, outputs + states, -1])
+    errors, sums = measured - state[:outputs], outputs if lags.integrating else 0
+    rates = np.eye(states, k=outputs) - np.diag(np.arange(states) >= sums)
+    gains = np.sqrt(2 * gain) * np.eye(states) + gain / step * np.eye(states, k=-outputs)
+    mirrored = np.vstack([np.eye(outputs, states), np.eye(states)])
+    units = mirrored @ (state + step * rates @ state + gains[:, :outputs] @ errors)
+    network = Narx(lag, channel, units, np.zeros((outputs + states, 0)), states)
+    features = np.vstack([inputs, state[sums:], errors, constant])
+    effects = min(tuning.GAIN * step, 1) * mirrored[:, sums:]
+    # A controller ties a force to the speed, and units that saw both would mix them up.
+    unseen = len(inputs) if lags.integrating else 0
+    return Coordinates(network, features.T, effects, np.ones(len(features) - 1), unseen)
+
+
+def _pace(outputs: Floats) -> tuple[float, float]:
+    """Return 1 over the rows that the outputs take to move, and an α-β filter's β for them."""
+    spans = np.unique(np.geomspace(1, len(outputs) // 4, 40).astype(int))
+    moved = np.array([np.mean((outputs[span:] - outputs[:-span]) ** 2) for span in spans])
+    step = 1 / (1 + spans[np.argmax(moved >= min(1, moved.max() / 2))])
+    noise = np.quantile(abs(np.diff(outputs, 2, axis=0)), 0.7) + 1e-12  # a deviation, but for joins
+    return step, float(np.clip(tuning.TRACKING * step**2 / noise, *tuning.FEEDBACK))
+
+
+def enlarged(start: Coordinates, hidden: int, random: np.random.Generator) -> Coordinates:
+    """Return a network of `hidden` units that behaves as `start`: the new units weigh 0."""
+    earlier, stds, added = start.origin, start.stds, hidden - start.origin.hidden
+    sizes = np.append(np.ones(len(stds)) / np.linalg.norm(stds), 1)  # the bias is last
+    sizes[: start.unseen] = 0
+    drawn = random.normal(0, tuning.INITIAL_STD, (added, len(sizes))) * sizes
+    units = np.vstack([drawn @ start.whitening.T, earlier.units])
+    top = np.pad(earlier.top, [(0, 0), (added, 0)])
+    return replace(start, origin=replace(earlier, units=units, top=top))
 
 
 def train(

@@ -25,7 +25,7 @@ PRICE_OF_LAGS, PRICE_OF_UNITS = 1.03, 1.003
 PRICE_OF_CURVES = 1.05  # and what a network must, against a linear model
 EXACT = 1e-6  # in standard deviations: errors below this count as equal
 FEW_HELD_OUT, NO_GAIN = 50, 0.98  # rows, and a share of a guess's error, that earn a caution
-DIVERGED, NUDGE = 3, 0.01  # errors in standard deviations: of an unstable run, and a small one
+DIVERGED = 3  # standard deviations: the error of an unstable run
 
 # The runs
 WARM_UP = 16  # measured rows in which hidden states settle

@@ -30,12 +30,10 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     """Learns how outputs follow from their own past and from inputs, and then runs free.
 
     Free runs on held-out rows choose the kind of model, and every setting that is left as None.
-
     lags: a pair, of how many earlier values a network sees of each output and of each input.
     delay: the rows that pass before an input acts.
     states: how many hidden states a network carries in place of lags, or 0 for lags alone.
     season: the rows in a season, which asks for exponential smoothing, or 0 for no season.
-        Given with `states`, both kinds are fitted and the better is kept.
     hidden_layer_sizes: the number of tanh units, or () for a linear model.
     trainer: "lm" for Levenberg-Marquardt, or "bayes" for Bayesian regularisation.
     time_limit, random_state, n_jobs: the most seconds, the seed, and the number of threads.

@@ -17,21 +17,21 @@ _FAR = 25  # the squared standard deviations from which an error is an outlier
 def smooth(
     rows: Array,  # steps x (1 + inputs); the first column is the output, or NaN
     phase: int,  # of the first step
-    settings: Array,  # a smoother's `moves`, and then its `noises`
+    settings: Array,  # a smoother's level, trend and season
     state: Array,  # (states + 3) x states: their covariance and means, work space, and totals
     out: Array,  # steps x 2: the prediction, and its variance in the output's units
 ) -> None:
     """Predict each step from those before it, and feed back the error wherever there is one."""
-    size, damping, cosine, sine = state.shape[1], settings[0], settings[1], settings[2]
+    size, share = state.shape[1], settings[0]
     mean, link, totals = state[size], state[size + 1], state[size + 2]
     for step in range(len(rows)):
         row, season = rows[step], 4 + (phase + step) % (size - rows.shape[1] - 3)
         for i in range(size):
-            _move(state[:, i], damping, cosine, sine)
+            _move(state[:, i], settings)
         for i in range(size + 1):  # the last is the means
-            _move(state[i], damping, cosine, sine)
-        for i, place in enumerate((0, 1, 2, season)):
-            state[place, place] += settings[3 + i]
+            _move(state[i], settings)
+        for i, noise in (0, share), (1, settings[5]), (2, 1 - share), (season, settings[7]):
+            state[i, i] += noise
         for i in range(size):
             link[i] = _seen(state[i], row, season)
         predicted, variance = _seen(mean, row, season), _seen(link, row, season)
@@ -57,9 +57,9 @@ def smooth(
 
 
 @inlined
-def _move(x: Array, damping: float, cosine: float, sine: float) -> None:
-    x[0], x[1] = x[0] + x[1], x[1] * damping
-    x[2], x[3] = cosine * x[2] + sine * x[3], cosine * x[3] - sine * x[2]
+def _move(x: Array, settings: Array) -> None:
+    x[0], x[1] = x[0] + x[1], x[1] * settings[3]
+    x[2], x[3] = settings[1] * x[2] + settings[2] * x[3], settings[1] * x[3] - settings[2] * x[2]
 
 
 @inlined

@@ -1,12 +1,10 @@
 """The plots of a dynamic model's report."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ravine.arrays import Floats
+from ravine.arrays import Array, Floats
 from ravine.dynamics.fit import DynamicFit
 from ravine.dynamics.linear import CYCLES
 from ravine.dynamics.model import DynamicModel
@@ -100,30 +98,36 @@ def correlations(ax: Axes, fit: DynamicFit, output: int) -> None:
 
 
 def step_response(ax: Axes, model: DynamicModel, channel: int, output: int) -> None:
-    rest, changes = _step_responses(model, channel)
-    level, label = rest[output], style.plain(model.names[output], 20)
-    if np.isnan(level):
-        level, label = 0, f"Change in {label},\nwhich never comes to rest"
-    lines = {name: level + each[:, output] for name, each in changes.items()}
-    _lines(ax, model, lines, "Time after the step")
-    ax.axhline(level, color=GREY, linewidth=0.7)
-    ax.set_ylabel(label)
+    """Before the step, numbers rest at their means, and categories at their first levels."""
+    layout, is_level = model.layout, [level is not None for _, level in model.layout.sources]
+    low, high = ((end - layout.centre) / layout.scale for end in (layout.low, layout.high))
+    channels = np.tile(np.where(is_level, low, 0), (model.reach + _SETTLING + _LONGEST, 1))
+    channels[model.reach :, : len(model.targets)] = np.nan
+    resting, changes = model.simulate(channels)[0], {}
+    sizes = np.array([1, 0.5, -0.5, -1]) * min(1, high[channel], -low[channel])
+    for end in high[[channel]] if is_level[channel] else sizes:
+        channels[-_LONGEST:, channel] = end
+        name = f"to {figure(layout.centre[channel] + end * layout.scale[channel])}"
+        changes[name] = (model.simulate(channels)[0] - resting)[-_LONGEST:, output]
+    every = np.array(list(changes.values())) * layout.scale[output]
+    moving = np.abs(every - every[:, -1:]) > _SETTLED * np.abs(every).max()
+    rows = 10 + int(1.5 * np.flatnonzero(moving.any(axis=0)).max(initial=0))
+    _lines(ax, model, dict(zip(changes, every[:, :rows], strict=True)), "Time after the step")
+    ax.set_ylabel(f"Change in {style.plain(model.names[output], 20)}")
 
 
-def poles(ax: Axes, system: Any) -> None:
-    circle, found = np.exp(np.linspace(0, 2j * np.pi, 200)), np.linalg.eigvals(system.A)
+def poles(ax: Axes, moves: Floats) -> None:
+    circle, found = np.exp(np.linspace(0, 2j * np.pi, 200)), np.linalg.eigvals(moves)
     style.axes(ax).plot(circle.real, circle.imag, color=GREY, linewidth=0.7)
     ax.plot(found.real, found.imag, "x", color=BLUE)
     ax.set(xlabel="Real part", ylabel="Imaginary part", aspect="equal")
 
 
-def bode(ax: Axes, model: DynamicModel, gains: dict[str, Any], phase: bool) -> None:
-    step, unit = time_step(model)
+def bode(ax: Axes, model: DynamicModel, gains: dict[str, Array], phase: bool) -> None:
+    ax, (step, unit) = style.axes(ax), time_step(model)
     for number, (name, own) in enumerate(gains.items()):
         shown = np.degrees(np.unwrap(np.angle(own))) if phase else abs(own)
-        style.axes(ax).semilogx(
-            CYCLES / step, shown, label=style.plain(name), **style.series(number)
-        )
+        ax.semilogx(CYCLES / step, shown, label=style.plain(name), **style.series(number))
     ax.set_xlabel(style.plain(f"Frequency, in 1 / {unit}", 48))
     ax.set(ylabel="Degrees" if phase else "Output / input", yscale="linear" if phase else "log")
     style.legend(ax, 2)
@@ -144,35 +148,3 @@ def _correlation(errors: Floats, other: Floats) -> Floats:
     lags = range(min(_LAGS, len(a) // 4) + 1)
     products = [a[lag:] @ b[: len(b) - lag] for lag in lags]
     return np.asarray(np.divide(products, np.linalg.norm(a) * np.linalg.norm(b) + 1e-300))
-
-
-def _step_responses(model: DynamicModel, channel: int) -> tuple[Floats, dict[str, Floats]]:
-    """Return the outputs at rest, and their change (rows x outputs) after steps in one input.
-
-    Before the step, numbers rest at their means, and categories at their first levels. An
-    output that never comes to rest is NaN.
-    """
-    layout = model.layout
-    unit_step = np.eye(len(layout.sources))[channel]
-    is_level = [level is not None for _, level in layout.sources]
-    low, high = ((end - layout.centre) / layout.scale for end in (layout.low, layout.high))
-    rest = np.where(is_level, low, 0)
-    if not is_level[channel]:
-        sizes = np.array([1, 0.5, -0.5, -1]) * min(1, high[channel], -low[channel])
-        ends = layout.centre[channel] + sizes * layout.scale[channel]
-        steps = {f"to {figure(e)}": unit_step * size for e, size in zip(ends, sizes, strict=True)}
-    else:
-        steps = {layout.names[channel]: unit_step * (high - low)}
-
-    def run(step: Floats) -> Floats:
-        channels = np.tile(rest, (model.reach + _SETTLING + model.reach + _LONGEST, 1))
-        channels[model.reach + _SETTLING :] += step
-        channels[model.reach :, : len(model.targets)] = np.nan
-        return layout.decode(model.simulate(channels)[0])[model.reach + _SETTLING :]
-
-    resting = run(np.zeros(len(unit_step)))
-    changes = np.array([run(step) - resting for step in steps.values()])
-    moving = np.abs(changes - changes[:, -1:]) > _SETTLED * np.abs(changes).max(axis=(0, 1))
-    rows = 10 + int(1.5 * np.flatnonzero(moving.any(axis=(0, 2))).max(initial=0))
-    still = np.ptp(resting, axis=0) <= _SETTLED * np.abs(changes).max(axis=(0, 1))
-    return np.where(still, resting[0], np.nan), dict(zip(steps, changes[:, :rows], strict=True))

@@ -1,7 +1,7 @@
 """The report of a dynamic model."""
 
 from functools import partial
-from itertools import islice, product
+from itertools import islice
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def dynamic_page(fit: DynamicFit, origin: Origin, by: Breakdown | None = None) -
     model = fit.model
     outputs = range(min(len(model.names), _MOST_OUTPUTS))
     sections = [*by_value(by), _free_run(fit, outputs), _errors(fit, outputs)]
-    sections += [_responses(model), _linear(model)] if model.columns and model.members else []
+    sections += [_responses(model)] if model.columns and model.members else []
     sections += [_choice(model)] if model.summary.tried else []
     if notes := [*origin.reading, *(str(each) for each in model.notices if each.is_omission)]:
         sections.append(Section("How the table was read", "", notes=notes))
@@ -148,43 +148,26 @@ def _errors(fit: DynamicFit, outputs: range) -> Section:
 
 
 def _responses(model: DynamicModel) -> Section:
-    outputs, names = len(model.names), model.layout.names
-    means = {place: model.layout.centre[k] for k, (place, _) in enumerate(model.layout.sources)}
-    pairs = list(product(range(outputs, len(names)), range(outputs)))
-    parts = [
-        picture(
-            f"{short(names[channel])} → {short(names[output])}",
-            "",
-            partial(draw.step_response, model=model, channel=channel, output=output),
-            height=3.0,
-        )
-        for channel, output in islice(pairs, _MOST_RESPONSES)
-    ]
-    resting = [
-        f"{short(each.name)} = {short(each.levels[0]) if each.levels else figure(means[place])}"
-        for place, each in enumerate(model.columns, outputs)
-    ]
-    lead = (
-        f"The inputs rest at {listed(resting, most=12)}, and the outputs at the grey lines. "
-        "Then one input takes a step. A record that never holds its inputs still says little about "
-        "these responses. "
-    )
-    return Section("Step responses", lead + first_of(len(parts), len(pairs), "responses"), parts)
-
-
-def _linear(model: DynamicModel) -> Section:
     outputs, names = len(model.names), list(map(short, model.layout.names))
     system = linearize(model, np.zeros(len(names)))
-    every, pairs = response(system), list(np.ndindex(system.D.shape))
-    gains = {f"{names[outputs + i]} → {names[o]}": every[:, o, i] for o, i in pairs[:_MOST_OUTPUTS]}
-    bode = partial(draw.bode, model=model, gains=gains)
-    parts = [
-        picture("Gain", "", partial(bode, phase=False)),
-        picture("Phase", "", partial(bode, phase=True)),
-        picture("Poles", "Those within the circle are stable.", partial(draw.poles, system=system)),
+    every, gains, parts = response(system), {}, []
+    for source, output in islice(np.ndindex(system.D.T.shape), _MOST_RESPONSES):
+        name = f"{names[outputs + source]} → {names[output]}"
+        step = partial(draw.step_response, model=model, channel=outputs + source, output=output)
+        parts.append(picture(name, "", step, height=3.0))
+        gains[name] = every[:, output, source]
+    bode = partial(draw.bode, model=model, gains=dict(islice(gains.items(), _MOST_OUTPUTS)))
+    parts += [
+        picture("Frequency response: gain", "", partial(bode, phase=False)),
+        picture("Frequency response: phase", "", partial(bode, phase=True)),
+        picture("Poles", "Those in the circle are stable.", partial(draw.poles, moves=system.A)),
     ]
-    lead = "For small changes about the mean inputs. Trust only frequencies in the record. "
-    return Section("Frequency response", lead + first_of(len(gains), len(pairs), "pairs"), parts)
+    lead = (
+        "Numbers rest at their means and categories at their first levels, and then one input "
+        "takes a step. The frequency response and the poles are of small changes about the means. "
+        "All hold only for signals as fast and as slow as those in the record. "
+    )
+    return Section("Responses", lead + first_of(len(gains), system.D.size, "responses"), parts)
 
 
 def _choice(model: DynamicModel) -> Section:
