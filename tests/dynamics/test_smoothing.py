@@ -35,11 +35,11 @@ def twin(smoother, rows):
     return np.array(found)
 
 
-@pytest.mark.parametrize(("period", "inputs"), [(1, 0), (5, 0), (4, 2)])
-def test_the_kernel_matches_its_twin(period, inputs):
+@pytest.mark.parametrize(("period", "inputs", "turn"), [(1, 0, 0.3), (5, 0, 0), (4, 2, 0.3)])
+def test_the_kernel_matches_its_twin(period, inputs, turn):
     rows = np.random.default_rng(0).normal(size=(60, 1 + inputs))
     rows[[7, 20, 21, 22, 58, 59], 0] = np.nan
-    smoother = Smoother(0, None, period, (0.2, 0.5, 0.3), (0.9, 0.3, 0.02), (3, 0.1), 2)
+    smoother = Smoother(0, None, period, (0.2, 0.5, turn), (0.9, 0.3, 0.02), (3, 0.1), 2)
     found, (predicted, variances) = smoother.follow(rows)[0], twin(smoother, rows).T
     np.testing.assert_allclose(found[1:, 0], predicted[1:], atol=1e-7)
     noise = np.nanmean(((rows[:, 0] - predicted) ** 2 / variances)[1:])
@@ -103,14 +103,15 @@ def test_intervals_hold_for_a_growing_series():
 
 
 def test_a_cycle_that_slips_is_not_taken_for_a_season():
-    errors = []
-    for seed in range(6):
+    errors = {None: [], 10: []}
+    for seed in range(8):
         shocks = np.random.default_rng(seed).normal(size=210)
         y = lfilter([1], [1, -2 * 0.95 * np.cos(2 * np.pi / 9.6), 0.95**2], shocks)[100:]
-        errors.append(
-            (ravine.DynamicRegressor().fit(None, y[:105]).forecast(5) - y[105:]) / y.std()
-        )
-    assert rms(np.array(errors), 0) < 0.7
+        for season, own in errors.items():
+            model = ravine.DynamicRegressor(season=season).fit(None, y[:105])
+            assert model.season_ == season
+            own.append(rms(model.forecast(5), y[105:]))
+    assert np.mean(errors[None]) < 0.8 * np.mean(errors[10])
 
 
 def test_a_long_steady_growth_is_not_outvoted_by_a_level():

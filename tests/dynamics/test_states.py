@@ -24,12 +24,13 @@ def test_a_slow_noisy_system_gets_hidden_states_by_default(tmp_path):
     assert model.predict(u, y, horizon=3)[502] == pytest.approx(model.predict(u, y[:500])[502])
 
 
-def test_a_mass_with_friction_is_followed_beyond_its_range():
-    model = ravine.DynamicRegressor(states=2, hidden_layer_sizes=4)
-    model.fit(*systems.carriage(np.random.default_rng(0), 2500))
-    u, y = systems.carriage(np.random.default_rng(1), 1000)
+def test_states_that_add_up_follow_an_integrator_beyond_its_range():
+    model = ravine.DynamicRegressor(states=2, hidden_layer_sizes=2)
+    model.fit(*systems.integrating(np.random.default_rng(0), 600))
+    u, y = systems.integrating(np.random.default_rng(1), 300)
+    assert np.abs(np.linalg.eigvals(model.linearize().A)).max() == pytest.approx(1)
     assert model.model_.lags.integrating
-    assert rms(model.predict(u, y[:20] + 50), y + 50) < 0.05 * y.std()
+    assert rms(model.predict(u, y[:20] + 50), y + 50) < 0.05
 
 
 def test_a_series_can_have_states_and_a_season_competes_with_them():

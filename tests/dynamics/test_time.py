@@ -60,6 +60,12 @@ def test_a_time_in_several_columns_is_sorted_shows_a_missing_row_and_goes_on(cas
     assert rms(later.predicted_sold.to_numpy(), table.sold[96:].to_numpy()) < 2
 
 
+def test_a_holiday_on_the_last_stamp_skips_no_month():
+    times = pd.date_range("2019-01-01", "2024-03-01", freq="BMS")
+    y = pd.Series(seasonal(times.month), times)[:-2].rename({times[-3]: pd.Timestamp("2024-01-02")})
+    assert list(forecast(y, 2).index) == list(times[-2:])
+
+
 def test_a_year_and_a_month_give_a_forecast_by_date():
     X, y = pd.DataFrame(SPREAD["months"][1]), seasonal(MONTHS.month)
     assert list(ravine.DynamicRegressor().fit(X[:96], y[:96]).forecast(12).index) == [*MONTHS[96:]]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -71,16 +72,15 @@ def read_times(column: Column, frame: pd.DataFrame, form: str) -> Floats:
     return np.asarray(days(_dates(frame[column.name], form).to_numpy()))
 
 
-def join_parts(columns: Sequence[Column], frame: pd.DataFrame, form: str) -> Floats:
-    """Return the days that a date or a year stands for, together with its finer parts."""
-    parts = {part_of(column): read_times(column, frame, "") for column in columns[1:]}
-    parts[part_of(columns[0])] = read_times(columns[0], frame, form)
+def join_parts(first: Floats, column: Column, finer: Sequence[Column], frame: pd.DataFrame) -> Any:
+    """Return the days that a column's dates or years stand for, together with finer parts."""
+    parts = {part_of(c): read_times(c, frame, "") for c in finer} | {part_of(column): first}
     months = 12 * (parts.get("year", 1970) - 1970) + np.zeros(len(frame))
     months += parts.get("month", 3 * parts.get("quarter", 1) - 2) - 1
     found = days(months.astype("M8[M]")) + np.floor(parts.get("date", parts.get("day", 1) - 1))
     if "week" in parts:  # as in ISO 8601, the first begins on the Monday up to 4 January
         found += 3 - (found + 6) % 7 + 7 * (parts["week"] - 1)
-    return np.asarray(found + sum(parts.get(p, 0) * n for p, (n, _) in _PARTS.items() if n < 1))
+    return found + sum(parts.get(part, 0) * n for part, (n, _) in _PARTS.items() if n < 1)
 
 
 def split_parts(columns: Sequence[Column], dates: pd.Series) -> dict[str, pd.Series]:

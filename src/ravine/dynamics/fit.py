@@ -15,7 +15,7 @@ from ravine.dynamics.preparation import Records, prepare
 from ravine.dynamics.runs import Folds, Signals
 from ravine.dynamics.search import train_networks
 from ravine.dynamics.settings import DynamicSettings
-from ravine.dynamics.smoothing import Smoother, fit_smoothers
+from ravine.dynamics.smoothing import fit_smoothers
 from ravine.dynamics.summary import DynamicSummary, Horizons, Tried
 from ravine.dynamics.timeline import ages
 from ravine.encoding import to_values
@@ -90,9 +90,8 @@ def _choose(records: Records, settings: DynamicSettings, watch: Watch, halt: Hal
 
 def _smooth(records: Records, season: int | None, halt: Halt) -> Candidate:
     signals, zeros = records.signals, (-records.layout.centre / records.layout.scale).tolist()
-    smoothers: list[Smoother] = []
-    for output in range(signals.outputs):
-        smoothers += fit_smoothers(signals, output, zeros[output], season, halt)
+    fits = (fit_smoothers(signals, k, zeros[k], season, halt) for k in range(signals.outputs))
+    smoothers = [each for own in fits for each in own]
     season = max(each.period for each in smoothers)
     lags = Lags(0, 1, (0,) * signals.inputs, season=season if season > 1 else 0, smoothing=True)
     longest = max(tuning.FORECAST, 2 * season, len(signals) // 5 if signals.inputs else 0)

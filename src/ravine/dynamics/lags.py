@@ -66,10 +66,9 @@ def lag_grid(signals: Signals, settings: DynamicSettings) -> list[list[Lags]]:
         ]
     room, grid = min(length // 8, len(signals) // 16), []
     orders = [each for each in tuning.LAG_ORDERS if max(each[0], each[1] - 1) <= max(room, 1)]
+    orders = [settings.lags] if settings.lags else orders
     for delays in choices:
         plain = [Lags(own, inputs if delays else 0, delays) for own, inputs in orders]
-        if settings.lags:
-            plain = [Lags(settings.lags[0], settings.lags[1] if delays else 0, delays)]
         grid += [plain, [replace(each, integrating=True) for each in plain if each.outputs]]
     return list(filter(None, grid))
 

@@ -20,8 +20,7 @@ def linearize(model: DynamicModel, rest: Floats) -> Any:
     from scipy.signal import StateSpace  # it is slow to import
 
     if not (model.members and model.columns):
-        advice = "Fit it with inputs, and with " + setting("states", 2) + "."
-        raise InputError("Only a network with inputs can be linearised. " + advice)
+        raise InputError("This takes a network with inputs. Give " + setting("states") + ".")
     order, (to, of) = model.layout.order, np.split(model.layout.scale, [len(model.targets)])
     step = order.step * (SECONDS_A_DAY if order.is_dated and not order.slots else 1) if order else 1
     channels = np.tile(rest, (1, model.reach + _SETTLING, 1))
@@ -40,10 +39,10 @@ def response(system: Any) -> Any:
     return np.array([system.C @ np.linalg.solve(each, system.B) + system.D for each in shifts])
 
 
-def _matrices(network: Narx, run: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def _matrices(network: Narx, run: Floats) -> list[Floats]:
     """Return A, B, C and D at the end of a run. The states are the channels' earlier values."""
     lags, channels, seen = network.lags, network.channels, network.seen
-    slopes = jacobian(network.steps, run[-1 - lags, channels][None])[0]
+    slopes = jacobian(network.steps[:-1], run[-1 - lags, channels][None])[0]  # but for the clip
     if network.states:  # a free run's outputs are their mirrors
         channels = np.where(channels < seen, channels + seen, channels)
     longest = {each: lags[channels == each].max() for each in channels}
@@ -53,5 +52,4 @@ def _matrices(network: Narx, run: Floats) -> tuple[Floats, Floats, Floats, Float
     outputs = slopes @ [rows[tap] for tap in zip(lags, channels, strict=True)]
     rows |= {(0, each): row for each, row in enumerate(outputs)}
     later = np.reshape([rows[lag - 1, each] for lag, each in states], (-1, len(known)))
-    (a, b), (c, d) = (np.hsplit(each, [len(states)]) for each in (later, outputs[:seen]))
-    return a, b, c, d
+    return [*np.hsplit(later, [len(states)]), *np.hsplit(outputs[:seen], [len(states)])]

@@ -1,6 +1,5 @@
 """Choosing the lags and the size of a network, by its free runs on held-out stretches."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -48,6 +47,7 @@ class DesignSearch:
         self.folds, self.settings, self.watch = folds, settings, watch
         self.scores: dict[Design, float] = {}  # RMS errors, in standard deviations
         self._trained: dict[tuple[Design, int], Coordinates] = {}  # for each fold
+        self._report = watch.progress or (lambda *_: None)
         self._trainer = TRAINERS[self.settings.trainer]()
         self._horizon = max(runs.rows.shape[1] for runs in self.folds.judged)
         # All the folds of a short record choose the design, and one of a long record.
@@ -72,13 +72,11 @@ class DesignSearch:
     def finish(self, design: Design, halt: Halt) -> dict[int, Narx]:
         """Train the design's network for each fold to the end. A halt leaves those that exist."""
         lags, found = design[0], {fold: self._trained[design, fold] for fold in self._judges}
-        # An integrator adds up any bias, which only the longest runs show.
-        length = len(self.folds.signals) if lags.integrating else self._horizon
 
         def polish(fold: int) -> None:
             self._report("Training", 0.7 + 0.3 * fold / tuning.FOLDS)
             start = found[fold] = self._network(design, fold, halt)
-            runs = self.folds.training(fold, lags.reach, length).at_most(tuning.MOST_ROWS)
+            runs = self.folds.training(fold, lags.reach, self._horizon).at_most(tuning.MOST_ROWS)
             if runs.size > tuning.SEARCH_ROWS:
                 held = self.folds.judged[fold]
                 found[fold] = train(self._trainer, start, runs, held, tuning.LAST_EPOCHS, halt)
@@ -108,9 +106,10 @@ class DesignSearch:
     def _cost(self, design: Design) -> float:
         """Return the design's error, raised by a price for its size."""
         lags, hidden = design
-        price = tuning.PRICE_OF_LAGS ** math.log2(lags.count(self.folds.signals.outputs))
+        price = tuning.PRICE_OF_LAGS ** np.log2(lags.count(self.folds.signals.outputs))
+        price *= tuning.PRICE_OF_LEVELS if not lags.integrating else 1
         if hidden:
-            price *= tuning.PRICE_OF_CURVES * tuning.PRICE_OF_UNITS ** math.log2(hidden)
+            price *= tuning.PRICE_OF_CURVES * tuning.PRICE_OF_UNITS ** np.log2(hidden)
         return float((self.scores[design] + tuning.EXACT) * price)
 
     def _has_room(self, lags: Lags, hidden: int) -> bool:
@@ -174,7 +173,3 @@ class DesignSearch:
     def _for_each(self, work: Callable[[int], Any], folds: Iterable[int], halt: Halt) -> list[Any]:
         tasks = [partial(work, fold) for fold in folds]
         return run_all(tasks, count_threads(self.settings.threads), halt)
-
-    def _report(self, what: str, done: float) -> None:
-        if self.watch.progress:
-            self.watch.progress(what, done)

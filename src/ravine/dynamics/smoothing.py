@@ -40,8 +40,7 @@ class Smoother:
     output: int
     zero: float | None = None  # if it smooths logarithms, the scaled output that stands for 0
     period: int = 1  # of the season
-    # The level's share of the noise. The rest is a swing, and these last and turn it in each row:
-    level: tuple[float, float, float] = (0.1, 0, 0)  # its damping times a cosine and a sine
+    level: tuple[float, float, float] = (0.1, 0, 0)  # its share of the noise, and the rest's pole
     trend: tuple[float, float, float] = (1, 0.1, 0)  # the slope's damping, first variance and noise
     season: tuple[float, float] = (30, 0)  # the first variance of each of its rows, and their noise
     effect: float = 1  # the first variance of each input's effect
@@ -113,9 +112,7 @@ def fit_smoothers(
     @cache
     def cost(smoother: Smoother) -> float:
         """Return minus the log likelihood, with the price of its extra parts."""
-        is_odd = smoother.period not in (1, *_USUAL_SEASONS)
-        parts = smoother.period > 1, is_odd, smoother.level[1] != 0, 2 * (smoother.level[2] != 0)
-        total = _PRICE * sum(parts)
+        total = _PRICE * ((smoother.period > 1) + np.count_nonzero(smoother.level[1:]) ** 2)
         for rows in (tables[smoother.zero][record] for record in records):
             count, squares, _, logs = smoother.follow(rows)[1][-1, :4]
             total += ((count - 1) * np.log(squares / max(count - 1, 1) + 1e-14) + logs) / 2

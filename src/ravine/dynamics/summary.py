@@ -36,10 +36,7 @@ class Horizons:
 
     @classmethod
     def of(cls, errors: list[Floats], groups: Array, expected: Any, adds_up: bool) -> Self:
-        """Summarise three sets of errors, each runs x steps x outputs with NaN for none.
-
-        A model that says what error is `expected` at each step has its intervals scaled by that.
-        """
+        """Summarise three sets of runs x steps x outputs. Smoothers say what they `expected`."""
         steps = int(np.flatnonzero(np.isfinite(errors[0]).sum(axis=0).min(axis=1))[-1]) + 1
         ends = np.union1d(2 ** np.arange(int(np.log2(steps / 1.5) + 1)), steps)
         own, linear, repeating = (_by_band(each[:, :steps], ends) for each in errors)

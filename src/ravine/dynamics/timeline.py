@@ -40,8 +40,7 @@ class Order:
         order = cls(describe_column(cells), form=date_form(cells), zone=zone, parts=parts)
         if order.column.kind == "category" and not order.form:
             raise InputError(f"The order {order.name!r} must hold numbers or dates, and not text.")
-        stamps = np.unique(order.values(frame))
-        stamps = stamps[~np.isnan(stamps)]
+        stamps = np.unique(pd.Series(order.values(frame)).dropna())
         if not order.is_dated or len(stamps) < 2 or np.median(np.diff(stamps)) < _CALENDAR:
             return replace(order, zone="")
         slots, dates = _open_slots(stamps), pd.to_datetime(stamps[-100:], unit="D")
@@ -65,9 +64,8 @@ class Order:
         return months if self.is_dated and abs(self.step - months * _MONTH) < 0.6 * months else 0
 
     def values(self, frame: pd.DataFrame) -> Floats:
-        if self.parts:
-            return join_parts([self.column, *self.parts], frame, self.form)
         values = read_times(self.column, frame, self.form)
+        values = join_parts(values, self.column, self.parts, frame) if self.parts else values
         if self.zone:
             local = pd.to_datetime(values, unit="D", utc=True).tz_convert(self.zone)
             values = days(local.tz_localize(None).to_numpy())
@@ -93,8 +91,9 @@ class Order:
         dates = pd.DatetimeIndex((later * 86_400_000).round().astype("M8[ms]")).as_unit("us")
         if self.months:
             start = pd.Timestamp(round(last * 86_400), unit="s").as_unit("us")
-            month = pd.offsets.MonthEnd() if start.is_month_end else pd.DateOffset(months=1)
-            month = to_offset(self.anchor) if self.anchor else month
+            anchor = self.anchor or ("ME" if start.is_month_end else "")
+            month = to_offset(anchor) if anchor else pd.DateOffset(months=1)
+            start = start.replace(day=1) if anchor else start  # a holiday may have moved the stamp
             dates = pd.date_range(start, periods=count + 1, freq=month * self.months)[1:]
         zone = self.zone or ("UTC" if self.column.notation.zoned else None)
         return pd.Series(dates.tz_localize(zone, np.ones(count, bool), "shift_forward"))

@@ -36,8 +36,7 @@ class Coordinates:
     origin: Narx
     whitening: Floats  # (taps + 1) x (features + 1); the last of each is the constant 1
     effects: Floats  # outputs x equations: how far a weight of 1 in an equation moves each output
-    stds: Floats  # of the features
-    unseen: int = 0  # how many of the first features only the linear map may use
+    sizes: Floats  # of a new unit's weight on each feature; with 0, only the linear map sees it
 
     def weights(self) -> Floats:
         """Return the flat weights of `origin`: those of the units, the linear map and the top."""
@@ -150,8 +149,7 @@ class FreeRunError(Objective):
     def __init__(self, runs: Runs, coordinates: Coordinates, l2: float, halt: Halt) -> None:
         hidden, equations = coordinates.origin.hidden, coordinates.effects.shape[1]
         units = np.zeros((hidden + equations, coordinates.whitening.shape[1]))
-        units[:hidden, :-1] = 1
-        units[:hidden, : coordinates.unseen] = _FORBIDDING
+        units[:hidden, :-1] = np.where(coordinates.sizes, 1, _FORBIDDING)
         penalised = np.append(units, np.ones(equations * hidden))
         sizes = len(penalised) - 1, 1  # to a trainer, the weights are all of one layer
         problem = Problem(sizes, "linear", "linear", "squared", 1.0, "float32")
@@ -168,7 +166,7 @@ def linear_start(signals: Signals, rows: Bools, lags: Lags) -> Coordinates:
     mixtures = block_diag(*[own] * outputs, np.eye(lags.inputs * signals.inputs))
     chosen = chosen[:: len(chosen) * len(mixtures) // tuning.START_CELLS + 1]
     lagged = np.column_stack([values[chosen[:, None] - lag, channel], np.ones(len(chosen))])
-    whitening, stds = _whitening(lagged[:, :-1], mixtures)
+    whitening, sizes = _whitening(lagged[:, :-1], mixtures)
     units = np.zeros((outputs, lagged.shape[1]))
     if lags.integrating:  # each output starts from its own last value
         units[:, :-1] = (lag == 1) & (channel == np.arange(outputs)[:, None])
@@ -176,11 +174,11 @@ def linear_start(signals: Signals, rows: Bools, lags: Lags) -> Coordinates:
     units += (whitening @ np.linalg.lstsq(lagged @ whitening, residuals)[0]).T
     scale = (values[chosen, :outputs] - lagged @ units.T).std(axis=0) * tuning.GAIN + 1e-9
     network = Narx(lag, channel, units, np.zeros((outputs, 0)))
-    return Coordinates(network, whitening, np.diag(scale), stds)
+    return Coordinates(network, whitening, np.diag(scale), sizes)
 
 
 def _whitening(lagged: Floats, mixtures: Floats) -> tuple[Floats, Floats]:
-    """Return the matrix of `Coordinates`, and the standard deviations that it leaves."""
+    """Return the matrix of `Coordinates`, and the sizes that give a unit's sum a deviation of 1."""
     features = lagged @ mixtures
     sizes = np.where(features.std(axis=0) > 1e-12, features.std(axis=0), np.inf)
     centred = (features - features.mean(axis=0)) / sizes / np.sqrt(len(features))
@@ -189,7 +187,7 @@ def _whitening(lagged: Floats, mixtures: Floats) -> tuple[Floats, Floats]:
     matrix = mixtures / sizes @ axes[kept].T / stds[kept] ** tuning.WHITENING
     whitening = np.pad(matrix, (0, 1))
     whitening[-1] = np.append(-lagged.mean(axis=0) @ matrix, 1)
-    return whitening, stds[kept] ** (1 - tuning.WHITENING)
+    return whitening, np.ones(kept.sum()) / np.linalg.norm(stds[kept] ** (1 - tuning.WHITENING))
 
 
 def chain_start(signals: Signals, rows: Bools, lags: Lags) -> Coordinates:
@@ -211,8 +209,8 @@ def chain_start(signals: Signals, rows: Bools, lags: Lags) -> Coordinates:
     features = np.vstack([inputs, state[sums:], errors, constant])
     effects = min(tuning.GAIN * step, 1) * mirrored[:, sums:]
     # A controller ties a force to the speed, and units that saw both would mix them up.
-    unseen = len(inputs) if lags.integrating else 0
-    return Coordinates(network, features.T, effects, np.ones(len(features) - 1), unseen)
+    is_seen = np.arange(len(features) - 1) >= (len(inputs) if lags.integrating else 0)
+    return Coordinates(network, features.T, effects, is_seen / np.sqrt(len(is_seen)))
 
 
 def _pace(outputs: Floats) -> tuple[float, float]:
@@ -226,9 +224,7 @@ def _pace(outputs: Floats) -> tuple[float, float]:
 
 def enlarged(start: Coordinates, hidden: int, random: np.random.Generator) -> Coordinates:
     """Return a network of `hidden` units that behaves as `start`: the new units weigh 0."""
-    earlier, stds, added = start.origin, start.stds, hidden - start.origin.hidden
-    sizes = np.append(np.ones(len(stds)) / np.linalg.norm(stds), 1)  # the bias is last
-    sizes[: start.unseen] = 0
+    earlier, sizes, added = start.origin, np.append(start.sizes, 1), hidden - start.origin.hidden
     drawn = random.normal(0, tuning.INITIAL_STD, (added, len(sizes))) * sizes
     units = np.vstack([drawn @ start.whitening.T, earlier.units])
     top = np.pad(earlier.top, [(0, 0), (added, 0)])
@@ -243,12 +239,11 @@ def train(
     state = trainer.start(start.weights(), 0)
     validate = FreeRunError(held, start, 0.0, halt).error if held else None
     steps = trainer.steps(objective, state, epochs)
-    losses: list[float] = []
+    losses = [np.inf] * tuning.PATIENCE
 
     def has_settled(epoch: Epoch) -> bool:
         losses.append(epoch.loss)
-        earlier = losses[-tuning.PATIENCE] if len(losses) >= tuning.PATIENCE else np.inf
-        return epoch.loss > (1 - tuning.SETTLED) * earlier
+        return epoch.loss > (1 - tuning.SETTLED) * losses[-tuning.PATIENCE]
 
     course = Course(steps, lambda: state.weights, objective.error, validate)
     budget = Budget(epochs, patience=max(tuning.PATIENCE, epochs // 4))

@@ -22,7 +22,7 @@ FOLDS = 5
 JUDGED_ROWS = 10_000  # held-out rows that are enough to choose by
 # What twice as many must take off the error. More lags make a run fragile, but more units do not.
 PRICE_OF_LAGS, PRICE_OF_UNITS = 1.03, 1.003
-PRICE_OF_CURVES = 1.05  # and what a network must, against a linear model
+PRICE_OF_CURVES, PRICE_OF_LEVELS = 1.05, 1.05  # against a linear model, and against an integrator
 EXACT = 1e-6  # in standard deviations: errors below this count as equal
 FEW_HELD_OUT, NO_GAIN = 50, 0.98  # rows, and a share of a guess's error, that earn a caution
 DIVERGED = 3  # standard deviations: the error of an unstable run

@@ -203,8 +203,8 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     def _adopt(self, model: DynamicModel) -> Self:
         summary, lags = model.summary, model.lags
         self.validation_error_ = summary.validation.error
-        self.lags_, self.delays_ = (lags.outputs, lags.inputs), lags.delays
-        self.states_ = lags.states
+        self.lags_ = lags.outputs, lags.inputs
+        self.delays_, self.states_ = lags.delays, lags.states
         self.season_, self.n_past_ = lags.season or None, lags.past
         self.hidden_layer_sizes_ = (model.hidden,) if model.hidden else ()
         return super()._adopt(model)

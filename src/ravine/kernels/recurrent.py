@@ -57,14 +57,13 @@ def pull_back(
             _layer(pointer(signals[tile, step]), taps, units, hidden, False, lagged, values)
             for output in range(outputs):
                 known = load(pointer(given[tile, step, output]))
-                delta = where_less(known, math.inf, 0.0, load(now + output * n))
-                store(deltas + (hidden + output) * n, delta)
+                store(now + output * n, where_less(known, math.inf, 0.0, load(now + output * n)))
+                store(deltas + (hidden + output) * n, load(now + output * n))
             for unit in range(hidden):
                 value = load(values + unit * n)
                 blame = value * 0.0
                 for output in range(outputs):
-                    error = load(deltas + (hidden + output) * n)
-                    cell = by_top + (output * hidden + unit) * n
+                    error, cell = load(now + output * n), by_top + (output * hidden + unit) * n
                     blame += error * top[output, unit]
                     store(cell, load(cell) + error * value)
                 store(deltas + unit * n, blame * (1.0 - value * value))

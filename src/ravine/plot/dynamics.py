@@ -98,7 +98,6 @@ def correlations(ax: Axes, fit: DynamicFit, output: int) -> None:
 
 
 def step_response(ax: Axes, model: DynamicModel, channel: int, output: int) -> None:
-    """Before the step, numbers rest at their means, and categories at their first levels."""
     layout, is_level = model.layout, [level is not None for _, level in model.layout.sources]
     low, high = ((end - layout.centre) / layout.scale for end in (layout.low, layout.high))
     channels = np.tile(np.where(is_level, low, 0), (model.reach + _SETTLING + _LONGEST, 1))

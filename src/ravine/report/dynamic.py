@@ -129,8 +129,7 @@ def _free_run(fit: DynamicFit, outputs: range) -> Section:
 
 def _errors(fit: DynamicFit, outputs: range) -> Section:
     parts = []
-    for output in outputs:
-        name = short(fit.model.names[output])
+    for output, name in zip(outputs, map(short, fit.model.names), strict=False):
         parts += [
             picture(
                 f"{name}: error by horizon, in the fit",
