@@ -101,6 +101,16 @@ def pages(tab):
         tab.locator("main").screenshot(path=PICTURES / f"{name}.png")
 
 
+def free_run():
+    shown, ax = run_examples(DOCS / "dynamics.md"), axes(None)
+    time, truth = shown["X"]["time"][800:], shown["y"][800:]
+    ax.plot(time, truth, color="#b4bcc6", linewidth=4, label="Measured")
+    ax.plot(time[30:], shown["run"][30:], color=BLUE, label="Running free")
+    ax.set(xlabel="time", ylabel="temperature")
+    ax.legend(frameon=False)
+    save(ax, "free-run.png", (7, 3))
+
+
 def workbook():
     run_examples(DOCS / "export.md")
     subprocess.run(["soffice", "--headless", "--convert-to", "pdf", "penguins.xlsx"], check=True)
@@ -114,6 +124,7 @@ if __name__ == "__main__":
         shutil.copytree(DOCS.parent / "examples", "examples")
         sys.path.insert(0, folder)
         plots()
+        free_run()
         workbook()
         with sync_playwright() as browsers:
             pages(browsers.chromium.launch(executable_path=shutil.which("chromium")).new_page())

@@ -154,7 +154,7 @@ def cyclic(_):
         {"y": lfilter([1], [1, -1.5, 0.9], np.random.default_rng(0).normal(size=100))}
     )
     model = ravine.DynamicRegressor().fit(None, past)
-    assert model.model_.smoothers[0].level[2]
+    assert model.model_.smoothers[0].level[2] < 0
     return model, past.reindex(range(130))[[]], past.reindex(range(130))
 
 

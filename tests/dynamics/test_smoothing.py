@@ -20,11 +20,11 @@ def twin(smoother, rows):
     first = [1e6, slope, 1, 1, *[smoother.season[0]] * period, *[smoother.effect] * inputs]
     move = np.diag([1, damping, 0, 0, *[1.0] * (period + inputs)])
     move[2:4, 2:4] = [[cosine, sine], [-sine, cosine]]
-    move[0, 1] = 1
+    move[0, 1], swing = 1, [0, 1 - share] if sine < 0 else [1 - share, 0]
     mean, covariance, found = np.eye(len(first))[0] * rows[0, 0], np.diag(first), []
     for step, (known, *row) in enumerate(rows):
         phase = np.eye(period)[step % period]
-        noise = np.r_[share, slope_noise, 1 - share, 0, smoother.season[1] * phase, [0] * inputs]
+        noise = np.r_[share, slope_noise, *swing, smoother.season[1] * phase, [0] * inputs]
         mean, covariance = move @ mean, move @ covariance @ move.T + np.diag(noise)
         seen = np.r_[1, 0, 1, 0, phase, row]
         found.append((seen @ mean, seen @ covariance @ seen))
@@ -35,7 +35,7 @@ def twin(smoother, rows):
     return np.array(found)
 
 
-@pytest.mark.parametrize(("period", "inputs", "turn"), [(1, 0, 0.3), (5, 0, 0), (4, 2, 0.3)])
+@pytest.mark.parametrize(("period", "inputs", "turn"), [(1, 0, 0.3), (5, 0, 0), (4, 2, -0.3)])
 def test_the_kernel_matches_its_twin(period, inputs, turn):
     rows = np.random.default_rng(0).normal(size=(60, 1 + inputs))
     rows[[7, 20, 21, 22, 58, 59], 0] = np.nan
@@ -103,15 +103,14 @@ def test_intervals_hold_for_a_growing_series():
 
 
 def test_a_cycle_that_slips_is_not_taken_for_a_season():
-    errors = {None: [], 10: []}
-    for seed in range(8):
+    errors = []
+    for seed in range(16):
         shocks = np.random.default_rng(seed).normal(size=210)
         y = lfilter([1], [1, -2 * 0.95 * np.cos(2 * np.pi / 9.6), 0.95**2], shocks)[100:]
-        for season, own in errors.items():
-            model = ravine.DynamicRegressor(season=season).fit(None, y[:105])
-            assert model.season_ == season
-            own.append(rms(model.forecast(5), y[105:]))
-    assert np.mean(errors[None]) < 0.8 * np.mean(errors[10])
+        model = ravine.DynamicRegressor().fit(None, y[:105])
+        errors.append(rms(model.forecast(5), y[105:]) / y.std())
+        assert model.season_ is None
+    assert np.mean(errors) < 0.65  # the true system gives about 0.5
 
 
 def test_a_long_steady_growth_is_not_outvoted_by_a_level():

@@ -29,6 +29,7 @@ _TRENDS = (
 )
 _LEVELS = [(share, 0, 0) for share in (1e-4, 0.002, 0.02, 0.1, 0.3, 0.6, 1)] + [(1e-4, 0.85, 0)]
 _CYCLES = np.array([0.8, 0.9, 0.97])  # the damping of a cycle, which unlike a season may slip
+_KINDS = (1e-4, 1), (0.1, 1), (1e-4, -1)  # of cycle: rough, on a level that wanders, and smooth
 _SEASONS = [(0.3, 0), (3, 0), (30, 0), (1000, 0), (1, 0.03), (10, 0.03), (10, 0.2), (100, 0.6)]
 _EFFECTS = 0.01, 1, 1e4
 
@@ -132,7 +133,7 @@ def fit_smoothers(
     quick = ("level", _LEVELS[1::2]), ("season", _SEASONS[:3])
     forms = [tuned(Smoother(output, zeros[-1], n), *quick) for n in periods]
     turns = (_CYCLES * np.exp(2j * np.pi / wave)).tolist() if 3 < wave < len(series) / 3 else []
-    cycles = [(share, turn.real, turn.imag) for share in (1e-4, 0.1) for turn in turns]
+    cycles = [(share, turn.real, way * turn.imag) for share, way in _KINDS for turn in turns]
     forms += [Smoother(output, zeros[-1], level=each) for each in cycles if not season]
     chosen = min(forms, key=cost)
     choices: Any = [("level", _LEVELS + cycles), ("season", _SEASONS), ("effect", _EFFECTS)]

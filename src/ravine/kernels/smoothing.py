@@ -23,6 +23,7 @@ def smooth(
 ) -> None:
     """Predict each step from those before it, and feed back the error wherever there is one."""
     size, share = state.shape[1], settings[0]
+    swing = 3 if settings[2] < 0 else 2  # a cycle that turns backwards is the smooth kind
     mean, link, totals = state[size], state[size + 1], state[size + 2]
     for step in range(len(rows)):
         row, season = rows[step], 4 + (phase + step) % (size - rows.shape[1] - 3)
@@ -30,7 +31,7 @@ def smooth(
             _move(state[:, i], settings)
         for i in range(size + 1):  # the last is the means
             _move(state[i], settings)
-        for i, noise in (0, share), (1, settings[5]), (2, 1 - share), (season, settings[7]):
+        for i, noise in (0, share), (1, settings[5]), (swing, 1 - share), (season, settings[7]):
             state[i, i] += noise
         for i in range(size):
             link[i] = _seen(state[i], row, season)
