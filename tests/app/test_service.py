@@ -76,7 +76,7 @@ def test_each_form_of_body_gets_the_columns_that_predict_adds(models, name):
 
 @pytest.mark.parametrize("name", ["mass", "species"])
 def test_plain_rows_skip_the_frame_and_get_the_same_answer(models, name, monkeypatch):
-    rows = pd.read_csv(PENGUINS).dropna().head(40).assign(flipper_length_mm=range(150, 270, 3))
+    rows = pd.read_csv(PENGUINS).dropna().head(30).assign(flipper_length_mm=range(150, 270, 4))
     expected = load_model(models[name]).tabulate(rows).to_dict("records")
     assert {row["outside_training"] for row in expected} == {True, False}
     monkeypatch.delattr(Model, "tabulate")

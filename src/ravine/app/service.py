@@ -3,18 +3,17 @@
 import csv
 import io
 import json
-from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
 import msgspec
-import numpy as np
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from ravine.app.listening import is_token, refuse_other_sites
+from ravine.encoding.records import plain_values
 from ravine.errors import InputError
 from ravine.limits import MAX_REQUEST_BYTES
 from ravine.loading import AnyModel
@@ -62,11 +61,10 @@ def create_service(model: AnyModel, token: str = "") -> Starlette:
 
 
 def _predictions(model: AnyModel, rows: Rows, coverage: float | None) -> Any:
-    if isinstance(model, Model):
-        with suppress(KeyError, TypeError):  # for plain cells, a frame would take most of the time
-            values = [[each.plain_value(row[each.name]) for each in model.columns] for row in rows]
-            added = model.added_columns(np.array(values, float), coverage)
-            return [{name: added[name].item(at) for name in added} for at in range(len(rows))]
+    values = plain_values(model.columns, (), rows)
+    if values is not None and isinstance(model, Model):  # a frame would take most of the time
+        added = model.added_columns(values, coverage)
+        return [{name: added[name].item(at) for name in added} for at in range(len(rows))]
     frame = as_frame(rows, model.table_names)
     frame.index += 1  # messages count rows from 1
     return model.tabulate(frame, coverage).to_dict("records")

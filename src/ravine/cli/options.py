@@ -49,9 +49,6 @@ def flag(text: str) -> Any:
     return option(text, default=False)
 
 
-Data = Annotated[
-    str, typer.Argument(metavar="DATA", help="A table: CSV, Excel, Parquet and more; - for stdin.")
-]
 Files = Annotated[
     str,
     typer.Argument(

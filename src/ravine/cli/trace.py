@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ravine.cli import console
-from ravine.cli.options import AS_JSON, IGNORE, REPORT, SEED, TARGETS, Data, group, option
+from ravine.cli.options import AS_JSON, IGNORE, REPORT, SEED, TARGETS, Files, group, option
 from ravine.cli.output import save_report
 from ravine.cli.reading import Reading, read_options, table_at
 from ravine.cli.training import parse_layers
@@ -41,7 +41,7 @@ def trace_options(
 
 
 def trace(
-    data: Data,
+    data: Files,
     targets: list[str] | None = TARGETS,
     ignore: list[str] | None = IGNORE,
     model: Path | None = option("Start from this saved model's weights.", "MODEL"),
@@ -54,8 +54,8 @@ def trace(
     from ravine.data.roles import Roles
     from ravine.workflows import tracing
 
-    check_outputs([report], filter(None, [data, model]))
     table = table_at(data, reading)
+    check_outputs([report], filter(None, [*table.files, model]))
     roles = Roles(tuple(targets or ()), tuple(ignore or ()))
     story, notices = tracing.trace(table, roles, request, model)
     if report:  # first, since a reader such as `head` may not wait for the end of the text

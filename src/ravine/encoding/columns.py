@@ -70,12 +70,6 @@ class Column:
         """Each level's value."""
         return {level: code for code, level in enumerate(self.levels) if level not in self.gaps}
 
-    def plain_value(self, cell: Any) -> float:
-        """The value of an ordinary number or a known level. Any other cell raises an error."""
-        if self.kind == "number" and type(cell) in (int, float) and abs(cell) <= LARGEST:
-            return np.nan if cell in self.gap_codes else float(cell)
-        return self.codes[cell]
-
     def with_gaps(self, more: Iterable[str]) -> "Column":
         gaps = tuple(dict.fromkeys((*self.gaps, *more)))
         return replace(self, notation=replace(self.notation, gaps=gaps))

@@ -3,13 +3,13 @@
 import logging
 import secrets
 from collections.abc import Callable, Iterable
-from functools import partial, wraps
+from functools import cached_property, partial, wraps
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
+from sklearn.exceptions import NotFittedError
 
 from ravine.arrays import Floats
 from ravine.data.collections import computed, is_dask, lengths_of, parts_of, pieces_of
@@ -31,12 +31,15 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """A fitted one holds its model in `model_`, which has `offered`: its table's column names."""
 
-    model_: Any
     random_state: Any
+
+    @cached_property
+    def model_(self) -> Any:
+        """The fitted model. A fit puts it in the place of this refusal."""
+        raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
     def save(self, path: FilePath) -> None:
         """Write the file that the command line writes. `ravine.load` opens it."""
-        check_is_fitted(self)
         self.model_.save(path)
 
     def export(self, path: FilePath, force: bool = False) -> None:
@@ -44,12 +47,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
         A file that ravine did not write is replaced only with `force`.
         """
-        check_is_fitted(self)
         export(self.model_, path, force)
 
     def describe(self) -> str:
         """The summary that the command line prints."""
-        check_is_fitted(self)
         return "\n".join([*self.model_.describe(), *self.notices_])
 
     def why_outside(self, X: Any) -> pd.Series:
@@ -82,8 +83,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _values(self, X: Any) -> Floats:
         """rows x the model's columns. The kernel serves every size, so that one row is quick."""
-        if not self.__sklearn_is_fitted__():
-            check_is_fitted(self)
         load_kernel()
         columns = self.model_.columns
         values = plain_values(columns, self.model_.offered, X)
@@ -91,7 +90,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _known_frame(self, X: Any) -> pd.DataFrame:
         """A table for the fitted model. Columns go by name if both have names, else by place."""
-        check_is_fitted(self)
         X = computed(X)
         offered = self.model_.offered
         if isinstance(X, pd.Series) and X.name not in offered and X.index.isin(offered).any():

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
 from ravine.arrays import Array, Bools, Floats, Ints
 from ravine.data import InMemory, Source
@@ -86,14 +85,12 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
     @by_partition
     def outside_training(self, X: Any) -> Bools:
         """For each row, whether it has a value or a combination that training never met."""
-        values = self._values(X)
-        return self.model_.outside(values, self.n_jobs)
+        return self.model_.outside(self._values(X), self.n_jobs)
 
     @by_partition
     def transform(self, X: Any) -> Floats:
         """rows x units: the distance to every unit."""
-        values = self._values(X)
-        return self.model_.distances(values, self.n_jobs)
+        return self.model_.distances(self._values(X), self.n_jobs)
 
     def quantization_error(self, X: Any) -> float:
         """The mean distance from a row to its unit."""
@@ -105,7 +102,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the columns of `transform`. Any `input_features` must be the fit's."""
-        check_is_fitted(self)
+        units = range(len(self.model_.codebook))
         if input_features is not None:
             given = list(input_features)
             if given != list(getattr(self, "feature_names_in_", given)):
@@ -115,7 +112,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
                     f"input_features should have length equal to the number of features, "
                     f"{self.n_features_in_}, not {len(given)}."
                 )
-        return np.array([f"unit_{unit}" for unit in range(len(self.model_.codebook))], object)
+        return np.array([f"unit_{unit}" for unit in units], object)
 
     @property
     def codebook_(self) -> Array:
@@ -163,8 +160,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
         return super()._adopt(model)
 
     def _locate(self, X: Any) -> Placement:
-        values = self._values(X)
-        return self.model_.locate(values, self.n_jobs)
+        return self.model_.locate(self._values(X), self.n_jobs)
 
     def _errors(self, X: Any) -> tuple[float, ...]:
         from ravine.maps.preparation import encode_rows

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from ravine.arrays import Bools, Floats
 from ravine.data import Labelled, Roles, Source
@@ -140,7 +139,6 @@ class Supervised(Estimator):
     @property
     def feature_importances_(self) -> Floats:
         """Each column's share of `importance_`, in the table's order."""
-        check_is_fitted(self)
         return attributions.importances(self.model_)
 
     def optimize(
@@ -162,7 +160,6 @@ class Supervised(Estimator):
         of inputs that wander. If nothing meets the request, a warning says so, `attrs["met"]` is
         false, and the one row is the nearest miss.
         """
-        check_is_fitted(self)
         request = Request(maximize, minimize, aim, fixed, ranges, constraints, tolerances)
         return told(optimization.optimize(self.model_, request, count, coverage))
 
@@ -171,7 +168,6 @@ class Supervised(Estimator):
 
         With `return_std`, its standard errors come as a second Series.
         """
-        check_is_fitted(self)
         table = self._labelled(X, y, self.model_)
         truth = to_values(self.model_.targets, table.targets)
         found = explain.importance(self.model_, self.model_.values(table.inputs), truth)
@@ -179,7 +175,6 @@ class Supervised(Estimator):
 
     def assess(self, X: Any, y: Any, sample_weight: Any = None) -> Assessment:
         """Predictions beside the truth, for plots. The fit's own table gets its held-out ones."""
-        check_is_fitted(self)
         table = self._weighed(X, y, self.model_, sample_weight)
         held = getattr(self, "held_out_predictions_", None)
         found = Assessment.of_table(self.model_, table, held)
@@ -187,17 +182,14 @@ class Supervised(Estimator):
 
     def response_curve(self, X: Any, column: Any, points: int = 50) -> pd.DataFrame:
         """The mean prediction over these rows, as `column`, or a list of two, takes each value."""
-        values = self._values(X)
-        return explain.response_curve(self.model_, values, column, points)
+        return explain.response_curve(self.model_, self._values(X), column, points)
 
     def derivatives(self, X: Any) -> pd.DataFrame:
         """Each prediction's exact slope along each numeric input, in the user's units."""
-        values = self._values(X)
-        return explain.derivatives(self.model_, values)
+        return explain.derivatives(self.model_, self._values(X))
 
     def _measure(self, X: Any, y: Any, sample_weight: Any) -> Measures:
         """As `ravine score` does: targets go by name, and a row without one is left out."""
-        check_is_fitted(self)
         y, sample_weight = computed(y), computed(sample_weight)
         sums = self.model_.errors_of(self._weighed(X, y, self.model_, sample_weight), self.n_jobs)
         if not sums.truth.rows:
@@ -228,8 +220,7 @@ class Supervised(Estimator):
         return super()._adopt(model)
 
     def _by_block(self, X: Any, method: Callable[[Model, Floats], Result]) -> Result:
-        values = self._values(X)
-        return self.model_.by_block(partial(method, self.model_), values, self.n_jobs)
+        return self.model_.by_block(partial(method, self.model_), self._values(X), self.n_jobs)
 
     def _labelled(self, X: Any, y: Any, earlier: Model | None, *steering: Any) -> Labelled:
         base.refuse_names(y, *steering)
