@@ -91,5 +91,6 @@ build/bench/%.md:
 	$(PYTHON) -m venv .venv-peers
 	-grep -v '^#' $< | xargs -n 1 $(PEERS)/pip install -q
 	$(PEERS)/pip install -q -e .
+	-$(PYTHON) -m venv .venv-peers/jax-sysid && .venv-peers/jax-sysid/bin/pip install -q jax-sysid
 	-apt-get install -y --no-install-recommends chromium libfann-dev r-cran-nnet
 	touch $@

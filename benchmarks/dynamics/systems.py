@@ -135,6 +135,6 @@ def wandering(random, rows):
 
 DRIVEN = {
     linear: 1000, noisy: 1500, disturbed: 1500, dead_time: 1500, integrating: 1500,
-    nonlinear: 2000, spring: 4000, tanks: 1000, coupled: 2000, carriage: 5000, oven: 1500,
+    nonlinear: 2000, spring: 4000, tanks: 1000, coupled: 2000, carriage: 2500, oven: 1500,
 }  # fmt: skip
 SERIES = {monthly: (120, 12), growing: (144, 12), weekly: (2000, 168), wandering: (300, 12)}

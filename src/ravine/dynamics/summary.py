@@ -121,7 +121,7 @@ class DynamicSummary:
             "horizon": self.horizon,
             "validation_error": self.validation.error,
             "validation": self.validation.facts(names),
-            "by_group": self.horizons.by_group,
+            "by_group": {name: rms for name, rms in self.horizons.by_group.items() if name},
             "linear_error": self.linear.error,
             "repeating_error": self.repeating.error,
             "by_horizon": [
