@@ -103,6 +103,16 @@ def test_a_code_for_a_missing_value_is_one_in_a_plain_row():
     assert answers == answers[:1] * 4
 
 
+def test_a_point_is_the_decimal_mark_however_the_training_table_was_written():
+    table = pd.DataFrame({"x": [n / 4 for n in range(40)], "y": [n / 2 for n in range(40)]})
+    table.sample(frac=1, random_state=0).to_csv("commas.csv", sep=";", decimal=",", index=False)
+    run("fit commas.csv -t y --trainer lm --hidden none")
+    as_text = {"content": "x\n1.125\n", "headers": {"content-type": "text/csv"}}
+    for body in as_text, {"json": {"dataframe_records": [{"x": 1.125}, {"x": "NA"}]}}:
+        answer = client_of("model.ravine").post("/invocations", **body).json()
+        assert answer["predictions"][0]["predicted_y"] == pytest.approx(2.25, abs=0.01)
+
+
 @pytest.mark.parametrize(
     ("body", "words"),
     [

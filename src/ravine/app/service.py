@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
@@ -18,7 +19,7 @@ from ravine.errors import InputError
 from ravine.limits import MAX_REQUEST_BYTES
 from ravine.loading import AnyModel
 from ravine.model import Model
-from ravine.tables import as_frame
+from ravine.tables import as_frame, as_kind
 
 Rows = list[dict[str, Any]]
 
@@ -67,6 +68,9 @@ def _predictions(model: AnyModel, rows: Rows, coverage: float | None) -> Any:
         return [{name: added[name].item(at) for name in added} for at in range(len(rows))]
     frame = as_frame(rows, model.table_names)
     frame.index += 1  # messages count rows from 1
+    for name, notation in model.known.notations.items():
+        if notation.decimal == "," and name in frame:  # or 1.250 would be taken for thousands
+            frame[name] = as_kind(frame[name], "number", (), replace(notation, decimal="."))
     return model.tabulate(frame, coverage).to_dict("records")
 
 
