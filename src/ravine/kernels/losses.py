@@ -40,19 +40,9 @@ def score_linear(plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, shares: Ptr, coun
     return np.float64(total(loss)), np.float64(total(squares)), np.float64(total(residuals))
 
 
-@inlined
-def score(plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, units: int, weight: float) -> Totals:
-    """Turn one row's weighted sums `y` into outputs, and fill in their deltas."""
-    totals: Totals = (
-        _score_classes(plan, y, delta, ideal, units, weight)
-        if plan.output == SOFTMAX
-        else _score_units(plan, y, delta, ideal, units, weight)
-    )
-    return totals
-
-
 @inner
-def _score_units(plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, units: int, weight: float) -> Totals:
+def score_units(plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, units: int, weight: float) -> Totals:
+    """Turn one row's weighted sums `y` into outputs, and fill in their deltas."""
     loss = squares = count = 0.0
     for k in range(units):
         z = value = y[k] + 0.0
@@ -85,7 +75,7 @@ def _score_units(plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, units: int, weigh
 
 
 @inner
-def _score_classes(
+def score_classes(
     plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, units: int, weight: float
 ) -> Totals:
     largest = y[0]
