@@ -21,9 +21,6 @@ from ravine.threads import run_all
 if TYPE_CHECKING:
     from ravine.kernels.workspace import Problem, Workspace
 
-if TYPE_CHECKING:
-    from ravine.kernels.workspace import Workspace
-
 _IN_ORDER = np.empty(0, np.int64)
 
 

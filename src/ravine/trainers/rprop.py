@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ravine import kernels
 from ravine.arrays import Floats
 from ravine.errors import require
 from ravine.objective import Error, Objective
@@ -46,11 +45,17 @@ class Rprop(Trainer):
         return RpropState(weights, memory)
 
     def steps(self, objective: Objective, state: RpropState, epochs: int) -> Iterator[Error]:
-        step = kernels.rprop.resilient_step[np.float64]
-        rule = tuple(map(float, (self.grow, self.shrink, self.smallest_step, self.largest_step)))
         error, gradient = objective.gradient(state.weights)
         while True:
-            step(state.weights, gradient, state.memory, error.loss > state.previous_loss, *rule)
+            sizes, previous, moves = state.memory  # views
+            agreement = gradient * previous
+            flipped = agreement < 0
+            sizes *= np.where(flipped, self.shrink, np.where(agreement > 0, self.grow, 1))
+            sizes.clip(self.smallest_step, self.largest_step, out=sizes)
+            error_rose = error.loss > state.previous_loss
+            moves[:] = -np.where(flipped, moves * error_rose, sizes * np.sign(gradient))
+            previous[:] = np.where(flipped, 0, gradient)
+            state.weights += moves
             state.previous_loss = error.loss
             error, gradient = objective.gradient(state.weights)
             yield error
