@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, redirect_stderr
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from statistics import median
 
@@ -155,6 +155,29 @@ def workers(size, _):
     )
 
 
+def fits(size, folder):
+    """Time whole fits, from reading Parquet files to the model, on one worker and on two."""
+    import dask
+
+    dask.config.set({"distributed.worker.profile.enabled": False})
+    rows, times = int(3e6 * size), {}
+    data = write_files(folder / "spread", rows, LAYERS[0], "parquet", each=rows // 4)
+    first = write_files(folder / "first", 400, LAYERS[0], "parquet", each=100)
+    for count in 1, 2:
+        with cluster_of(count) as client:
+            rest = ["-t", "y", "--scheduler", client.scheduler.address]
+            rest += ["-o", str(folder / "spread.ravine")]
+            quietly(["fit", str(first), *rest])  # the workers load their kernels
+            for options in "--trainer auto", "--trainer lbfgs --hidden 64,64 --epochs 25":
+                took = seconds(quietly, ["fit", str(data), *rest, *options.split()])
+                times.setdefault(options, []).append(took)
+    print_table(
+        f"Whole fits of {rows:,} rows x {LAYERS[0]} inputs in 4 Parquet files (target: 1.6x)",
+        ["", "One worker (s)", "Two workers (s)", "Speed-up"],
+        [[name, one, two, one / two] for name, (one, two) in times.items()],
+    )
+
+
 def memory(size, folder):
     rows = int(1e7 * size)
     data = write_files(folder / "large", rows, 99, "parquet")
@@ -216,13 +239,13 @@ def growth(size, folder):
 
 
 def quietly(line):
-    with Path(os.devnull).open("w") as nowhere, redirect_stderr(nowhere):
+    with Path(os.devnull).open("w") as nowhere, redirect_stderr(nowhere), redirect_stdout(nowhere):
         if app(line, standalone_mode=False):
             raise RuntimeError(f"ravine {' '.join(line)} failed")
 
 
 def main():
-    parts = {each.__name__: each for each in (workers, memory, growth)}
+    parts = {each.__name__: each for each in (workers, fits, memory, growth)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", help="not used: the data are made up")
     parser.add_argument("--peers", help="not used: there is no peer")
