@@ -36,7 +36,7 @@ LOGISTIC, SOFTMAX = Network((2, 1), output="logistic"), Network((2, 2), output="
         ({"loss": "hubber"}, "Did you mean 'huber'"),
         ({"loss": "cross-entropy"}, "cannot apply to a linear output"),
         ({"network": LOGISTIC, "Y": [-1, 1], "loss": "cross-entropy"}, "between 0 and 1"),
-        ({"network": SOFTMAX, "Y": [[0, 1], [math.nan, 0]]}, "gap"),
+        ({"network": SOFTMAX, "Y": [[0, 1], [math.nan, 0]]}, "missing value"),
         ({"network": Network((2, 1), output="step")}, "Only the delta rule"),
         ({"network": Network((2, 3, 1), "stepwise")}, "prediction only"),
         ({"trainer": Delta()}, "one layer"),

@@ -40,18 +40,7 @@ def new_member(rows: Examples, recipe: Recipe, seed: int, one_scale: bool = Fals
     network = Network((len(encoder), *hidden, rows.outputs), activation, output, seed)
     if not hidden:  # no symmetry to break, and no random weight left on an idle input
         network = network.with_weights(np.zeros_like(network.weights))
-    elif rows.classes and recipe.trainer.anneals:  # a short run has no steps to spare for this
-        network = _starting_at(network, ideal.mean(axis=0))
     return directed(Member(encoder, network, decoder), rows.schema.directions)
-
-
-def _starting_at(network: Network, shares: Floats) -> Network:
-    """Return the network with output biases that give each class its share of the rows."""
-    shares = shares.clip(1e-4, 1 - 1e-4)
-    reference = np.log(shares).mean() if len(shares) > 1 else np.log1p(-shares)
-    *earlier, (last_weights, _) = network.layers
-    layers = [*earlier, (last_weights, np.log(shares) - reference)]
-    return Network.from_layers(layers, activation=network.activation, output=network.output)
 
 
 def ideal_outputs(rows: Examples, decoder: Decoder | None) -> Floats:

@@ -15,7 +15,6 @@ from ravine.fitting.weighing import CLEARLY_BETTER, losses_alone, pool, survivor
 from ravine.halt import Halt, Halted, Watch
 from ravine.threads import count_threads
 
-_TOLERANCES = 3.0, 2.0  # standard errors behind the best that are forgiven, after one fold and two
 _SECONDS_A_SCORE = 1e-7  # kept back for blending and measuring, which cannot be left out
 
 # Trains some tasks, as a stage with that name, and adds them to the standings.
@@ -43,7 +42,8 @@ def run_stages(plan: Plan, standings: Standings, run: Run, halt: Halt) -> Standi
     """Run the plan's folds in stages, and then any networks that take all the rows."""
     # A straight line runs on when it is out, as users judge a model beside it.
     lines = [place for place, recipe in enumerate(plan.recipes) if recipe.is_baseline]
-    for fold_numbers, tolerance in _stages(plan):
+    stages = _stages(plan)
+    for fold_numbers in stages:
         begun = {(trial.candidate, trial.task.fold_number) for trial in standings.trials}
         running = sorted({*standings.alive, *lines})
         due = [(candidate, number) for number in fold_numbers for candidate in running]
@@ -53,10 +53,9 @@ def run_stages(plan: Plan, standings: Standings, run: Run, halt: Halt) -> Standi
             standings = run(standings, _wanted(plan, tasks), name, halt)
         if _must_end(standings, halt):
             return standings
-        if tasks and tolerance:
+        if tasks and fold_numbers is not stages[-1]:
             held = pool(plan.examples, _trusted(plan, standings.comparable_trials))
-            alive = survivors(plan.examples, held, plan.picks_one, tolerance)
-            standings = replace(standings, alive=tuple(alive))
+            standings = replace(standings, alive=tuple(survivors(plan.examples, held)))
 
     if not any(map(plan.networks_on_all_rows, standings.alive)):
         return standings
@@ -69,14 +68,14 @@ def _must_end(standings: Standings, halt: Halt) -> bool:
     return bool(halt) and bool(standings.trials)
 
 
-def _stages(plan: Plan) -> list[tuple[range, float | None]]:
-    """Return each stage's folds, with the tolerance by which candidates drop out after it."""
+def _stages(plan: Plan) -> list[range]:
+    """Return each stage's folds. Candidates drop out between the stages."""
     numbers = range(len(plan.folds))
     resumed = {candidate for candidate, _, _ in plan.starts}
     is_decided = len(plan.recipes) in (1, len(resumed))
     if is_decided or len(plan.examples) < TINY:
-        return [(numbers, None)]
-    return [(numbers[:1], _TOLERANCES[0]), (numbers[1:2], _TOLERANCES[1]), (numbers[2:], None)]
+        return [numbers]
+    return [numbers[:1], numbers[1:2], numbers[2:]]
 
 
 def _starts_with_a_linear_fit(plan: Plan) -> bool:

@@ -103,21 +103,10 @@ def losses_alone(examples: Examples, held: HeldOutScores) -> Floats:
     return np.array(losses)
 
 
-def survivors(
-    examples: Examples, held: HeldOutScores, picks_one: bool, tolerance: float
-) -> list[int]:
-    """Return the candidates that stay in the race, which are those with a fair share of the blend.
-
-    Where only one will be picked, they are those within `tolerance` standard errors of the best.
-    """
-    if picks_one:
-        losses = losses_alone(examples, held)
-        behind = losses - losses[losses.mean(axis=1).argmin()]
-        standard_errors = behind.std(axis=1) / np.sqrt(len(held.rows))
-        stays = behind.mean(axis=1) <= tolerance * standard_errors
-    else:
-        stays = weigh(examples, held, picks_one, _IN_THE_RACE) > 0
-    return [held.candidates[place] for place in np.flatnonzero(stays)]
+def survivors(examples: Examples, held: HeldOutScores) -> list[int]:
+    """Return the candidates that stay in the race: those with a fair share of a blend."""
+    shares = weigh(examples, held, picks_one=False, rule=_IN_THE_RACE)
+    return [held.candidates[place] for place in np.flatnonzero(shares)]
 
 
 def _least_errors(examples: Examples, held: HeldOutScores) -> Floats:

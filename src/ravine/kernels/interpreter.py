@@ -180,7 +180,7 @@ def _sum_terms(
         start = (out, width) if number == PRODUCTS else (zeros, I64(0))
         arguments = out, width, *start, a, steps, I64(1), x, width, count, steps, width
         with code.ir.if_then(code.ir.icmp_signed("==", kind, I64(number))):
-            write_product(code, (BLOCKS[0], BLOCKS[-1]), *arguments, term=term, most_turns=1)
+            write_product(code, (BLOCKS[0], BLOCKS[-1]), *arguments, term=term)
 
 
 @operation(nothing)

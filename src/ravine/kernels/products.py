@@ -60,10 +60,8 @@ def sum_squared_gaps(code: Code, *arguments: Any) -> None:
     write_product(code, BLOCKS, *arguments, term=squared_gap)
 
 
-def write_product(
-    code: Code, blocks: Any, *arguments: Any, term: Any = Code.fma, most_turns: int = 4
-) -> None:
-    """The instructions of `multiply`. With one turn, no sum's order depends on the shapes."""
+def write_product(code: Code, blocks: Any, *arguments: Any, term: Any = Code.fma) -> None:
+    """The instructions of `multiply`. No sum's order depends on the shapes."""
     c, c_row, start, start_row, a, a_row, a_step, b, b_row, rows, steps, width = arguments
     build = code.ir
     corner = partial(_entry, code)
@@ -77,21 +75,14 @@ def write_product(
                 build.store(term(code, factor, vector, build.load(cell)), cell)
 
     def block(row: Any, column: Any, height: int, vectors: int) -> None:
-        # A small block would wait on its own sums, so several sets of them take turns.
-        turns = min(most_turns, max(1, 8 // (height * vectors)))
         cell = partial(cgutils.alloca_once_value, build, code.zero)
-        sets = [[[cell() for _ in range(vectors)] for _ in range(height)] for _ in range(turns)]
+        sums = [[cell() for _ in range(vectors)] for _ in range(height)]
         source, target = corner(start, start_row, row, column), corner(c, c_row, row, column)
-        done = I64(0)
-        for size in sorted({turns, 1}, reverse=True):
-            loop, done = strides(build, done, steps, size)
-            with loop as (step, _):
-                for turn in range(size):
-                    add_step(sets[turn], row, column, build.add(step, I64(turn)))
+        with cgutils.for_range(build, steps) as loop:
+            add_step(sums, row, column, loop.index)
         for i, j in product(range(height), range(vectors)):
             value = code.load(code.at(code.at(source, start_row, i), j * code.lanes))
-            for sums in sets:
-                value = build.fadd(value, build.load(sums[i][j]))
+            value = build.fadd(value, build.load(sums[i][j]))
             code.store(code.at(code.at(target, c_row, i), j * code.lanes), value)
 
     done_columns = I64(0)

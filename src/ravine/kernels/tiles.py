@@ -26,6 +26,10 @@ def _copy(
     start = first * columns
     if width == columns and not len(order):  # then the rows are one run of numbers
         count, columns = 1, count * columns
+    if columns <= lanes(out) and not len(order):  # the usual case, with nothing else in its loop
+        for r in range(count):
+            store(out + r * width, fetch(out, address, itemsize, start + r * columns, columns))
+        return
     for r in range(count):
         at = order[first + r] * columns if len(order) else start + r * columns
         for j in range(0, columns, lanes(out)):
@@ -121,6 +125,13 @@ def backward(plan: Record, layers: Array, work: Ptr, count: int) -> None:
         above, deltas, values = work + layer.deltas, work + below.deltas, work + below.values
         width, span = below.width, below.span
         by_unit = work + (layer.weights if index == len(layers) - 1 else layer.transposed)
+        if layer.width == 1 and plan.dropout == 0:  # a single output needs no sum
+            for j in range(0, span, lanes(work)):
+                weights = load(by_unit + j)
+                for r in range(count):
+                    at = r * width + j
+                    store(deltas + at, weights * above[r] * slope(activation, load(values + at)))
+            continue
         multiply(
             deltas, width, work + plan.zeros, np.int64(0), above, layer.width, np.int64(1),
             by_unit, width, count, layer.units, span,
