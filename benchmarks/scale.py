@@ -160,7 +160,7 @@ def fits(size, folder):
     import dask
 
     dask.config.set({"distributed.worker.profile.enabled": False})
-    rows, times = int(3e6 * size), {}
+    rows, times = int(1.5e6 * size), {}
     data = write_files(folder / "spread", rows, LAYERS[0], "parquet", each=rows // 4)
     first = write_files(folder / "first", 400, LAYERS[0], "parquet", each=100)
     for count in 1, 2:
@@ -168,7 +168,7 @@ def fits(size, folder):
             rest = ["-t", "y", "--scheduler", client.scheduler.address]
             rest += ["-o", str(folder / "spread.ravine")]
             quietly(["fit", str(first), *rest])  # the workers load their kernels
-            for options in "--trainer auto", "--trainer lbfgs --hidden 64,64 --epochs 25":
+            for options in "--trainer auto", "--trainer lbfgs --hidden 64,64 --epochs 60":
                 took = seconds(quietly, ["fit", str(data), *rest, *options.split()])
                 times.setdefault(options, []).append(took)
     print_table(
