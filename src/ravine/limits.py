@@ -16,6 +16,5 @@ MAX_LAG = 5_000  # rows that a dynamic model looks back
 MAX_SEASON = 750  # rows in a dynamic model's season
 MAX_CHANNELS = 100  # inputs of a dynamic model, with one for each level of a category
 MAX_AHEAD = 1_000_000  # rows of a forecast
-MAX_SCORED_VALUES = 1_000  # of the column by which a score is broken down
 MAX_UPLOAD_BYTES = 1_000_000_000  # of a file that is dropped on the app
 MAX_REQUEST_BYTES = 10_000_000  # of a request to the service

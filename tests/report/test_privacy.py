@@ -20,7 +20,7 @@ QUICK = "--trainer lm --hidden 3 --epochs 8 --members 2 --independent --threads 
 COMMANDS = {
     "fit": f"fit t.csv -t pay --weight w --ignore band --ignore who {QUICK} -o m.ravine",
     "classes": f"fit t.csv -t band --weight w --ignore pay --ignore who {QUICK} -o c.ravine",
-    "score": "score m.ravine new.csv --by band",
+    "score": "score m.ravine new.csv",
     "map": "map t.csv --label pay --ignore who --grid 8x8 --threads 1",
     "kohonen": "map t.csv --ignore who --units 30 --restarts 0 --epochs 5 --threads 1",
     "dynamic": "fit t.csv -t pay --ignore who --dynamic --hidden none --lags 1,1 --threads 1",

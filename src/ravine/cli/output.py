@@ -16,7 +16,6 @@ from ravine.files import replacing
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ravine.evaluation.breakdown import Breakdown
     from ravine.loading import AnyModel
     from ravine.workflows.opening import Table
     from ravine.workflows.reporting import Subject
@@ -50,13 +49,12 @@ def save_report(
     table: "Table",
     reading: Sequence[str],
     with_rows: bool = False,
-    by: "Breakdown | None" = None,
 ) -> None:
     from ravine.report.page import Origin
     from ravine.workflows.reporting import write_report
 
     command = shlex.join(["ravine", *sys.argv[1:]])
-    write_report(subject, path, Origin(table.name, command, reading, in_shell, with_rows), by)
+    write_report(subject, path, Origin(table.name, command, reading, in_shell, with_rows))
     console.tell(f"Wrote {path}.")
 
 

@@ -43,7 +43,6 @@ def predict(
 def score(
     model_file: ModelFile,
     data: Files,
-    by: str | None = option("Also give the figures for each value of this.", "COL"),
     horizon: int | None = option("For a dynamic model: use what was measured so many rows before."),
     report: Path | None = REPORT,
     with_rows: bool = options.WITH_ROWS,
@@ -58,11 +57,11 @@ def score(
     check_with_rows(with_rows, report)
     table = table_at(data, reading)
     check_outputs([report], [*table.files, model_file])
-    result = predicting.score(load_scorable(model_file), table, by, threads, bool(report), horizon)
+    result = predicting.score(load_scorable(model_file), table, threads, bool(report), horizon)
     console.tell(*result.notices)
     show(result.facts, result.lines, as_json)
     if report:
-        save_report(report, result.subject(), table, result.reading, with_rows, result.by)
+        save_report(report, result.subject(), table, result.reading, with_rows)
 
 
 def export(

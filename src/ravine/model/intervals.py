@@ -16,6 +16,7 @@ from ravine.model.member import Member, chains_of
 from ravine.model.summary import Summary
 from ravine.prediction import Chains
 
+COVERAGE = 0.9  # of an interval, by default
 GAP_COVERAGE = 0.9  # at which the cost of a missing input is measured
 
 _LENGTH = 0.1  # of a column's range: so far from the rows, they say little more of its curve

@@ -15,11 +15,12 @@ from ravine.encoding.columns import Column, describe_column, to_values, with_gap
 from ravine.errors import InputError, require, setting
 from ravine.fitting.intervals import limits_of
 from ravine.fitting.profile import extremes_of, whole_columns
+from ravine.model.intervals import COVERAGE
 from ravine.model.region import Region
 from ravine.questions.acquisition import Planner, PointEncoder, Surrogate
 from ravine.questions.evolution import row_keys
 from ravine.questions.learning import findings, learned_space, narrowed
-from ravine.questions.optimization import COVERAGE, Proposals
+from ravine.questions.optimization import Proposals
 from ravine.questions.request import Goals, Request, check_count, listed
 from ravine.questions.space import SearchSpace
 from ravine.tables import as_kind, folded, kind_of

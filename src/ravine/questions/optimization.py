@@ -13,6 +13,7 @@ from ravine.arrays import Floats, Ints
 from ravine.encoding import Column
 from ravine.errors import InputError
 from ravine.model import Domain, Model
+from ravine.model.intervals import COVERAGE
 from ravine.model.region import Region
 from ravine.questions.acquisition import times_beaten
 from ravine.questions.evolution import evolve
@@ -23,7 +24,7 @@ from ravine.questions.uncertainty import Uncertainty
 from ravine.tables import cell_text
 from ravine.threads import one_blas_thread
 
-_ANSWERS, _TRADE_OFFS, COVERAGE = 3, 7, 0.9  # by default
+_ANSWERS, _TRADE_OFFS = 3, 7  # by default
 _STARTS, _GENERATIONS = 2000, 50
 _FEWEST_SOUGHT = 3  # answers: the others guard the first against a lesser peak
 _DISTINCT = 0.15  # of the range of the input that matters most: how far apart answers are sought

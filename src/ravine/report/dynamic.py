@@ -10,13 +10,12 @@ from ravine.dynamics.fit import DynamicFit
 from ravine.dynamics.linear import linearize, response
 from ravine.dynamics.model import DynamicModel
 from ravine.errors import Aside
-from ravine.evaluation.breakdown import Breakdown
 from ravine.model import Measures
 from ravine.model.wording import figure
 from ravine.plot import dynamics as draw
 from ravine.report.page import Bar, Origin, Page, Picture, Section, Table, Verdict, short
 from ravine.report.pictures import picture
-from ravine.report.tables import by_value, first_of
+from ravine.report.tables import first_of
 from ravine.text import count, listed, listing
 from ravine.training.loop import STOPS
 
@@ -24,10 +23,10 @@ _MOST_OUTPUTS, _MOST_RESPONSES, _CLOSE_UP = 6, 12, 300
 _WORSE = 1.5  # times the stated error; that of one run varies too much for less to be an alarm
 
 
-def dynamic_page(fit: DynamicFit, origin: Origin, by: Breakdown | None = None) -> Page:
+def dynamic_page(fit: DynamicFit, origin: Origin) -> Page:
     model = fit.model
     outputs = range(min(len(model.names), _MOST_OUTPUTS))
-    sections = [*by_value(by), _free_run(fit, outputs), _errors(fit, outputs)]
+    sections = [_free_run(fit, outputs), _errors(fit, outputs)]
     sections += [_responses(model)] if model.columns and model.members else []
     sections += [_choice(model)] if model.summary.tried else []
     if notes := [*origin.reading, *(str(each) for each in model.notices if each.is_omission)]:

@@ -11,16 +11,15 @@ from matplotlib.axes import Axes
 from ravine import plot
 from ravine.data.split import is_truth_table
 from ravine.evaluation.assessment import Assessment
-from ravine.evaluation.breakdown import COVERAGE, Breakdown
 from ravine.model import Model
 from ravine.model.equation import equation_lines
+from ravine.model.intervals import COVERAGE
 from ravine.model.wording import directions_line, stop_line
 from ravine.plot import classes, diagram, inputs, regression, style
 from ravine.report import decisions, tables
 from ravine.report.page import Origin, Page, Part, Picture, Section, Table, short
 from ravine.report.pictures import picture
 from ravine.report.profiler import dots_caption
-from ravine.report.tables import by_value
 from ravine.report.verdict import measures, verdict
 from ravine.text import count, curve_positions, listed
 
@@ -32,7 +31,7 @@ _LEADS = {
 }
 
 
-def fit_page(assessment: Assessment, origin: Origin, by: Breakdown | None = None) -> Page:
+def fit_page(assessment: Assessment, origin: Origin) -> Page:
     """Return the page without its running model, which `profiler.with_model` adds."""
     model = assessment.model
     names = [short(target.name) for target in model.targets]
@@ -43,7 +42,6 @@ def fit_page(assessment: Assessment, origin: Origin, by: Breakdown | None = None
     left_out = [str(notice) for notice in model.notices if notice.is_omission]
     reading_notes = [*origin.reading, *left_out]
     sections = [
-        *by_value(by),
         _errors(assessment),
         *_moves(assessment),
         _inputs(assessment, origin.rows),

@@ -6,7 +6,7 @@ import numpy as np
 
 from ravine.arrays import Floats
 from ravine.evaluation.assessment import Assessment
-from ravine.evaluation.breakdown import COVERAGE
+from ravine.model.intervals import COVERAGE
 from ravine.model.measures import Measures, row_losses
 from ravine.model.wording import error_text, figure
 from ravine.report.page import short

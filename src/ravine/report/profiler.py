@@ -11,9 +11,9 @@ from ravine.data import thinned
 from ravine.data.split import is_truth_table
 from ravine.encoding import Column
 from ravine.evaluation.assessment import Assessment
-from ravine.evaluation.breakdown import COVERAGE
 from ravine.export.as_script import Tree, model_tree, packed
 from ravine.model import Model
+from ravine.model.intervals import COVERAGE
 from ravine.plot.shading import FEWEST, counted
 from ravine.plot.style import COLOURS, decimals
 from ravine.primitives import Dense

@@ -7,12 +7,11 @@ import numpy as np
 from ravine.arrays import Floats, Ints
 from ravine.encoding import Column, Transform
 from ravine.evaluation.assessment import Assessment
-from ravine.evaluation.breakdown import Breakdown
 from ravine.model import Model, Summary, wording
 from ravine.model.measures import row_losses
 from ravine.model.wording import decision_line, error_text, guessing, measures_rows
 from ravine.plot.style import decimals
-from ravine.report.page import Section, Table, short
+from ravine.report.page import Table, short
 from ravine.report.verdict import measures
 from ravine.text import curve_positions, listing
 
@@ -70,16 +69,6 @@ def moves(assessment: Assessment) -> Table:
     caption = f"The furthest moved first. {first_of(len(rows), len(assessment.moves), 'inputs')}"
     heads = ["Input", "Rows where it is", "In training", "Now"]
     return Table("", caption, heads, rows, "ntff")
-
-
-def by_value(by: Breakdown | None) -> list[Section]:
-    """Return the section that breaks a score down, if one was asked for."""
-    if by is None:
-        return []
-    heads, *rows = ([short(cell) for cell in row] for row in by.cells())
-    align = "nn" if len(by.targets) > 1 else "n"
-    table = Table("", by.caption, heads, rows[:MOST_COLUMNS], align.ljust(len(heads), "f"))
-    return [Section(f"By {heads[0]}", first_of(MOST_COLUMNS, len(rows), "lines"), [table])]
 
 
 def worst(assessment: Assessment) -> tuple[Ints, Ints]:

@@ -7,8 +7,8 @@ from ravine.data import thinned
 from ravine.data.split import is_truth_table
 from ravine.errors import Aside
 from ravine.evaluation.assessment import Assessment
-from ravine.evaluation.breakdown import COVERAGE
 from ravine.model import Model, Summary
+from ravine.model.intervals import COVERAGE
 from ravine.model.measures import Measures, measure_guesses
 from ravine.model.wording import dependence_line, error_text, few_found, figure, guessing
 from ravine.report import decisions, new_rows

@@ -3,18 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ravine.data.examples import read_weights
 from ravine.data.parts import naming
 from ravine.dynamics.model import DynamicModel, tabulate
 from ravine.encoding import to_values
 from ravine.errors import InputError, setting
-from ravine.evaluation.breakdown import COVERAGE, Breakdown
 from ravine.loading import AnyModel
 from ravine.maps.model import MapModel
 from ravine.model import Measures, Model, drift, wording
@@ -137,30 +134,21 @@ class Score:
     notices: Sequence[str]
     subject: Callable[[], "Subject"]  # returns what a report is drawn from
     reading: Sequence[str]  # what a report says of how the table was read
-    by: Breakdown | None = None
-
-    def broken_down(self, by: Breakdown | None) -> "Score":
-        if by is None:
-            return self
-        lines = [*self.lines, "", *wording.aligned(by.cells()), *filter(None, [by.caption])]
-        facts = self.facts | {"by": {"column": by.column, "values": by.facts()}}
-        return replace(self, lines=lines, facts=facts, by=by)
 
 
 def score(
     model: Model | DynamicModel,
     table: Table,
-    by: str | None = None,
     threads: int | None = None,
     for_report: bool = False,
     horizon: int | None = None,
 ) -> Score:
-    """Score a table of any size, perhaps `by` a column. Rows are kept only `for_report`."""
+    """Score a table of any size. Rows are kept only `for_report`."""
     if isinstance(model, DynamicModel):
-        return _score_free_run(model, table, by, horizon)
+        return _score_free_run(model, table, horizon)
     if horizon is not None:
         raise InputError(setting("horizon") + " is only for a dynamic model.")
-    errors, parts, total, known = None, None, 0, model.schema.known
+    errors, total, known = None, 0, model.schema.known
     weight = model.summary.split.weight if model.summary else None
     if weight:
         known = replace(known, kinds={**known.kinds, weight: "number"})
@@ -171,9 +159,6 @@ def score(
         with naming(source):
             found = model.errors(frame, threads)
         errors = errors + found if errors else found
-        if by is not None:
-            part = _breakdown(model, frame, by, threads)
-            parts = parts + part if parts else part
         watch.add(model.values(frame))
         if for_report:
             sample.add(frame)
@@ -190,36 +175,20 @@ def score(
         facts["threshold"] = model.decision.effective_threshold
     facts |= {"moved": list(map(asdict, moves)), "notices": notices}
     told = [*notices, *drift.told(moves)]
-    result = Score(_lines(model, measures), facts, told, lambda: sample.assessment(total), counted)
-    return result.broken_down(parts)
+    return Score(_lines(model, measures), facts, told, lambda: sample.assessment(total), counted)
 
 
-def _breakdown(model: Model, frame: pd.DataFrame, by: str, threads: int | None) -> Breakdown:
-    answers = partial(model.answers, coverage=COVERAGE if model.has_interval(COVERAGE) else None)
-    predicted, _, *ends = model.by_block(answers, model.values(frame), threads)
-    weights = read_weights(frame.get(model.summary.split.weight) if model.summary else None)
-    truth = to_values(model.targets, frame)
-    return Breakdown.of(frame, by, model, truth, predicted, ends or None, weights)
-
-
-def _score_free_run(
-    model: DynamicModel, table: Table, by: str | None, horizon: int | None
-) -> Score:
+def _score_free_run(model: DynamicModel, table: Table, horizon: int | None) -> Score:
     from ravine.dynamics.fit import replay  # it loads the kernels
 
     head = table.loaded(model.known).head
     truth = to_values(model.targets, head.frame)
-    run, parts = replay(model, head.frame, truth, horizon), None
-    assert run.fresh is not None and run.run is not None
-    if by is not None:
-        ends, scored = None, np.where(run.run.ahead[:, None] > 0, truth, np.nan)
-        with suppress(InputError):  # the fit held out too few rows for such an interval
-            ends = run.run.interval(model, COVERAGE)
-        parts = Breakdown.of(head.frame, by, model, scored, run.run.outputs, ends)
+    run = replay(model, head.frame, truth, horizon)
+    assert run.fresh is not None
     lines = wording.measures_table(model.targets, {count(run.fresh.rows, "row"): run.fresh})
     facts = {"task": model.task} | run.fresh.facts(model.names)
     notice = f"Each record's first {count(model.lags.reach, 'row')} only started its run."
-    return Score(lines, facts, [notice], lambda: run, head.notices).broken_down(parts)
+    return Score(lines, facts, [notice], lambda: run, head.notices)
 
 
 def _counted(measures: Measures, total: int) -> list[str]:

@@ -8,7 +8,6 @@ from ravine.data import Dataset, Examples, Fold, thinned
 from ravine.dynamics.fit import DynamicFit
 from ravine.encoding import FeatureOptions
 from ravine.evaluation.assessment import Assessment
-from ravine.evaluation.breakdown import Breakdown
 from ravine.evaluation.comparison import Comparison
 from ravine.files import FilePath
 from ravine.fitting import tuning
@@ -37,23 +36,20 @@ _LABELLING, _FEWEST_TAUGHT = 4e10, 5000  # multiplications to label made-up rows
 _CHECKED_SHARE, _MOST_CHECKED = 8, 2000  # one row in so many is kept from the student
 
 
-def write_report(
-    subject: Subject, path: FilePath, origin: Origin, by: Breakdown | None = None
-) -> None:
-    """Write the page. A score of new rows may come broken down `by` a column."""
+def write_report(subject: Subject, path: FilePath, origin: Origin) -> None:
     match subject:
         case Story():
             writing.write_trace(subject, path, origin)
         case Comparison():
             writing.write_page(comparison_page(subject, origin), path)
         case DynamicFit():
-            writing.write_page(dynamic_page(subject, origin, by), path)
+            writing.write_page(dynamic_page(subject, origin), path)
         case MapModel():
             writing.write_page(map_page(subject, origin), path)
         case _:
             with one_blas_thread():
                 assessment = Assessment.of_fit(subject) if isinstance(subject, Fit) else subject
-                writing.write_page(_live_page(fit_page(assessment, origin, by), assessment), path)
+                writing.write_page(_live_page(fit_page(assessment, origin), assessment), path)
 
 
 def _live_page(page: Page, assessment: Assessment) -> Page:
