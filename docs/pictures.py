@@ -70,11 +70,23 @@ def plots():
     ravine.plot.u_matrix(som, ax=left)
     save(ravine.plot.labels(som, ax=right), "map.png", (9, 3))
 
-    run_examples(DOCS / "experiments.md")
-    save(plt.gca(), "best-so-far.png")
+    runs = run_examples(DOCS / "experiments.md")["runs"]
+    runs["run"], is_allowed, ax = runs.index + 1, runs.viscosity <= 600, axes(None)
+    ax.plot("run", "strength", "o", data=runs[is_allowed], color=BLUE, label="Within the limit")
+    ax.plot("run", "strength", "x", data=runs[~is_allowed], color=RED, label="Too viscous")
+    ax.axvline(15.5, color="grey", linestyle=":", label="Suggested from here on")
+    ax.set(xlabel="Run", ylabel="strength")
+    ax.legend(frameon=False)
+    save(ax, "runs.png")
+
+    recipes, ax = ravine.read_table("recipes.csv"), axes(None)
+    ax.plot(2.1 * recipes.resin + 0.4 * recipes.filler, recipes.predicted_strength, "o", color=BLUE)
+    ax.set(xlabel="Cost", ylabel="Predicted strength")
+    save(ax, "trade-off.png")
+
     run_examples(DOCS / "questions.md")
     run_examples(DOCS / "tutorial.md")
-    for made, name in ("trade-off",) * 2, ("why", "explanation"), ("error-surface",) * 2:
+    for made, name in ("why", "explanation"), ("error-surface",) * 2:
         shutil.copy(f"{made}.png", PICTURES / f"{name}.png")
 
 

@@ -1,12 +1,9 @@
 """Limits, trade-offs and failures in `suggest`, and tolerances and trade-offs in `optimize`."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 from command_line import run, run_json
-from matplotlib.figure import Figure
 
 import ravine
 from ravine.questions.acquisition import log_hypervolume_gain
@@ -78,9 +75,9 @@ def test_the_command_takes_several_responses_and_failures():
     table.loc[0, ["y", "waste"]] = "failed"
     table.to_csv("runs.csv", index=False)
     line = "-t y -t waste --range waste=:0.5 --range a+2*b=:1.2 --constraint a>=0.3 --count 2"
-    facts = run_json(f"suggest runs.csv {line} --maximize y --plot best.png")
+    facts = run_json(f"suggest runs.csv {line} --maximize y")
     runs = pd.DataFrame(facts["runs"])
-    assert runs.eval("a >= 0.3 and a + 2*b <= 1.2").all() and Path("best.png").exists()
+    assert runs.eval("a >= 0.3 and a + 2*b <= 1.2").all()
     assert "Kept away from 1 run that failed." in facts["notices"]
     assert run_json(f"suggest --maximize runs.csv {line}") == facts
     assert "give it a range" in run(f"suggest runs.csv {line} --constraint y<1", 2).stderr
@@ -124,13 +121,3 @@ def test_three_objectives_give_answers_that_none_beats(peaks):
     request = {"maximize": "y", "minimize": ["waste", "a + b/10"]}
     front = peaks[0].optimize(**request)
     assert len(front) >= 5 and front.predicted_y.max() > 10.5 and front.a.min() < 0.02
-    ax = ravine.plot.trade_off(front, **request, ax=Figure().subplots())
-    assert len(ax.collections[0].get_offsets()) == len(front)
-
-
-def test_the_best_so_far_counts_only_measured_runs_within_the_limits():
-    runs = pd.DataFrame({"predicted_y": 9, "y": [1, 5, "failed", 3, 2], "waste": [0, 9, 0, 0, 0]})
-    ax = ravine.plot.best_so_far(
-        runs, maximize="y", ranges={"waste": (None, 1)}, ax=Figure().subplots()
-    )
-    assert ax.lines[0].get_ydata().tolist() == [1, 1, 1, 3, 3]

@@ -55,10 +55,7 @@ class Run:
     @property
     def arguments(self) -> list[str]:
         """The words that are run, which put the results in its directory."""
-        outputs = dict(COMMANDS[self.command]["outputs"])
-        objectives = self.values("--maximize") + self.values("--minimize")
-        if len(objectives) < COMMANDS[self.command].get("objectives_to_plot", 0):
-            del outputs["--plot"]
+        outputs = COMMANDS[self.command]["outputs"]
         paths = {flag: self.directory / name.format(self.ending) for flag, name in outputs.items()}
         return [*self._words, *(f"{flag}={path}" for flag, path in paths.items()), "--json"]
 

@@ -11,16 +11,12 @@ from typer.core import TyperCommand
 
 from ravine.cli import console
 from ravine.cli.options import AS_JSON, IGNORE, ROWS_FILE, SEED, Files, ModelFile, group, option
-from ravine.cli.output import check_picture, put_rows, save_picture
+from ravine.cli.output import put_rows
 from ravine.cli.reading import Reading, read_options, table_at
 from ravine.errors import InputError
-from ravine.files import check_outputs
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ravine.questions.optimization import Proposals
-    from ravine.questions.request import Request
 
 _MOST_TURNED = 10  # answers
 
@@ -29,7 +25,6 @@ RANGES = option("Either end may be empty. For levels, COL=A,B.", "NAME=LO:HI")
 CONSTRAINTS = option("Such as 'a + b <= 80'.", "TEXT")
 MAXIMIZE = option("A result, a class, an input or a formula.")
 MINIMIZE = option("Up to three objectives give a trade-off.")
-PLOT = option("Draw the trade-off, or the best run so far.", "FILE.png")
 
 
 class SuggestCommand(TyperCommand):
@@ -55,15 +50,15 @@ def optimize(
     count: int | None = option("Answers. Default: 3, or 7 of a trade-off."),
     interval: float | None = option("The intervals' coverage. Default: 0.9."),
     output: Path | None = ROWS_FILE,
-    plot: Path | None = PLOT,
     as_json: bool = AS_JSON,
 ) -> None:
     """Find the inputs that give the best result, where the training rows vouch for the model."""
     from ravine.loading import check_not_an_input, load_supervised
     from ravine.questions import optimization
     from ravine.questions.request import Request
+    from ravine.workflows.writing import check_rows_file
 
-    _check_files(output, plot, [model_file], len([*(maximize or ()), *(minimize or ())]) > 1)
+    check_rows_file(output, [model_file])
     model = load_supervised(model_file)
     check_not_an_input(model, output)
     names = [*model.table_names, *model.classes]
@@ -73,8 +68,6 @@ def optimize(
     request = Request(maximize, minimize, *given, *limits, _pairs("--tolerance", tolerances, names))
     answers = optimization.optimize(model, request, count, interval)
     _show(answers, output, as_json, "answers", {"met": answers.met})
-    if plot:
-        _draw(plot, answers.table, Request(maximize, minimize))
     if not answers.met:
         raise typer.Exit(1)
 
@@ -91,7 +84,6 @@ def suggest(
     ignore: list[str] | None = IGNORE,
     seed: int = SEED,
     output: Path | None = ROWS_FILE,
-    plot: Path | None = PLOT,
     as_json: bool = AS_JSON,
     reading: Reading = group(read_options),
 ) -> None:
@@ -104,20 +96,19 @@ def suggest(
     from ravine.questions.request import Request
     from ravine.tables import kind_of
     from ravine.workflows.asking import read_runs
+    from ravine.workflows.writing import check_rows_file
 
     table = table_at(data, reading)
-    _check_files(output, plot, table.files, bool(maximize or minimize))
+    check_rows_file(output, table.files)
     runs = read_runs(table, Roles(tuple(targets), tuple(ignore or ())))
     names = [*runs.inputs, *runs.targets]
     texts = [name for name, cells in runs.inputs.items() if kind_of(cells) == "category"]
     categories = {name: list(runs.inputs[name].dropna().unique()) for name in texts}
     high, low = ([name or True for name in given or ()] for given in (maximize, minimize))
     limits = _pairs("--fix", fixed, names), _ranges(ranges, names, categories), constraints
-    request = experiments.with_names(Request(high, low, None, *limits), list(runs.targets))
+    request = Request(high, low, None, *limits)
     answers = experiments.suggest(runs.inputs, runs.targets, request, count, seed)
     _show(answers, output, as_json, "runs", {})
-    if plot:
-        _draw(plot, runs.inputs.join(runs.targets), request)
 
 
 def design(
@@ -131,30 +122,13 @@ def design(
 ) -> None:
     """Plan the first experiments, in a random order."""
     from ravine.questions import designs
+    from ravine.workflows.writing import check_rows_file
 
-    _check_files(output, None, [], False)
+    check_rows_file(output, [])
     if output and output.is_file():
         raise InputError(f"{output} exists, and may hold results. Remove it, or name another file.")
     runs = designs.design(_ranges(ranges, [], {}), constraints, count, targets or "result", seed)
     _show(runs, output, as_json, "runs", {})
-
-
-def _check_files(output: Path | None, plot: Path | None, inputs: list[Any], can_plot: bool) -> None:
-    from ravine.workflows.writing import check_rows_file
-
-    check_rows_file(output, inputs)
-    check_picture(plot)
-    check_outputs([output, plot], inputs)
-    if plot and not can_plot:
-        raise InputError("--plot draws a trade-off, or the runs' progress. Name more objectives.")
-
-
-def _draw(path: Path, table: "pd.DataFrame", request: "Request") -> None:
-    from ravine.plot import best_so_far, trade_off
-
-    count = len([*(request.maximize or ()), *(request.minimize or ())])
-    asked = {key: getattr(request, key) for key in ("maximize", "minimize", "ranges")}
-    save_picture(path, lambda ax: (trade_off if count > 1 else best_so_far)(table, ax=ax, **asked))
 
 
 def _pairs(flag: str, texts: list[str] | None, names: Sequence[str]) -> dict[str, str]:

@@ -6,7 +6,6 @@ and any other table is predicted afresh. docs/python.md lists them all.
 
 from ravine.plot.classes import calibration, confusion, precision_recall, roc
 from ravine.plot.diagram import network
-from ravine.plot.experiments import best_so_far, trade_off
 from ravine.plot.inputs import importance, response
 from ravine.plot.landscape import error_surface
 from ravine.plot.maps import hits, labels, plane, profiles, u_matrix

@@ -41,7 +41,7 @@ def suggest(
     require(seed >= 0, "The seed", seed, "0 or more")
     outputs, results, failed = _results(responses)
     columns, notices = _settable(inputs)
-    goals = Goals(with_names(request, list(responses)), columns, outputs, list(inputs))
+    goals = Goals(_with_names(request, list(responses)), columns, outputs, list(inputs))
     values = to_values(columns, inputs)
     outliers = blank_outliers(with_outlier_bounds(columns, values), values, inputs.index)
     notices += map(str, outlier_notices(outliers))
@@ -83,7 +83,7 @@ def suggest(
     return Proposals(table, True, notices)
 
 
-def with_names(request: Request, responses: list[str]) -> Request:
+def _with_names(request: Request, responses: list[str]) -> Request:
     """Name the response that True stands for: the only one, or the only one with no range."""
     limited = {folded(str(name)) for name in listed(request.ranges)}
     free = [name for name in responses if len(responses) == 1 or folded(name) not in limited]
@@ -98,8 +98,8 @@ def with_names(request: Request, responses: list[str]) -> Request:
     return request
 
 
-def read_results(responses: pd.DataFrame) -> tuple[pd.DataFrame, Bools]:
-    """Return the responses as numbers, and whether each run failed."""
+def _results(responses: pd.DataFrame) -> tuple[tuple[Column, ...], Floats, Bools]:
+    """Return the responses' columns and numbers, and whether each run failed."""
     responses, failed = responses.copy(), np.zeros(len(responses), bool)
     for name, cells in responses.items():
         if kind_of(cells) != "number":
@@ -110,11 +110,6 @@ def read_results(responses: pd.DataFrame) -> tuple[pd.DataFrame, Bools]:
             except InputError as error:
                 advice = "Runs are suggested for a target of numbers, or the word 'failed'. "
                 raise InputError(advice + str(error)) from None
-    return responses, failed
-
-
-def _results(responses: pd.DataFrame) -> tuple[tuple[Column, ...], Floats, Bools]:
-    responses, failed = read_results(responses)
     for name, count in responses.count().items():
         if count + failed.sum() < FEWEST_RUNS or count < 2:
             raise InputError(
