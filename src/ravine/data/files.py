@@ -13,8 +13,8 @@ from urllib.parse import unquote
 import pandas as pd
 
 from ravine import tables
-from ravine.data.cluster import OnCluster
-from ravine.data.parts import T, naming
+from ravine.data.cluster import gathered
+from ravine.data.parts import naming
 from ravine.errors import InputError, setting
 from ravine.halt import Halt
 from ravine.tables import FirstPass, Known, ParsedTable, ReadOptions, SecondPass, decide, scan
@@ -111,7 +111,7 @@ def as_one_table(
     work = partial(File.scan, options=options, known=known)
     scans: Iterator[tuple[str, FirstPass | None]] = map(work, files)
     if client:
-        scans = OnCluster(client, client.map(work, files, pure=False)).each(_itself, Halt())
+        scans = iter(gathered(client, client.map(work, files, pure=False), Halt()))
     decided = decide((name, first) for name, first in scans if first)
     return [replace(file, decided=decided[file.name]) for file in files if file.name in decided]
 
@@ -135,10 +135,6 @@ def check_same_columns(first: str, names: list[str], other: str, others: list[st
                 f"{has} has a column {min(extra)!r}, and {lacks} has none. All the files must "
                 f"have the same columns."
             )
-
-
-def _itself(_: int, part: T) -> T:
-    return part
 
 
 def _ending(path: Path) -> str:

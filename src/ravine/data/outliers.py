@@ -39,8 +39,7 @@ class OutlierFilter:
     def of(cls, sample: Examples) -> "OutlierFilter":
         """The filter with the sample's bounds. Those of an earlier fit are only ever widened."""
         schema = sample.schema
-        fresh = with_outlier_bounds(schema.columns, sample.values)
-        columns = tuple(map(_widened, schema.columns, fresh))
+        columns = with_wider_bounds(schema.columns, sample.values)
         bounded = with_outlier_bounds(schema.targets, sample.truth)
         targets = tuple(
             replace(target, fences=None) if _is_explained(target, truth, sample) else target
@@ -138,8 +137,10 @@ def _is_explained(target: Column, truth: Floats, sample: Examples) -> bool:
     return bool((beyond | shared).any())
 
 
-def _widened(old: Column, new: Column) -> Column:
-    if not (old.fences and new.fences):
-        return new
-    ends = old.fences + new.fences
-    return replace(new, fences=(min(ends), max(ends)))
+def with_wider_bounds(columns: Sequence[Column], sample: Floats) -> tuple[Column, ...]:
+    """Return the columns with bounds that hold both their earlier ones and these rows'."""
+    widened = []
+    for old, new in zip(columns, with_outlier_bounds(columns, sample), strict=True):
+        ends = [*(old.fences or ()), *(new.fences or ())]
+        widened.append(replace(old, fences=(min(ends), max(ends)) if ends else None))
+    return tuple(widened)

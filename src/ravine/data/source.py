@@ -187,7 +187,7 @@ class Source:
             return self.head.frame
         share = (rows or self.sample_size) / len(self)
         survey = self.survey(classes) if classes else None
-        task = self._task(partial(_sampled, seed, share, survey))
+        task = partial(_numbered, partial(_sampled, seed, share, survey), self.edges)
         pieces = [piece for piece in self.parts.each(task, Halt()) if piece is not None]
         kinds = np.array([[d.kind for d in piece[self.names].dtypes] for piece in pieces])
         for name in np.compress((kinds != kinds[0]).any(axis=0), self.names).tolist():
@@ -199,10 +199,7 @@ class Source:
 
     def map(self, work: Callable[[Ints, pd.DataFrame], T], halt: Halt) -> Parts[T | None]:
         """Apply `work(the rows' numbers, the rows)` to each partition. An empty one gives None."""
-        return self.parts.map(self._task(work), halt)
-
-    def _task(self, work: Callable[[Ints, pd.DataFrame], T]) -> Callable[[int, Part], T | None]:
-        return partial(_numbered, work, self.edges)
+        return self.parts.map(partial(_numbered, work, self.edges), halt)
 
 
 def read_parts(

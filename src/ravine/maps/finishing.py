@@ -1,6 +1,6 @@
 """What follows a map's training: its segments, the sums that it keeps, and when a row is far."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ _ROUNDING = 1e-5  # of the codebook's size: well above float32's rounding of a r
 _FAR, _WITHIN = 1.5, 0.99
 # With more rows than both of these, no row moves its unit by much.
 _MANY_ROWS, _MANY_A_UNIT = 10_000, 20
+_MOST_DISTANCES = 200_000  # that are gathered to find that share
 _LEFT_OUT = 2**20  # the most rows x units for leaving each row out
 
 
@@ -104,18 +105,22 @@ def leave_one_out(
 
 def find_far_threshold(
     rows: MapRows, codebook: Floats, grid: Grid | None, reach: float = 0.0
-) -> tuple[float, int]:
-    """The distance beyond which a row is far from its unit, and how many of these rows are.
+) -> float:
+    """Return the distance beyond which a row is far from its unit.
 
     `reach` is the distance that nearly all new rows keep within, if that is known.
     """
-    keep = rows.usable - int(_WITHIN * (rows.usable - 1))
-    tail = rows.total(lambda part, found: _Tail(keep, found.distances[part.usable]), codebook, grid)
+    every = 1 + rows.usable // _MOST_DISTANCES
+    some = rows.total(lambda part, found: [found.distances[part.usable][::every]], codebook, grid)
     # A map with as many units as rows lies on its rows, but a row between two units is not far.
     spacing = float(np.median(grid.u_matrix(codebook))) if grid else 0.0
-    reach = max(reach, float(tail.distances.min()))
+    reach = max(reach, float(np.quantile(np.concatenate(some), _WITHIN, method="lower")))
     threshold = max(_FAR * reach, spacing, 1e-6 * float(np.abs(codebook).max()))
-    return threshold, int((tail.distances > threshold).sum())
+    return threshold
+
+
+def count_beyond(rows: MapRows, threshold: float, codebook: Floats, grid: Grid | None) -> int:
+    return rows.total(lambda _, search: int((search.distances > threshold).sum()), codebook, grid)
 
 
 def shortfall_notices(stats: UnitStats, segments: Ints, settings: MapSettings) -> list[Notice]:
@@ -128,22 +133,6 @@ def shortfall_notices(stats: UnitStats, segments: Ints, settings: MapSettings) -
     if isinstance(settings.n_segments, int) and found < settings.n_segments:
         notices.append(Notice("few_segments", {"made": found, "asked": settings.n_segments}))
     return notices
-
-
-@dataclass
-class _Tail:
-    """The `keep` largest distances. Those of different rows add with +."""
-
-    keep: int
-    distances: Floats
-
-    def __post_init__(self) -> None:
-        if len(self.distances) > self.keep:
-            self.distances.partition(-self.keep)
-            self.distances = self.distances[-self.keep :].copy()
-
-    def __add__(self, other: "_Tail") -> "_Tail":
-        return _Tail(self.keep, np.append(self.distances, other.distances))
 
 
 def _unprojected_sums(part: MapPart, search: Winners) -> Floats:

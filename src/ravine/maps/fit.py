@@ -77,7 +77,7 @@ def fit_map(
     optimism = reach = 0.0
     if has_learned:
         optimism, reach = finishing.leave_one_out(row_sample, codebook, grid, stats, settings)
-    threshold, far = finishing.find_far_threshold(rows, codebook, grid, reach)
+    threshold = finishing.find_far_threshold(rows, codebook, grid, reach)
     labels = None
     if label_reader:
         sums = rows.total(partial(_label_sums, label_reader, row_sample.has_copies), codebook, grid)
@@ -93,7 +93,7 @@ def fit_map(
         fence=threshold,
         stats=stats,
         rows=rows.size,
-        far=far,
+        far=finishing.count_beyond(rows, threshold, codebook, grid),
         optimism=optimism,
         domain=domain,
         labels=labels,

@@ -26,7 +26,7 @@ def describe(model: MapState) -> list[str]:
         f"(the quantisation error), RMS {rms:.3g}, worst {worst:.3g}.",
     ]
     if model.optimism:
-        lines.append(expectation(model))
+        lines.append(f"For new rows, expect a mean distance of about {model.validation_error:.3g}.")
     if model.grid:
         lines.append(
             f"Topographic error: {topographic:.1%} of rows have two nearest units "
@@ -92,10 +92,6 @@ def extent(model: MapState) -> str:
 def stopping(model: MapState) -> str:
     reason = STOPS.get(model.stop, model.stop)
     return f"Stopped after {count(len(model.history), 'epoch')}: {reason}."
-
-
-def expectation(model: MapState) -> str:
-    return f"For new rows, expect a mean distance of about {model.validation_error:.3g}."
 
 
 def measure(model: MapState) -> str:

@@ -10,11 +10,10 @@ import pandas as pd
 from ravine.arrays import Floats
 from ravine.data import Source
 from ravine.data.columns import choose_columns
-from ravine.data.outliers import with_outlier_bounds
+from ravine.data.outliers import with_wider_bounds
 from ravine.encoding.columns import UNSEEN, Column, to_values, without_outliers
 from ravine.halt import Halt
-from ravine.maps import som
-from ravine.maps.finishing import final_stats, find_far_threshold, segment_units, shortfall_notices
+from ravine.maps import finishing, som
 from ravine.maps.fit import learn
 from ravine.maps.grid import Grid
 from ravine.maps.model import MapModel
@@ -92,16 +91,18 @@ def update_map(model: MapModel, frame: pd.DataFrame, threads: int) -> tuple[MapM
     new, notices = encode_rows(Source.of(frame), columns, space, threads=threads)
     rows = _AllRows(new.parts, space, new.size, new.edges, model)
     epochs = som.default_epochs(new.size)
-    if _count_beyond(new, model.fence, model.codebook, grid) <= _NOVEL * new.size:
+    if finishing.count_beyond(new, model.fence, model.codebook, grid) <= _NOVEL * new.size:
         last = som.widths(grid, plan)[1]
         plan, epochs = replace(plan, widths=(last, last)), _EPOCHS
     learner = som.batch_epochs(model.codebook, rows, grid, plan, epochs, halt)
     codebook, history, stop = learn(model.codebook, learner, Budget(epochs), halt)
     stats = rows.add_up(codebook, grid)
-    segments, codebook = segment_units(codebook, grid, rows.sample(), stats, model.settings)
-    stats = final_stats(new, codebook, grid) + rows.earlier(codebook, model.stats.sums)
+    segments, codebook = finishing.segment_units(
+        codebook, grid, rows.sample(), stats, model.settings
+    )
+    stats = finishing.final_stats(new, codebook, grid) + rows.earlier(codebook, model.stats.sums)
     threshold = _blended_threshold(model, new, codebook)
-    notices += unseen + shortfall_notices(stats, segments, model.settings)
+    notices += unseen + finishing.shortfall_notices(stats, segments, model.settings)
     optimism = model.optimism
     updated = replace(
         model,
@@ -111,7 +112,7 @@ def update_map(model: MapModel, frame: pd.DataFrame, threads: int) -> tuple[MapM
         fence=threshold,
         stats=stats,
         rows=model.rows + new.size,
-        far=model.far + _count_beyond(new, threshold, codebook, grid),
+        far=model.far + finishing.count_beyond(new, threshold, codebook, grid),
         optimism=None if optimism is None else optimism * model.stats.rows / stats.rows,
         domain=model.domain and with_further_rows(model.domain, columns, compared),
         labels=None,  # they were counted by the units as they stood
@@ -199,25 +200,17 @@ def _with_new_levels(model: MapModel, place: int, frame: pd.DataFrame) -> MapMod
 def _widen_columns(model: MapModel, values: Floats) -> tuple[tuple[Column, ...], list[Notice]]:
     """The columns with their bounds widened to new values, and a notice of unseen categories."""
     # The units stand for the earlier rows.
-    fresh = with_outlier_bounds(model.columns, np.vstack([values, model.unit_values()]))
-    columns = []
-    for old, new in zip(model.columns, fresh, strict=True):
-        ends = [*(old.fences or ()), *(new.fences or ())]
-        columns.append(replace(old, fences=(min(ends), max(ends)) if ends else None))
+    columns = with_wider_bounds(model.columns, np.vstack([values, model.unit_values()]))
     pairs = zip(columns, (values == UNSEEN).any(axis=0), strict=True)
     names = tuple(column.name for column, unseen in pairs if column.levels and unseen)
     notice = Notice("unseen_levels", {"names": names, "most": MOST_LEVELS})
-    return tuple(columns), [notice] if names else []
+    return columns, [notice] if names else []
 
 
 def _blended_threshold(model: MapModel, new: MapRows, codebook: Floats) -> float:
     if not new.usable:
         return model.fence
-    threshold = find_far_threshold(new, codebook, model.grid)[0]
+    threshold = finishing.find_far_threshold(new, codebook, model.grid)
     if new.usable < _ENOUGH:
         threshold = max(threshold, model.fence)
     return float(np.average([model.fence, threshold], weights=[model.stats.rows, new.usable]))
-
-
-def _count_beyond(rows: MapRows, threshold: float, codebook: Floats, grid: Grid) -> int:
-    return rows.total(lambda _, search: int((search.distances > threshold).sum()), codebook, grid)

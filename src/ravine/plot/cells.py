@@ -12,6 +12,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from scipy.spatial import KDTree
 
 from ravine.arrays import Floats, Ints
 from ravine.errors import InputError
@@ -78,19 +79,14 @@ def _borders_of(model: MapModel) -> Floats:
 
 @lru_cache(maxsize=1)
 def _units_at_pixels(grid: Grid, extent: tuple[float, float, float, float]) -> Ints:
-    """An image of the grid, with the nearest unit at each pixel, and -1 beyond the edge."""
+    """An image of the grid, with the nearest unit at each pixel, and `units` beyond the edge."""
     if grid.topology != "hexagonal":
         return np.arange(grid.units).reshape(grid.shape)
     left, right, bottom, top = extent
-    step, height = 1 / max(2, 2 * round(_PIXELS / 2 / max(grid.shape))), np.sqrt(0.75)
+    step = 1 / max(2, 2 * round(_PIXELS / 2 / max(grid.shape)))
     x, y = np.arange(left + step / 2, right, step), np.arange(top + step / 2, bottom, step)
-    rows = np.floor(y / height)[:, None] + np.arange(2)[:, None, None]  # above it, and below
-    across = x - rows % 2 / 2
-    columns = np.round(across)
-    apart = np.square(across - columns) + np.square(y[:, None] - rows * height)
-    inside = (rows >= 0) & (rows < grid.rows) & (columns >= 0) & (columns < grid.columns)
-    units = np.where(inside, rows * grid.columns + columns, -1).astype(np.int64)
-    return np.asarray(np.where(apart[0] <= apart[1], units[0], units[1]))
+    pixels = np.stack(np.meshgrid(x, y), axis=-1)
+    return np.asarray(KDTree(grid.positions).query(pixels, distance_upper_bound=3**-0.5)[1])
 
 
 def borders(grid: Grid, segments: Ints) -> Floats:

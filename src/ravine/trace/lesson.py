@@ -196,7 +196,7 @@ def saved_lesson(table: Labelled, model: Model, request: Request) -> Lesson:
     members = model.members
     place = request.member
     if place is None:
-        place = min(range(len(members)), key=lambda each: _bulk(members[each]))
+        place = min((bool(m.placed_layer), m.weight_count, n) for n, m in enumerate(members))[2]
     require(0 <= place < len(members), "The member", place, f"from 0 to {len(members) - 1}")
     member, truth = members[place], to_values(model.targets, table.targets)
     if member.placed_layer:
@@ -223,10 +223,6 @@ def saved_lesson(table: Labelled, model: Model, request: Request) -> Lesson:
     return Lesson(
         model.columns, model.targets, values, truth, index, member, trainer, loss, tuple(notes)
     )
-
-
-def _bulk(member: Member) -> tuple[bool, int]:
-    return bool(member.placed_layer), member.weight_count
 
 
 def _numbers(table: Labelled) -> Floats | None:
