@@ -108,14 +108,14 @@ def test_a_far_value_and_nonsense_are_both_marked(visit):
     assert box(tab, "debt").get_attribute("aria-invalid") == "true"
 
 
-def test_days_keep_their_order_counts_stay_whole_and_dots_are_counts(visit):
+def test_days_keep_their_order_counts_stay_whole_and_no_row_is_drawn(visit):
     tab = visit("counts")
     assert box(tab, "day").locator("option").all_text_contents()[:5] == DAYS
     tab.get_by_role("slider", name="children").press("Home")
     tab.get_by_role("slider", name="children").press("ArrowRight")
     assert box(tab, "children").input_value() == "1"
     tab.wait_for_selector("#profiler[aria-busy=false]")
-    assert 10 < tab.locator("#surface-axes .row").count() <= 200 / 5
+    assert tab.locator("#surface-axes .row").count() == 0
 
 
 def test_on_a_phone_nothing_is_broken_clipped_or_covered(visit):

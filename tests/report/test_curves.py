@@ -1,16 +1,12 @@
 """The pages of small tables: curves, spectra and designed experiments."""
 
-import base64
-import json
 import re
-import zlib
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import ravine
-from ravine.plot.shading import counted
 from ravine.report.verdict import verdict
 
 TIMES = np.arange(40)
@@ -38,12 +34,6 @@ def test_a_curve_is_listed_by_its_ends(decay, read):
     assert [row[0] for row in read(decay[0]).rows("Read as")] == ["y0", "y39", "size", "rate"]
 
 
-def test_every_target_of_a_small_table_colours_the_dots(decay, read):
-    head = read(decay[0]).soup.find(id="data").string.split()[0]
-    (counts,) = json.loads(zlib.decompress(base64.b64decode(head)))["counts"].values()
-    assert len(counts["truths"]) == len(TIMES)
-
-
 def test_the_predicted_curve_moves_with_a_slider(decay, open_page):
     tab = open_page(decay[0])
     before = tab.get_attribute("#along .near", "d")
@@ -66,9 +56,3 @@ def test_a_quadratic_shows_its_equation_and_no_diagram(read, tmp_path):
     ravine.write_report(ravine.Regressor(n_jobs=1).fit(X, y), tmp_path / "r.html", X, y)
     text = read(tmp_path / "r.html").text
     assert "It is this quadratic" in text and "thicker line" not in text
-
-
-def test_the_dots_of_a_design_lie_on_its_levels():
-    pair = np.array([(a, b) for a in (160, 180, 200) for b in (20, 30, 40)] * 5, float)
-    dots = counted(pair, [False, False], np.ones((45, 1)), classes=False)
-    assert {*zip(dots.x, dots.y, strict=True)} == {*map(tuple, pair)}

@@ -12,7 +12,6 @@ import pytest
 from command_line import run
 
 import ravine
-from ravine.plot.shading import counted
 
 ROWS = 120
 TITLE, NOTE = "Trial of patient Zebedee", "Signed off by Quillon"
@@ -88,7 +87,7 @@ def test_the_worst_rows_are_listed_without_their_inputs(folder, read):
     for line, truth, _, _ in rows:
         assert float(truth.replace(",", "")) == pytest.approx(table.pay[int(line) - 4], abs=0.5)
     tree = json.loads(packed_data(page)[0])
-    assert not {"rows", "truths", "worst"} & tree.keys() and len(tree["counts"]) == 3
+    assert not {"rows", "truths", "worst"} & tree.keys()
 
 
 @pytest.mark.parametrize("name", ["fit", "score"])
@@ -119,9 +118,3 @@ def test_python_holds_rows_only_if_asked(regressor, read, tmp_path):
         page = read(tmp_path / "r.html")
         assert ("holds rows" in page.select("header")) == rows
         assert ("worst" in json.loads(packed_data(page)[0])) == rows
-
-
-def test_counts_leave_out_the_cells_of_few_rows():
-    pair = np.array([[0, 0]] * 6 + [[1, 0]] * 4 + [[1, 1]] * 5 + [[np.nan, 1]] * 9)
-    dots = counted(pair, [True, False], np.arange(24.0)[:, None], classes=False)
-    assert np.column_stack(dots).tolist() == [[0, 0, 2.5, 6], [1, 1, 12, 5]]

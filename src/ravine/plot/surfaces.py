@@ -20,7 +20,7 @@ from ravine.evaluation.assessment import Assessment, assessed
 from ravine.model import Model
 from ravine.network import Network, unit_names
 from ravine.plot import style
-from ravine.plot.shading import Dots, Shading, Span, counted, over_grid, read_outputs
+from ravine.plot.shading import Shading, Span, over_grid, read_outputs
 from ravine.plot.style import INK, MARKERS
 from ravine.tables import match_name
 from ravine.text import count
@@ -62,7 +62,7 @@ def surface(
     `model` is an estimator or a `Network`. The inputs go by name or position, and are by default
     the two that matter most. Any others are averaged over the rows, as in `response`. The rows are
     coloured by `y`, which may also come third, or by the target in X. `target` picks one output.
-    Without `rows`, each mark stands for five or more of them, and its size for their number.
+    Without `rows`, none is drawn.
     """
     if is_list_like(across):
         y, across = across, None
@@ -87,7 +87,7 @@ def draw_rows_and_axes(
     ax: Axes, spans: list[Span], shading: Shading, truth: Floats, rows: bool = True
 ) -> None:
     """Draw all of a surface but its shades."""
-    _draw_dots(ax, _dots(spans, truth, bool(shading.classes), rows), shading)
+    _draw_rows(ax, spans, shading, truth, MOST_ROWS if rows else 0)
     if shading.label and not shading.sharp:
         _draw_scale(ax, shading, truth)
     for axis, span in zip((ax.xaxis, ax.yaxis), spans, strict=True):
@@ -227,21 +227,13 @@ def _colours(shading: Shading) -> ScalarMappable:
     return ScalarMappable(BoundaryNorm(levels, len(colours), clip=True), ListedColormap(colours))
 
 
-def _dots(spans: list[Span], truth: Floats, classes: bool, rows: bool) -> Dots:
-    pair, coded = np.column_stack([s.rows for s in spans]), [bool(s.levels) for s in spans]
-    if not rows:
-        return counted(np.where(coded, pair.round(), pair), coded, truth[:, None], classes)
-    some = thinned(np.flatnonzero(~np.isnan(pair).any(axis=1)), MOST_ROWS)
-    return Dots(pair[some, 0], pair[some, 1], truth[some, None], np.ones(len(some), int))
-
-
-def _draw_dots(ax: Axes, dots: Dots, shading: Shading) -> None:
-    truth, largest = dots.truth[:, 0], np.clip(500 / np.sqrt(len(dots.x) or 1), 12, 110)
-    sizes, known = largest * np.sqrt(dots.rows / dots.rows.max(initial=1)), ~np.isnan(truth)
+def _draw_rows(ax: Axes, spans: list[Span], shading: Shading, truth: Floats, most: int) -> None:
+    some = thinned(np.flatnonzero(~np.isnan(spans[0].rows + spans[1].rows)), most)
+    x, y, truth = spans[0].rows[some], spans[1].rows[some], truth[some]
+    size, known = np.clip(500 / np.sqrt(len(some) or 1), 12, 110), ~np.isnan(truth)
 
     def scatter(own: Bools, **look: Any) -> None:
-        look |= {"linewidths": 0.6, "zorder": 3, "rasterized": len(truth) > 400}
-        ax.scatter(dots.x[own], dots.y[own], sizes[own], **look)
+        ax.scatter(x[own], y[own], size, linewidths=0.6, zorder=3, rasterized=len(x) > 400, **look)
 
     scatter(~known, color="white", edgecolors=INK)
     if not shading.classes:

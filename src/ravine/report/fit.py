@@ -19,7 +19,6 @@ from ravine.plot import classes, diagram, inputs, regression, style
 from ravine.report import decisions, tables
 from ravine.report.page import Origin, Page, Part, Picture, Section, Table, short
 from ravine.report.pictures import picture
-from ravine.report.profiler import dots_caption
 from ravine.report.verdict import measures, verdict
 from ravine.text import count, curve_positions, listed
 
@@ -137,7 +136,7 @@ def _confusion(assessment: Assessment) -> Picture:
 
 def _surface(assessment: Assessment, rows: bool) -> Picture:
     title = "Decision boundary" if assessment.model.classes else "Two inputs at once"
-    caption = f"The shades are the model's. {dots_caption(rows)}"
+    caption = "The shades are the model's. Dots are rows, coloured by the truth." if rows else ""
     draw = partial(plot.surface, assessment, rows=rows)
     return replace(picture(title, caption, draw), still=True)
 

@@ -1,7 +1,7 @@
 """The section of a fit's report in which the model runs, and the data that it runs on."""
 
 from dataclasses import replace
-from itertools import chain, combinations, pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,6 @@ from ravine.evaluation.assessment import Assessment
 from ravine.export.as_script import Tree, model_tree, packed
 from ravine.model import Model
 from ravine.model.intervals import COVERAGE
-from ravine.plot.shading import FEWEST, counted
 from ravine.plot.style import COLOURS, decimals
 from ravine.primitives import Dense
 from ravine.report import decisions, tables
@@ -27,7 +26,7 @@ _TITLE = "Try the model"
 _MOST_CURVES, _MOST_LEVELS = 8, 12
 _MOST_ROWS, _MOST_CELLS = 400, 40_000  # of the rows on the surface
 _ROW_STEPS = 250  # along an axis, to which those rows are rounded: about a pixel or two
-_COLOURED, _MOST_MEANS = 4, 60_000  # so many targets colour the counts, or as many as have room
+_CROWD = 5  # rows whose middle may be where the sliders start, so that it is no row itself
 _TAILS = 0.005, 0.03  # the least and the most of the rows that lie beyond each end of an axis
 _TARGET_TAILS = 0.05, 0.05  # a target's axis grows when a curve needs it to
 _UNIT_WORK = 10  # a unit's function, in multiplications
@@ -39,16 +38,16 @@ def with_model(page: Page, assessment: Assessment, model: Model, *notes: str) ->
     space = room(page.sections)
     if _work(model) > _MOST_WORK or sum(each.weight_count for each in model.members) > space:
         return None
-    rows = page.origin.rows
     tree = _page_tree(assessment)
-    tree |= _rows(assessment, tree) if rows else _counts(assessment, tree)
+    if page.origin.rows or is_truth_table(assessment.examples):  # whose rows are all there are
+        tree |= _rows(assessment, tree)
     data = packed(tree | {"model": model_tree(model, COVERAGE)})
     if len(data) > space:
         return None
     lead = "Move an input or type its value, and the model answers."
-    section = Section(_TITLE, lead, [_panel(assessment, tree, rows)], notes, live=True)
-    holds = "and counts of where the rows lie"
-    if rows:
+    section = Section(_TITLE, lead, [_panel(assessment, tree)], notes, live=True)
+    holds = "and no row of the table"
+    if "rows" in tree:
         holds = f"{len(tree['truths'][0]):,} rows of the table, rounded, and its worst rows in full"
     script = live("fit", data, f"This file holds the model, {holds}.")
     return replace(page, sections=[section, *page.sections], live=script)
@@ -65,21 +64,13 @@ def _work(model: Model) -> int:
     return sum(len(a) * (len(b) + _UNIT_WORK) for a, b in pairs if isinstance(b, Dense))
 
 
-def dots_caption(rows: bool) -> str:
-    if rows:
-        return "Dots are rows, coloured by the truth."
-    return (
-        f"A dot stands for {FEWEST} or more rows, sized by their number and coloured by the truth."
-    )
-
-
-def _panel(assessment: Assessment, tree: Tree, with_rows: bool) -> Panel:
+def _panel(assessment: Assessment, tree: Tree) -> Panel:
     others = len(tree["order"]) - len(tree["curved"])
     facts = {
         "model": assessment.model,
         "coverage": tree["coverage"] if assessment.model.has_interval(COVERAGE) else "",
         "others": count(others, "input") if others else "",
-        "dots": dots_caption(with_rows or is_truth_table(assessment.examples)),
+        "dots": "rows" in tree,
         "is_curve": bool(tree.get("along")),
     }
     return Panel("profiler.html", facts)
@@ -87,7 +78,8 @@ def _panel(assessment: Assessment, tree: Tree, with_rows: bool) -> Panel:
 
 def _page_tree(assessment: Assessment) -> Tree:
     """Return what `profiler.js` needs, apart from the model and the rows."""
-    model, values = assessment.model, _sample(assessment)[0]
+    model, some = assessment.model, thinned(np.arange(len(assessment.examples)), 5000)
+    values = model.without_outliers(assessment.examples.values[some])
     usual = [_usual(column, cells) for column, cells in zip(model.columns, values.T, strict=True)]
     order = assessment.leading_columns(len(model.columns))
     tree: Tree = {
@@ -120,45 +112,18 @@ def _page_tree(assessment: Assessment) -> Tree:
     return tree
 
 
-def _sample(assessment: Assessment) -> tuple[Floats, Floats]:
-    """Return the values and the truth of enough rows to show where they lie."""
-    examples = assessment.examples
-    some = thinned(np.arange(len(examples)), 5000)
-    return assessment.model.without_outliers(examples.values[some]), examples.truth[some]
-
-
-def _counts(assessment: Assessment, tree: Tree) -> Tree:
-    """Return where the rows lie, for each pair of the inputs that have curves."""
-    model, (values, truth) = assessment.model, _sample(assessment)
-    fewest = 1 if is_truth_table(assessment.examples) else FEWEST  # its rows are all there are
-    counts, pairs = {}, list(combinations(sorted(tree["curved"]), 2))
-    truth = truth[:, : max(_COLOURED, _MOST_MEANS * FEWEST // (1 + len(pairs) * len(truth)))]
-    for pair in map(list, pairs):
-        coded = [bool(model.columns[place].levels) for place in pair]
-        dots = counted(values[:, pair], coded, truth, bool(model.classes), fewest)
-        counts["{},{}".format(*pair)] = {
-            "rows": dict(zip(pair, (dots.x, dots.y), strict=True)),
-            "truths": _rounded_truths(model, dots.truth, tree),
-            "sizes": dots.rows,
-        }
-    return {"counts": counts}
-
-
 def _rows(assessment: Assessment, tree: Tree) -> Tree:
     """Return some rows with every input, and the worst in full."""
     model, examples = assessment.model, assessment.examples
     most = np.clip(_MOST_CELLS // len(model.columns), 1, _MOST_ROWS)
     shown = np.random.default_rng(0).permutation(assessment.rows)[:most]
+    truth = examples.observed[shown].T
     each = zip(model.columns, examples.values[shown].T, tree["usual"], strict=True)
     return {
         "rows": [own if c.levels else _rounded(own, span) for c, own, span in each],
-        "truths": _rounded_truths(model, examples.observed[shown], tree),
+        "truths": list(truth if model.classes else map(_rounded, truth, tree["spans"])),
         "worst": _worst(assessment),
     }
-
-
-def _rounded_truths(model: Model, truth: Floats, tree: Tree) -> list[Floats]:
-    return [truth[:, 0]] if model.classes else list(map(_rounded, truth.T, tree["spans"]))
 
 
 def _grain(cells: Floats) -> float:
@@ -222,7 +187,7 @@ def _typical(model: Model, values: Floats, usual: list[list[float]]) -> Floats:
         apart = np.where(coded, (values != to) / 2, np.abs(ranks - to_ranks)).sum(axis=1)
         return np.argsort(apart, kind="stable")[:most]
 
-    crowds = (nearest(values[row], ranks[row], FEWEST) for row in nearest(start, 0.5, 10))
+    crowds = (nearest(values[row], ranks[row], _CROWD) for row in nearest(start, 0.5, 10))
     others = (_middle(model, values[crowd], usual) for crowd in crowds)
     return next((each for each in chain([start], others) if not model.outside(each[None])), start)
 

@@ -254,10 +254,9 @@ class Profiler {
     return `Do not rely on this: ${why}${more}.`;
   }
 
-  // The rows, if the page holds any, or else their counts over the two inputs that are chosen.
+  // The rows, if the page holds any.
   dots() {
-    if (this.rows) return { rows: this.rows, truths: this.truths };
-    return this.counts[[...this.pair].sort((a, b) => a - b)] ?? { truths: [[]] };
+    return { rows: this.rows, truths: this.truths ?? [[]] };
   }
 
   drawShades(grid, axes, frame) {

@@ -95,8 +95,7 @@ function regionsOf(choose, firstChosen, colours) {
 }
 
 // The axes, the rows, and a cross at the present settings. `colours` has one for each dot.
-// A dot is one row, unless there are `sizes`: the number of rows that each stands for.
-function drawRows(axes, { rows, sizes }, colours, { width, height }) {
+function drawRows(axes, { rows }, colours, { width, height }) {
   const svg = $("surface-axes"),
     [across, up] = axes.map(({ input }) => input);
   const [left, right, top, bottom] = [
@@ -127,15 +126,12 @@ function drawRows(axes, { rows, sizes }, colours, { width, height }) {
   }
   // Rows of one category are spread out, by steps that never repeat, so that they can be seen.
   const spot = ({ input, place }, row, turn) =>
-    input.position(rows[place][row]) + (input.isList && !sizes) * 0.7 * (((row * turn) % 1) - 0.5);
-  const largest = Math.max(...(sizes ?? [])),
-    widest = clip(width / 3 / Math.sqrt(colours.length), 6, 11);
-  const radius = (row) =>
-    sizes ? Math.max(2.5, widest * Math.sqrt(sizes[row] / largest)) : colours.length > 20 ? 3.2 : 7;
+    input.position(rows[place][row]) + input.isList * 0.7 * (((row * turn) % 1) - 0.5);
+  const r = colours.length > 20 ? 3.2 : 7;
   colours.forEach((fill, row) => {
     const [cx, cy] = [x(spot(axes[0], row, 0.7549)), y(spot(axes[1], row, 0.5698))];
     const within = cx > left - 1 && cx < right + 1 && cy > top - 1 && cy < bottom + 1;
-    if (fill && within) add(svg, "circle", { class: "row", fill, cx, cy, r: radius(row) });
+    if (fill && within) add(svg, "circle", { class: "row", fill, cx, cy, r });
   });
   const [cx, cy] = [x(across.position(across.value)), y(up.position(up.value))];
   const d = `M${cx - 9},${cy}h18M${cx},${cy - 9}v18`;
