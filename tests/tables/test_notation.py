@@ -141,3 +141,8 @@ def test_the_notation_follows_slices_and_does_not_hinder_saving(save, tmp_path):
     assert reading_of(as_frame(frame.iloc[1:].drop(columns="y"))["x"]).notation.unit == "kg"
     frame.to_parquet(tmp_path / "saved.parquet")
     assert pd.read_parquet(tmp_path / "saved.parquet")["x"].tolist() == [7, 8]
+
+
+def test_a_stored_number_among_text_keeps_its_decimal_point():
+    mixed = pd.Series([1.125, "NA", 2], name="x", dtype=object)
+    assert as_kind(mixed, "number", (), Notation(decimal=",")).dropna().tolist() == [1.125, 2]

@@ -59,7 +59,8 @@ def as_key(cells: pd.Series) -> Key | None:
         return None
     values = filled.drop_duplicates()
     runs = 1 + np.count_nonzero(np.diff(codes[cells.notna()]))
-    is_in_runs = runs <= min(_MOST_RUNS * len(values), (len(filled) + len(values)) / 2)
+    most_runs = _MOST_RUNS if len(values) >= FEWEST_VALUES else 1  # few that recur are a factor's
+    is_in_runs = runs <= min(most_runs * len(values), (len(filled) + len(values)) / 2)
     if kind == "number":
         if (values % 1 != 0).any() and not is_in_runs:  # a rounded measurement
             return None

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype, is_list_like
 
@@ -234,7 +235,10 @@ def to_arrow(column: pd.Series, nested: bool = False) -> pa.Array:
                     f"Column {column.name!r} holds a {type(cell).__name__}, but each cell of the "
                     "argument must be a string, a number or a date."
                 )
-        return pa.array([cell_text(cell) for cell in column], TEXT)
+        texts = pa.array([cell_text(cell) for cell in column], TEXT)
+        # A further 0 keeps the point of a stored 1.125 from passing for a mark of thousands.
+        sure = pc.replace_substring_regex(texts, r"(\.\d{3})$", r"\10")
+        return pc.if_else([isinstance(cell, str) for cell in column], texts, sure)
     return plain(pa.array(column, from_pandas=True))
 
 
