@@ -65,6 +65,17 @@ def test_the_gain_is_that_of_the_operating_point():
         ravine.DynamicRegressor().fit(None, y[:30]).linearize()
 
 
+def test_a_category_is_linearised_at_a_level_that_it_has():
+    u, y = systems.linear(np.random.default_rng(0), 200)
+    X = pd.DataFrame({"u": u, "fan": np.arange(200) % 7 < 3})
+    model = ravine.DynamicRegressor(lags=(2, 1), hidden_layer_sizes=()).fit(
+        X.astype({"fan": str}), y
+    )
+    assert model.linearize(at={"fan": "True"}).B.shape[1] == 2
+    with pytest.raises(ravine.InputError, match="'high'"):
+        model.linearize(at={"fan": "high"})
+
+
 def test_states_on_the_command_line_and_in_the_report():
     u, y = systems.coupled(np.random.default_rng(0), 300)
     pd.DataFrame(np.c_[u, y], columns=[*"uvwab"]).to_csv("t.csv", index=False)

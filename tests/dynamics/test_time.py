@@ -39,7 +39,7 @@ SPREAD = {
     "months": (12, {"Year": MONTHS.year, "Month": MONTHS.month}),
     "quarters": (4, {"year": 1990 + np.arange(108) // 4, "quarter": 1 + np.arange(108) % 4}),
     "weeks": (4, {"year": WEEKS.year.array, "week": WEEKS.week.array}),
-    "days": (7, {"year": DAYS.year, "month": DAYS.month, "day": DAYS.day}),
+    "days": (7, {"year": DAYS.year, "month": DAYS.month, "day_of_month": DAYS.day}),
     "days of the year": (7, {"year": DAYS.year, "doy": DAYS.day_of_year}),
     "hours": (24, {"date": HOURS.strftime("%Y-%m-%d"), "hour": HOURS.hour}),
     "clock": (24, {"date": HOURS.strftime("%Y-%m-%d"), "time": HOURS.strftime("%H:%M:%S")}),

@@ -184,7 +184,8 @@ def _numbers(cells: pd.Series) -> Floats:
 
 def _word(name: str) -> str:
     """Return the word for a time that a name comes down to, which "lead_time" does not."""
-    words = [_SHORT.get(word, word) for word in _words(name) if word not in _ASIDES]
+    plain = _words(re.sub(r"(?i)[ _.]?of[ _.]?(day|month|year)$", "", name))  # as in day_of_month
+    words = [_SHORT.get(word, word) for word in plain if word not in _ASIDES]
     if words == ["t"]:
         return "time" if name.startswith("t") else ""  # T is a temperature
     if words and words[-1] in _STAMPS and _BIRTHS.isdisjoint(words):

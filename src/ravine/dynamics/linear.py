@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import scipy  # its parts load on first use
 
 from ravine.arrays import Floats
 from ravine.dynamics.model import DynamicModel
@@ -17,26 +18,26 @@ CYCLES = np.geomspace(1e-4, 0.5, 200)  # in a row: the frequencies of a response
 
 def linearize(model: DynamicModel, rest: Floats) -> Any:
     """Return a `StateSpace` for small changes about those channels: the most typical member's."""
-    from scipy.signal import StateSpace  # it is slow to import
-
     if not (model.members and model.columns):
         raise InputError("This takes a network with inputs. Give " + setting("states") + ".")
-    order, (to, of) = model.layout.order, np.split(model.layout.scale, [len(model.targets)])
+    order, scale, outputs = model.layout.order, model.layout.scale, len(model.targets)
+    to, of = scale[:outputs, None], scale[outputs:]
     step = order.step * (SECONDS_A_DAY if order.is_dated and not order.slots else 1) if order else 1
     channels = np.tile(rest, (1, model.reach + _SETTLING, 1))
-    channels[:, model.reach :, : len(to)] = np.nan
+    channels[:, model.reach :, :outputs] = np.nan
     systems = []
     for member in model.members:
         a, b, c, d = _matrices(member, member.run(channels)[0])
-        systems.append(StateSpace(a, b / of, c * to[:, None], d * to[:, None] / of, dt=step))
-    responses = np.array([response(each) * of / to[:, None] for each in systems])
+        systems.append(scipy.signal.StateSpace(a, b / of, c * to, d * to / of, dt=step))
+    responses = np.array([response(each) * of / to for each in systems])
     return systems[abs(responses[:, None] - responses).sum(axis=(1, 2, 3, 4)).argmin()]
 
 
 def response(system: Any) -> Any:
     """Return the complex gains, as `CYCLES` x outputs x inputs."""
-    shifts = (np.exp(2j * np.pi * each) * np.eye(len(system.A)) - system.A for each in CYCLES)
-    return np.array([system.C @ np.linalg.solve(each, system.B) + system.D for each in shifts])
+    moves, ones = scipy.sparse.csc_array(system.A), scipy.sparse.eye(len(system.A)).tocsc()
+    factors = (scipy.sparse.linalg.splu(ones * z - moves) for z in np.exp(2j * np.pi * CYCLES))
+    return np.array([system.C @ each.solve(system.B + 0j) + system.D for each in factors])
 
 
 def _matrices(network: Narx, run: Floats) -> list[Floats]:

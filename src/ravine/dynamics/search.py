@@ -65,9 +65,8 @@ class DesignSearch:
 
     def best(self, linear: bool | None = None, among: Iterable[Design] = ()) -> Design:
         """Return the design with the least error for its size, of that kind if any was tried."""
-        designs = list(among or self.scores)
-        of_kind = [(lags, hidden) for lags, hidden in designs if (hidden == 0) == linear]
-        return min(of_kind or designs, key=self._cost)
+        of_kind = [each for each in among or self.scores if (each[1] == 0) == linear]
+        return min(of_kind or among or self.scores, key=self._cost)
 
     def finish(self, design: Design, halt: Halt) -> dict[int, Narx]:
         """Train the design's network for each fold to the end. A halt leaves those that exist."""
@@ -107,7 +106,7 @@ class DesignSearch:
         """Return the design's error, raised by a price for its size."""
         lags, hidden = design
         price = tuning.PRICE_OF_LAGS ** np.log2(lags.count(self.folds.signals.outputs))
-        price *= tuning.PRICE_OF_LEVELS if not lags.integrating else 1
+        price *= 1 if lags.integrating else tuning.PRICE_OF_LEVELS
         if hidden:
             price *= tuning.PRICE_OF_CURVES * tuning.PRICE_OF_UNITS ** np.log2(hidden)
         return float((self.scores[design] + tuning.EXACT) * price)

@@ -155,5 +155,4 @@ def _periods(series: Floats, longest: int) -> tuple[float, list[int]]:
     wave = size / max(int(abs(np.fft.rfft(series, size)).argmax()), 1)
     repeats = np.correlate(np.diff(series), np.diff(series), "full")[len(series) :][: longest - 1]
     found = [n for n in (round(wave), *(2 + np.argsort(-repeats)[:2]).tolist()) if n <= longest]
-    usual = [n for n in _USUAL_SEASONS if 2 * n <= len(series)]
-    return wave, sorted({1, *found, *usual})
+    return wave, sorted({1, *found, *(n for n in _USUAL_SEASONS if 2 * n <= len(series))})

@@ -34,9 +34,8 @@ class Order:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str, parts: tuple[Column, ...]) -> Self:
-        cells = frame[name]
-        zone = str(getattr(cells.dtype, "tz", ""))  # one with no name reads as "tzfile(...)"
-        zone = "" if "(" in zone else zone
+        cells, zone = frame[name], str(getattr(frame[name].dtype, "tz", ""))
+        zone = "" if "(" in zone else zone  # one with no name reads as "tzfile(...)"
         order = cls(describe_column(cells), form=date_form(cells), zone=zone, parts=parts)
         if order.column.kind == "category" and not order.form:
             raise InputError(f"The order {order.name!r} must hold numbers or dates, and not text.")

@@ -16,7 +16,7 @@ from ravine.dynamics.fit import DynamicFit, fit_dynamic, replay
 from ravine.dynamics.linear import linearize
 from ravine.dynamics.model import DynamicModel, FreeRun, check_ahead, run_free
 from ravine.dynamics.settings import DynamicSettings
-from ravine.encoding import to_values
+from ravine.encoding.columns import find_label, to_values
 from ravine.errors import InputError, unknown
 from ravine.estimators import base
 from ravine.estimators.base import Estimator, as_column, as_tuple, flattened, named_like, warn
@@ -134,11 +134,12 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         layout, names = self.model_.layout, [column.name for column in self.model_.columns]
-        if others := [name for name in at or {} if name not in names]:
-            raise unknown("input", others[0], names)
-        row = pd.DataFrame([at or {}], columns=[*self.model_.names, *names])
-        rest = layout.encoding.forward(to_values(layout.columns, row))[0]
-        return linearize(self.model_, np.nan_to_num(rest))
+        values = np.full(len(layout.columns), np.nan)
+        for name, value in (at or {}).items():
+            place = len(layout.targets) + find_label("input", name, names)
+            levels = layout.columns[place].levels
+            values[place] = find_label("category", value, levels) if levels else value
+        return linearize(self.model_, np.nan_to_num(layout.encoding.forward(values[None])[0]))
 
     def _shown(self, X: Any, y: Any) -> DynamicFit:
         """For a report: a free run over this table, or with no table the fit's held-out runs."""

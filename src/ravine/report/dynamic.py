@@ -160,10 +160,10 @@ def _responses(model: DynamicModel) -> Section:
         picture("Frequency response: phase", "", partial(bode, phase=True)),
         picture("Poles", "Those in the circle are stable.", partial(draw.poles, moves=system.A)),
     ]
+    means = [f"{names[k]} = {figure(model.layout.centre[k])}" for k in range(outputs, len(names))]
     lead = (
-        "Numbers rest at their means and categories at their first levels, and then one input "
-        "takes a step. The frequency response and the poles are of small changes about the means. "
-        "All hold only for signals as fast and as slow as those in the record. "
+        f"The inputs rest at {listed(means, most=12)}, but before a step a category is at its "
+        "first level. All this holds only for signals as fast and as slow as those in the record. "
     )
     return Section("Responses", lead + first_of(len(gains), system.D.size, "responses"), parts)
 
