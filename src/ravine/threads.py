@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
-from queue import SimpleQueue
-from threading import Lock, Thread
-from typing import Any, TypeVar
+from threading import Lock
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -73,41 +72,3 @@ def _result(future: Future[T]) -> T:
     while not future.done():
         wait([future], TICK)
     return future.result()
-
-
-class ThreadPool:
-    """Threads that wait for work, for calls too short to bear the cost of an executor."""
-
-    def __init__(self) -> None:
-        self._inboxes: list[SimpleQueue[Any]] = []
-
-    def run(self, tasks: Sequence[Callable[[], object]]) -> None:
-        """Run the first task in the caller's thread and each other in a thread of its own.
-
-        If the first returns True, the others have nothing left to do, and are not waited for.
-        """
-        while len(self._inboxes) < len(tasks) - 1:
-            self._inboxes.append(SimpleQueue())
-            Thread(target=_serve, args=[self._inboxes[-1]], daemon=True).start()
-        done: SimpleQueue[Exception | None] = SimpleQueue()
-        for inbox, task in zip(self._inboxes, tasks[1:], strict=False):
-            inbox.put((task, done))
-        if tasks[0]() is True:
-            return
-        for failure in [done.get() for _ in tasks[1:]]:
-            if failure:
-                raise failure
-
-    def __del__(self) -> None:
-        for inbox in self._inboxes:
-            inbox.put(None)
-
-
-def _serve(inbox: SimpleQueue[Any]) -> None:
-    for task, done in iter(inbox.get, None):
-        try:
-            task()
-            done.put(None)
-        except Exception as failure:
-            done.put(failure)
-        del task

@@ -148,7 +148,7 @@ def test_float32_activations_are_within_a_few_ulp(activation):
 
 def test_threads_do_not_change_the_sums():
     twin = Twin((8, 20, 2))
-    weights, *data = draw(twin, 20_011)
+    weights, *data = draw(twin, 60_011)
     objectives = [objective_for(twin, "float32", *data, threads=n) for n in (1, 2, 5)]
     one, *others = ((*each.gradient(weights), each.curvature(weights)) for each in objectives)
     assert_near(one[1], twin.gradient(weights, *data), "float32")
@@ -165,14 +165,12 @@ def test_solver(size):
         random.random(size),
         random.random(size),
     )
-    matrix, solver = root @ root.T, Solver(size, with_inverse=True)
+    matrix, solver = root @ root.T, Solver(size)
     inverse = np.linalg.inv(matrix + np.diag(damping))
-    assert not solver.factor(-matrix, 0 * damping)
-    assert solver.factor(np.triu(matrix), damping)
+    assert solver.inverse_factor(-matrix, 0 * damping) is None
+    factor = solver.inverse_factor(np.triu(matrix), damping)
     assert_near(solver.solve(right), inverse @ right, "float64", 100)
-    assert_near(
-        solver.inverse_diagonal(np.triu(matrix), damping), inverse.diagonal(), "float64", 100
-    )
+    assert_near(factor.T @ factor, inverse, "float64", 100)
 
 
 @pytest.mark.parametrize("size", [1, 7, 8, 43])
@@ -180,7 +178,7 @@ def test_preconditioned_steps_are_those_of_bfgs_from_the_scaled_system(size):
     random = np.random.default_rng(size)
     guess, true = (r @ r.T / size + np.eye(size) for r in random.normal(size=(2, size, size)))
     true, solver, here = 5 * true, Solver(size), random.normal(size=size)
-    assert solver.factor(np.triu(guess), np.zeros(size))
+    assert solver.inverse_factor(np.triu(guess), np.zeros(size)) is not None
     secants, first, moves = Preconditioned(solver, size, 4), np.linalg.inv(guess), []
     secants.begin(true @ here)
     step = -first @ true @ here

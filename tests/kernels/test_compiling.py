@@ -22,7 +22,7 @@ from ravine.kernels.compiler import VECTOR_BYTES
 
 def errors(*names):
     if names == ("solver",):  # a kernel that compiles quickly
-        return Solver(2, with_inverse=True).inverse_diagonal(np.eye(2), np.ones(2)).tolist()
+        return Solver(2).inverse_factor(np.eye(2), np.ones(2)).ravel().tolist()
     x = np.random.default_rng(0).normal(size=(150, 5))
     job = Network((5, 19, 9, 3), output="softmax"), x, np.eye(3)[x[:, :3].argmax(axis=1)]
     return [train(*job, trainers.TRAINERS[name](), 1, dtype="float32").rms for name in names]

@@ -1,7 +1,7 @@
 """Compiled loops over arrays. Nothing outside this package imports Numba.
 
-Code that a prediction loads, such as a trainer's settings, reaches a kernel as `kernels.sums.join`.
-That imports its module on first use, so a prediction never waits for Numba.
+Code that a prediction loads, such as a trainer's settings, reaches a kernel through this package,
+as in `kernels.sums.add_up`. That imports its module on first use, so no prediction waits for Numba.
 """
 
 from importlib import import_module

@@ -1,7 +1,6 @@
-"""Solving the damped normal equations.
+"""The inverse of a Cholesky factor, which solves normal equations and Gaussian processes.
 
-LAPACK's wrappers hold Python's lock and their own threads change the last digits, so committee
-members could neither solve side by side nor repeat a result. This runs on `multiply` instead.
+On the usual 100 to 400 unknowns LAPACK takes four to six times as long.
 """
 
 import math
@@ -10,10 +9,10 @@ import numpy as np
 
 from ravine.arrays import Array, Floats
 from ravine.kernels import vectors
-from ravine.kernels.compiler import Kernel, inlined, inner
+from ravine.kernels.compiler import Kernel, inlined
 from ravine.kernels.layout import padded
 from ravine.kernels.products import multiply
-from ravine.kernels.vectors import Ptr, lanes, lanes_of, load, pointer, splat, store, total
+from ravine.kernels.vectors import Ptr, lanes, lanes_of, load, pointer, store
 
 _BLOCK = 8  # rows finished together; a whole number of vectors on every CPU
 
@@ -21,36 +20,27 @@ _BLOCK = 8  # rows finished together; a whole number of vectors on every CPU
 class Solver:
     """Solves (H + diag(damping)) x = b for one size of system, reading H's upper triangle."""
 
-    def __init__(self, size: int, with_inverse: bool = False) -> None:
-        width = padded(size, _BLOCK) * (2 if with_inverse else 1)
-        stride = width | lanes_of(np.float64)  # an odd count of vectors spreads over the cache
-        # The factor's rows, and two more for the substitutions to work in.
-        self.memory = vectors.aligned_zeros((size + 2) * stride, np.float64).reshape(-1, stride)
+    def __init__(self, size: int) -> None:
+        half = padded(size, _BLOCK)
+        stride = 2 * half | lanes_of(np.float64)  # an odd count of vectors spreads over the cache
+        self.memory = vectors.aligned_zeros(size * stride, np.float64).reshape(size, stride)
+        self._inverse = self.memory[:, half : half + size]
 
-    def factor(self, matrix: Floats, damping: Floats) -> bool:
-        """False if the system is not positive definite to working precision."""
-        return bool(_factor[np.float64](matrix, damping, self.memory, False))
+    def inverse_factor(self, matrix: Floats, damping: Floats) -> Floats | None:
+        """The lower triangle L whose LᵀL is the system's inverse, good until the next call.
+
+        None if the system is not positive definite to working precision.
+        """
+        return self._inverse if _factor[np.float64](matrix, damping, self.memory) else None
 
     def solve(self, right: Floats) -> Floats:
         """x for the system that was last factored."""
-        x = right.copy()
-        _solve[np.float64](self.memory, x)
-        return x
-
-    def inverse_factor(self, matrix: Floats, damping: Floats) -> Floats | None:
-        """The lower triangle L whose LᵀL is the system's inverse, good until the next call."""
-        if not _factor[np.float64](matrix, damping, self.memory, True):
-            return None
-        size = len(matrix)
-        return self.memory[:size, padded(size, _BLOCK) :][:, :size]
-
-    def inverse_diagonal(self, matrix: Floats, damping: Floats) -> Floats | None:
-        factor = self.inverse_factor(matrix, damping)
-        return None if factor is None else np.einsum("ij,ij->j", factor, factor)
+        half_way = np.einsum("ij,j", self._inverse, right)  # BLAS's threads would change the digits
+        return np.asarray(np.einsum("i,ij", half_way, self._inverse))
 
 
 @Kernel
-def _factor(matrix: Array, damping: Array, memory: Array, invert: bool) -> bool:
+def _factor(matrix: Array, damping: Array, memory: Array) -> bool:
     """Eliminate on the rows [A | I], which leaves [U | U⁻ᵀ] where A = UᵀU.
 
     A row is held negated until it is finished, because `multiply` only adds.
@@ -59,7 +49,7 @@ def _factor(matrix: Array, damping: Array, memory: Array, invert: bool) -> bool:
     u, identity, one = pointer(memory), (size + _BLOCK - 1) // _BLOCK * _BLOCK, np.int64(1)
     for top in range(0, size, _BLOCK):
         bottom = min(top + _BLOCK, size)
-        end = identity + top + _BLOCK if invert else identity
+        end = identity + top + _BLOCK
         for i in range(top, bottom):
             row, source = u + (i * stride + i), pointer(matrix) + (i * size + i)
             for j in range(top, end, lanes(u)):
@@ -67,14 +57,13 @@ def _factor(matrix: Array, damping: Array, memory: Array, invert: bool) -> bool:
             for j in range(size - i):
                 row[j] = -source[j]
             row[0] -= damping[i]
-            if invert:
-                row[identity] = -1.0
+            row[identity] = -1.0
         corner = u + (top * stride + top)
         multiply(
             corner, stride, corner, stride, u + top, one, stride,
             u + top, stride, bottom - top, top, identity - top,
         )  # fmt: skip
-        for left in range(0, top if invert else 0, _BLOCK):  # U⁻ᵀ is zero above its diagonal
+        for left in range(0, top, _BLOCK):  # U⁻ᵀ is zero above its diagonal
             block, above = u + (top * stride + identity + left), u + left * stride
             multiply(
                 block, stride, block, stride, above + top, one, stride,
@@ -102,42 +91,3 @@ def _finish_rows(u: Ptr, stride: int, top: int, bottom: int, end: int) -> bool:
         for j in range(top, i):
             row[j] = 0.0
     return True
-
-
-@inner
-def substitute_forward(memory: Array, x: Array) -> None:
-    """Replace x by U⁻ᵀx."""
-    size, stride, u = len(x), memory.shape[1], pointer(memory)
-    rest, step = u + size * stride, lanes(u)
-    for i in range(size):
-        rest[i] = x[i]
-    for i in range(size):
-        row = u + i * stride
-        x[i] = factor = rest[i] * (1.0 / row[i])  # so that no row waits for a division
-        for j in range(i - i % step, size, step):
-            store(rest + j, load(rest + j) - load(row + j) * factor)
-
-
-@inner
-def substitute_back(memory: Array, x: Array) -> None:
-    """Replace x by U⁻¹x."""
-    size, stride, u = len(x), memory.shape[1], pointer(memory)
-    solved = u + (size + 1) * stride
-    for top in range((size - 1) // _BLOCK * _BLOCK, -1, -_BLOCK):
-        bottom = min(top + _BLOCK, size)
-        for i in range(top, bottom):  # these rows need not wait for each other
-            row, known = u + i * stride, splat(u, 0.0)
-            for j in range(top + _BLOCK, size, lanes(u)):
-                known += load(row + j) * load(solved + j)
-            solved[i] = x[i] - total(known)
-        for i in range(bottom - 1, top - 1, -1):
-            row, rest = u + i * stride, solved[i]
-            for j in range(bottom - 1, i, -1):
-                rest -= row[j] * solved[j]
-            x[i] = solved[i] = rest * (1.0 / row[i])
-
-
-@Kernel
-def _solve(memory: Array, x: Array) -> None:
-    substitute_forward(memory, x)
-    substitute_back(memory, x)

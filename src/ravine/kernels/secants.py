@@ -3,7 +3,7 @@
 import numpy as np
 
 from ravine.arrays import Array, Floats
-from ravine.kernels.cholesky import Solver, substitute_back, substitute_forward
+from ravine.kernels.cholesky import Solver
 from ravine.kernels.compiler import Kernel, inner
 from ravine.kernels.vectors import lanes, load, pointer, splat, total
 
@@ -62,7 +62,9 @@ def _next_step(
     moves, changes, bends = pairs[0], pairs[1], numbers[0]
     i = min(stored, len(bends) - 1)  # when the memory is full, the newest pair is replaced
     step, gradient = moves[len(bends)], changes[len(bends)]
-    substitute_forward(factor, x)
+    half = factor.shape[1] // 16 * 8  # where the solver keeps the inverse
+    for j in range(len(x) - 1, -1, -1):  # x becomes U⁻ᵀx
+        x[j] = _dot(factor[j][half : half + j + 1], x)
     for j in range(len(x)):
         moves[i, j], changes[i, j] = taken * step[j], x[j] - gradient[j]
         gradient[j], step[j] = x[j], -x[j]
@@ -73,9 +75,9 @@ def _next_step(
     i = stored - 1
     scale = min(1.0, 2 * bends[i] / _dot(changes[i], changes[i])) if stored else 1.0
     _two_loops(moves, changes, bends, stored, scale, numbers[1], step)
-    for j in range(len(x)):
-        x[j] = step[j]
-    substitute_back(factor, x)
+    for j in range(len(x)):  # x becomes U⁻¹ times the step
+        x[j] = 0.0
+        _add(x[: j + 1], factor[j][half:], step[j])
     return stored, -_dot(step, gradient)
 
 

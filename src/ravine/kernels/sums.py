@@ -1,18 +1,10 @@
-"""Sums over chunks of rows: the error, its gradient, and the Gauss-Newton curvature.
-
-So a thread that starts late, or whose core is busy, holds nobody up. Waking a thread takes as
-long as a small gradient, so threads wait for each other by spinning, but only for a moment.
-"""
-
-from typing import Any
+"""Sums over chunks of rows: the error, its gradient, and the Gauss-Newton curvature."""
 
 import numpy as np
-from numba import types
 
-from ravine.arrays import Array, Ints
+from ravine.arrays import Array
 from ravine.kernels.bins import sum_knots, tabulate
-from ravine.kernels.compiler import Kernel, inlined, inner
-from ravine.kernels.intrinsics import I64, Code, operation
+from ravine.kernels.compiler import Kernel, inner
 from ravine.kernels.layout import TILE, pack, unpack
 from ravine.kernels.losses import seed
 from ravine.kernels.products import multiply
@@ -20,9 +12,6 @@ from ravine.kernels.tiles import accumulate, backward, clear, forward, gather, r
 from ravine.kernels.vectors import Ptr, Record, lanes, load, pointer, store
 
 TOTALS = 3  # a row of sums holds the loss, the squared error, the residual count, the gradient
-
-TAKEN, DONE, OVER = range(3)  # chunks taken, chunks done, and whether to stop waiting
-_SPINS = 500_000  # some hundreds of microseconds
 
 
 @Kernel
@@ -38,27 +27,21 @@ def add_up(
     sums: Array,  # chunks x TOTALS, or chunks x (TOTALS + weights) for the gradient too
     curvatures: Array,  # chunks x weights x padded weights, upper triangles; or empty
     jacobian: Array,  # working memory: (TILE + 1) x padded weights
-    turns: Array,  # shared by the threads of this call
-    earlier_turns: Array,  # for the caller's thread, those of the call before; otherwise empty
-) -> bool:
-    """Add up the chunks that this thread can take, and say whether all threads' are done."""
+) -> None:
+    """Fill in each chunk's sums, unless the halt is set."""
     plan, rows, work, in_order = plans[0], tables[0], pointer(memory), edges[:0]
     last, other = layers[len(layers) - 1], pointer(memory[len(weights) - 1])
-    with_gradient, packed = sums.shape[1] > TOTALS, False
-    if len(earlier_turns):
-        count_up(earlier_turns, OVER)
-    for _ in range(len(sums)):
-        chunk = count_up(turns, TAKEN)
-        if chunk >= len(sums):
-            break
-        if not packed:  # not sooner: a thread that comes too late must touch nothing
-            _load_weights(plan, layers, memory, weights)
-            packed = True
+    with_gradient = sums.shape[1] > TOTALS
+    for i in range(len(weights)):
+        pack(plan, layers, pointer(memory[i]), np.int64(0), weights[i])
+        tabulate(plan, layers[0], pointer(memory[i]))
+    refresh(layers, work)
+    for chunk in range(len(sums)):
         clear(work + plan.gradient, plan.size if with_gradient else 0)
         loss = squares = residuals = 0.0
         for first in range(edges[chunk], edges[chunk + 1], TILE):
             if halt[0]:
-                return False
+                return
             count = min(TILE, edges[chunk + 1] - first)
             a = b = c = 0.0
             for i in range(len(weights)):
@@ -66,7 +49,8 @@ def add_up(
                 shares = gather(plan, layers, here, rows, row_weights, in_order, first, count)
                 a, b, c = forward(plan, layers, here, shares, count)
             if len(weights) > 1:
-                _copy(work + last.deltas, other + last.deltas, count * last.units)
+                for at in range(last.deltas, last.deltas + count * last.units, lanes(work)):
+                    store(work + at, load(other + at))
             loss, squares, residuals = loss + a, squares + b, residuals + c
             if with_gradient:
                 backward(plan, layers, work, count)
@@ -80,24 +64,6 @@ def add_up(
             sum_knots(plan, layers[0], work)
             unpack(plan, layers, work, plan.gradient, sums[chunk][TOTALS:], -1.0)
         sums[chunk, 0], sums[chunk, 1], sums[chunk, 2] = loss, squares, residuals
-        count_up(turns, DONE)
-    finished: bool = leave(turns, len(sums), len(earlier_turns) > 0)
-    return finished
-
-
-@inlined
-def _load_weights(plan: Record, layers: Array, memory: Array, weights: Array) -> None:
-    """Lay out each row of `weights` in its row of `memory`."""
-    for i in range(len(weights)):
-        pack(plan, layers, pointer(memory[i]), np.int64(0), weights[i])
-        tabulate(plan, layers[0], pointer(memory[i]))
-    refresh(layers, pointer(memory))
-
-
-@inlined
-def _copy(target: Ptr, source: Ptr, count: int) -> None:
-    for at in range(0, count, lanes(target)):
-        store(target + at, load(source + at))
 
 
 @inner
@@ -155,45 +121,3 @@ def _jacobian_row(layers: Array, work: Ptr, r: int, out: Ptr) -> None:
                 store(out + i, load(source + i) * delta)
             out[inputs] = delta
             out = out + (inputs + 1)
-
-
-@Kernel
-def join(curvatures: Array, out: Array) -> None:
-    """Add the chunks' upper triangles in order, in float64. `out` is weights x weights."""
-    size = len(out)
-    for i in range(size):
-        row = pointer(out) + (i * size + i)
-        for j in range(size - i):
-            row[j] = 0.0
-        for chunk in range(len(curvatures)):
-            part = pointer(curvatures[chunk, i]) + i
-            for j in range(size - i):
-                row[j] += part[j]
-
-
-def new_turns() -> Ints:
-    return np.zeros(3, np.int64)
-
-
-@operation(lambda _: types.int64)
-def count_up(code: Code, turns: Any, index: Any) -> Any:
-    """Add 1, and give the count before."""
-    return code.ir.atomic_rmw("add", code.at(turns, index), I64(1), "seq_cst")
-
-
-@operation(lambda _: types.int64)
-def _read(code: Code, turns: Any, index: Any) -> Any:
-    return code.ir.load_atomic(code.at(turns, index), "seq_cst", 8)
-
-
-@inlined
-def leave(turns: Array, chunks: int, is_caller: bool) -> bool:
-    """The caller's thread waits for the last chunk, and says whether it came in time.
-
-    The others stay awake for the next call, and meanwhile leave Python's lock to the caller.
-    """
-    for _ in range(_SPINS):
-        if _read(turns, DONE) == chunks if is_caller else _read(turns, OVER) > 0:
-            return True
-    count_up(turns, OVER)
-    return False

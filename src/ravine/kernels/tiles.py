@@ -23,15 +23,8 @@ def _copy(
     out: Ptr, width: int, address: int, itemsize: int, columns: int,
     order: Array, first: int, count: int,
 ) -> None:  # fmt: skip
-    start = first * columns
-    if width == columns and not len(order):  # then the rows are one run of numbers
-        count, columns = 1, count * columns
-    if columns <= lanes(out) and not len(order):  # the usual case, with nothing else in its loop
-        for r in range(count):
-            store(out + r * width, fetch(out, address, itemsize, start + r * columns, columns))
-        return
     for r in range(count):
-        at = order[first + r] * columns if len(order) else start + r * columns
+        at = (order[first + r] if len(order) else first + r) * columns
         for j in range(0, columns, lanes(out)):
             store(out + (r * width + j), fetch(out, address, itemsize, at + j, columns - j))
 
@@ -125,13 +118,6 @@ def backward(plan: Record, layers: Array, work: Ptr, count: int) -> None:
         above, deltas, values = work + layer.deltas, work + below.deltas, work + below.values
         width, span = below.width, below.span
         by_unit = work + (layer.weights if index == len(layers) - 1 else layer.transposed)
-        if layer.width == 1 and plan.dropout == 0:  # a single output needs no sum
-            for j in range(0, span, lanes(work)):
-                weights = load(by_unit + j)
-                for r in range(count):
-                    at = r * width + j
-                    store(deltas + at, weights * above[r] * slope(activation, load(values + at)))
-            continue
         multiply(
             deltas, width, work + plan.zeros, np.int64(0), above, layer.width, np.int64(1),
             by_unit, width, count, layer.units, span,

@@ -91,6 +91,11 @@ class Chunks(NamedTuple):
     sums: Floats
     curvatures: Floats | None
 
+    def part(self, number: int, parts: int) -> "Chunks":
+        start, end = (each * len(self.sums) // parts for each in (number, number + 1))
+        curvatures = None if self.curvatures is None else self.curvatures[start:end]
+        return Chunks(self.edges[start : end + 1], self.sums[start:end], curvatures)
+
 
 class Workspace:
     """One thread's working memory for one problem."""
@@ -132,21 +137,17 @@ class Workspace:
         memory = aligned_zeros(chunks * self._size * stride, self.problem.dtype)
         return memory.reshape(chunks, self._size, stride)
 
-    def add_up(
-        self, block: Block, halt: Halt, weights: Floats, chunks: Chunks, turns: Ints, earlier: Ints
-    ) -> bool:
-        """Fill in the chunks that no other thread takes. Says whether all are done."""
+    def add_up(self, block: Block, halt: Halt, weights: Floats, chunks: Chunks) -> None:
         edges, sums, curvatures = chunks
         if curvatures is None:
             curvatures = self._no_curvatures
         elif not len(self._jacobian):
             self._jacobian = aligned_zeros((TILE + 1) * curvatures.shape[2], self.problem.dtype)
         self._check(block, weights)
-        finished: bool = add_up[self.problem.dtype](
+        add_up[self.problem.dtype](
             *self._fixed, block.table, block.weights, halt.flag, weights.reshape(-1, self._size),
-            edges, sums, curvatures, self._jacobian, turns, earlier,
+            edges, sums, curvatures, self._jacobian,
         )  # fmt: skip
-        return finished
 
     def sweep(
         self,

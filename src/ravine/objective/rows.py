@@ -14,12 +14,13 @@ import numpy as np
 from ravine import kernels
 from ravine.arrays import Floats, Ints
 from ravine.halt import Halt
-from ravine.threads import ThreadPool, run_all
+from ravine.threads import run_all
 
 if TYPE_CHECKING:
     from ravine.kernels.workspace import Block, Chunks, Problem, Workspace
 
 LONG_CALL = 1e10  # multiplications that keep a thread from Ctrl-C for a noticeable time
+_WORTH_THREADS = 1e8  # multiplications that outweigh starting them
 
 
 class Want(IntEnum):
@@ -31,7 +32,7 @@ class Want(IntEnum):
 @dataclass(slots=True)
 class Sums:
     vector: Floats  # the loss, the squared error, the residual count; then the gradient
-    curvature: Floats | None = None  # weights x weights; only the upper triangle is filled
+    curvature: Floats | None = None  # weights x weights; only the upper triangle counts
 
     def __add__(self, other: Sums) -> Sums:
         if self.curvature is None or other.curvature is None:
@@ -69,9 +70,9 @@ class RowsInMemory:
 
     def __init__(self, block: Block, threads: int = 1) -> None:
         self._block, self._threads = block, threads
-        self._team = _Team()
+        self._workspaces: list[Workspace] = []  # one for each thread
         self._problem: Problem | None = None
-        self._cuts: dict[Want, tuple[Chunks, bool]] = {}
+        self._cuts: dict[Want, tuple[Chunks, float]] = {}
         self._sample: RowsInMemory | None = None
 
     def __len__(self) -> int:
@@ -84,76 +85,45 @@ class RowsInMemory:
         block = self._block.take(spread_picks(len(self), count, seed))
         if self._sample is None or len(self._sample) != count:
             self._sample = RowsInMemory(block, self._threads)
-            self._sample._team = self._team
         self._sample._block = block  # its working memory is kept
         return self._sample
 
     def add_up(self, problem: Problem, weights: Floats, want: Want, halt: Halt) -> Sums:
         if problem is not self._problem and problem != self._problem:
             self._problem, self._cuts = problem, {}
+            self._workspaces = [kernels.workspace.Workspace(problem)]
         if want not in self._cuts:
             self._cuts[want] = self._cut(problem, weights.shape[-1], want)
-        chunks, long = self._cuts[want]
-        job, threads = (self._block, halt, weights, chunks), min(self._threads, len(chunks.sums))
-        self._team.add_up(self._team.workspaces(problem, threads), job, halt if long else None)
+        chunks, work = self._cuts[want]
+        threads = min(self._threads, len(chunks.sums)) if work > _WORTH_THREADS else 1
+        while len(self._workspaces) < threads:
+            self._workspaces.append(kernels.workspace.Workspace(problem))
+        if threads == 1 and work < LONG_CALL:
+            self._workspaces[0].add_up(self._block, halt, weights, chunks)
+        else:
+            tasks = [
+                partial(each.add_up, self._block, halt, weights, chunks.part(number, threads))
+                for number, each in enumerate(self._workspaces[:threads])
+            ]
+            run_all(tasks, threads, halt)
         halt.check()
         vector = np.add.reduce(chunks.sums) if len(chunks.sums) > 1 else chunks.sums[0].copy()
         if chunks.curvatures is None:
             return Sums(vector)
-        curvature = np.zeros((len(weights), len(weights)))
-        kernels.sums.join[problem.dtype](chunks.curvatures, curvature)
-        return Sums(vector, curvature)
+        return Sums(vector, chunks.curvatures[:, :, : len(weights)].sum(axis=0, dtype=float))
 
-    def _cut(self, problem: Problem, size: int, want: Want) -> tuple[Chunks, bool]:
-        """The chunks, and whether adding them up is a long call."""
+    def _cut(self, problem: Problem, size: int, want: Want) -> tuple[Chunks, float]:
+        """The chunks, and the multiplications that adding them up takes."""
         rows, outputs = len(self), problem.sizes[-1]
         products = size**2 * outputs / 2 if want == Want.CURVATURE else 0
         work = rows * ((size + 200) * (1, 3, 3)[want] + products)
         room = 2**24 // (1, size, size**2)[want]  # bounds the memory of the chunks' sums
-        # A call must outweigh the waking of a thread, and a chunk the adding up of its sums.
+        # A chunk must outweigh the adding up of its sums.
         shortest = (1024, 1024, 384)[want]
         most = min(32, rows / shortest + 1, work / 1e6, max(room, 2)) if work > 4e6 else 1
         count = 1 << (int(most).bit_length() - 1)
         tile = kernels.layout.TILE
         edges = np.minimum(-(-np.arange(count + 1) * rows // (count * tile)) * tile, rows)
         sums = np.zeros((count, kernels.sums.TOTALS + (size if want else 0)))
-        (workspace,) = self._team.workspaces(problem, 1)
-        curvatures = workspace.curvatures(count) if want == Want.CURVATURE else None
-        return kernels.workspace.Chunks(edges, sums, curvatures), work > LONG_CALL
-
-
-class _Team:
-    """The caller's thread and a pool's, which take chunks in turns."""
-
-    def __init__(self) -> None:
-        self._pool, self._turns = ThreadPool(), kernels.sums.new_turns()
-        self._problem: Problem | None = None
-        self._workspaces: list[Workspace] = []
-
-    def workspaces(self, problem: Problem, count: int) -> list[Workspace]:
-        """Working memory for `count` threads, which a table shares with its samples."""
-        if problem is not self._problem and problem != self._problem:
-            self._problem, self._workspaces = problem, []
-        while len(self._workspaces) < count:
-            self._workspaces.append(kernels.workspace.Workspace(problem))
-        return self._workspaces[:count]
-
-    def add_up(
-        self,
-        workspaces: list[Workspace],
-        job: tuple[Block, Halt, Floats, Chunks],
-        long: Halt | None,
-    ) -> None:
-        earlier = self._turns
-        self._turns = turns = kernels.sums.new_turns()
-        if len(workspaces) == 1 and long is None:
-            workspaces[0].add_up(*job, turns, earlier)
-            return
-        tasks = [
-            partial(each.add_up, *job, turns, earlier[:0] if number else earlier)
-            for number, each in enumerate(workspaces)
-        ]
-        if long is None:
-            self._pool.run(tasks)
-        else:
-            run_all(tasks, len(tasks), long)
+        curvatures = self._workspaces[0].curvatures(count) if want == Want.CURVATURE else None
+        return kernels.workspace.Chunks(edges, sums, curvatures), work

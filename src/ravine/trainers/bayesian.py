@@ -64,7 +64,7 @@ class Bayesian(LevenbergMarquardt):
         return {name: value for name, value in found.items() if math.isfinite(value)}
 
     def steps(self, objective: Objective, state: BayesianState, epochs: int) -> Iterator[Error]:
-        descent = damped.Descent(objective, state, self.shortcuts, with_inverse=True)
+        descent = damped.Descent(objective, state, self.shortcuts)
         groups = self._groups(objective)
         while True:
             due = state.epoch % _EVERY == 0
@@ -103,11 +103,11 @@ def _estimate(
     descent: damped.Descent, state: BayesianState, groups: Ints, curvature: Floats
 ) -> Floats:
     """Note the effective number of weights and the noise, and return the next prior."""
-    error, variances = descent.error, descent.solver.inverse_diagonal(curvature, state.prior)
-    if variances is None:  # the penalty has sunk below the curvature's rounding
+    error, factor = descent.error, descent.solver.inverse_factor(curvature, state.prior)
+    if factor is None:  # the penalty has sunk below the curvature's rounding
         state.failures += 1
         return state.prior * _LARGEST_MOVE
-    determined = np.clip(1 - state.prior * variances, 0, 1)
+    determined = np.clip(1 - state.prior * np.einsum("ij,ij->j", factor, factor), 0, 1)
     state.effective_weights = float(determined.sum())
     variance = 1.0
     if descent.objective.problem.loss != "cross-entropy":

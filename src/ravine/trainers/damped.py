@@ -58,11 +58,9 @@ class _Point(NamedTuple):
 class Descent:
     """Moves `state` downhill on the loss plus ½ Σ prior·w²."""
 
-    def __init__(
-        self, objective: Objective, state: DampedState, shortcuts: bool, with_inverse: bool = False
-    ) -> None:
+    def __init__(self, objective: Objective, state: DampedState, shortcuts: bool) -> None:
         size = len(state.weights)
-        self.objective, self.solver = objective, kernels.cholesky.Solver(size, with_inverse)
+        self.objective, self.solver = objective, kernels.cholesky.Solver(size)
         self._state, self._shortcuts = state, shortcuts
         self._following_steps = STEPS_TO_A_GOAL if objective.goal else FOLLOWING_STEPS
         self._prior: Floats | None = None
@@ -136,7 +134,7 @@ class Descent:
     def fall_to_minimum(self, curvature: Floats, prior: Floats) -> float:
         """How much an undamped step promises to lower the loss."""
         slope = self._here.gradient + prior * self._here.weights
-        solvable = self.solver.factor(curvature, prior)
+        solvable = self.solver.inverse_factor(curvature, prior) is not None
         return dot(self.solver.solve(slope), slope) / 2 if solvable else math.inf
 
     def _shortcuts_in(self, dtype: str) -> bool:
@@ -152,7 +150,7 @@ class Descent:
         damping, growth = max(state.damping or FIRST_DAMPING * typical, least), 2.0
         retreating = False  # from a step that was too long; until then, longer ones are worth a try
         while 0 < damping < 1e300 and here.slope.any():
-            if self.solver.factor(curvature, prior + damping * shares):
+            if self.solver.inverse_factor(curvature, prior + damping * shares) is not None:
                 step = self.solver.solve(-here.slope)
                 predicted = dot(step, damping * shares * step - here.slope) / 2
                 if not predicted > self.objective.resolution * here.loss:

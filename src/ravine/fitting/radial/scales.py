@@ -122,7 +122,7 @@ class Evidence:
             values -= values.mean(axis=0)
             self._values = (values / np.sqrt(np.mean(values**2))).astype(np.float32)
             self._ranks = _block_ranks(len(values))
-            self._solver = Solver(len(self._ranks), with_inverse=True)
+            self._solver = Solver(len(self._ranks))
         self._signal, self._blocks = 0.0, list[Ints]()
 
     def next_block(self, points: Array, stretch: Floats, random: np.random.Generator) -> Ints:

@@ -137,7 +137,7 @@ def knots(points: Floats) -> Floats:
 
 def inverse_factor(covariance: Floats, noise: Floats | float = 0.0) -> Floats:
     """Return the lower triangle L for which LᵀL is the inverse of the covariance with its noise."""
-    solver, rounding = Solver(len(covariance), with_inverse=True), _ROUNDING * covariance.diagonal()
+    solver, rounding = Solver(len(covariance)), _ROUNDING * covariance.diagonal()
     for _ in range(8):
         factor = solver.inverse_factor(covariance, noise + rounding)
         if factor is not None:
