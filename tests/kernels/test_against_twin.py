@@ -65,7 +65,8 @@ def test_error_gradient_and_curvature(twin, dtype, rows):
     assert_near(gradient, twin.gradient(weights, *data), dtype)
     assert objective.error(weights) == error
     if len(weights) < 2000:
-        assert_near(objective.curvature(weights), np.triu(twin.curvature(weights, *data)), dtype)
+        curvatures = objective.curvature(weights), twin.curvature(weights, *data)
+        assert_near(*map(np.triu, curvatures), dtype)
 
 
 @both_precisions
@@ -146,9 +147,10 @@ def test_float32_activations_are_within_a_few_ulp(activation):
         assert objective.error(weights).rms == pytest.approx(exact, rel=4 * 2.0**-23, abs=0)
 
 
-def test_threads_do_not_change_the_sums():
+def test_threads_do_not_change_the_sums(monkeypatch):
+    monkeypatch.setattr("ravine.objective.rows._WORTH_THREADS", 0)
     twin = Twin((8, 20, 2))
-    weights, *data = draw(twin, 60_011)
+    weights, *data = draw(twin, 20_011)
     objectives = [objective_for(twin, "float32", *data, threads=n) for n in (1, 2, 5)]
     one, *others = ((*each.gradient(weights), each.curvature(weights)) for each in objectives)
     assert_near(one[1], twin.gradient(weights, *data), "float32")

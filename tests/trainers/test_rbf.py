@@ -60,7 +60,8 @@ def test_centres_that_are_copies_or_nearly_so_do_no_harm():
     assert trained(WAVE, [1e-4], copies)[0].rms < 1.1 * trained(WAVE, [1e-4])[0].rms
 
 
-def test_threads_change_nothing():
+def test_threads_change_nothing(monkeypatch):
+    monkeypatch.setattr("ravine.objective.rows._WORTH_THREADS", 0)
     points = RANDOM.uniform(-1, 1, (2000, 2)).astype("float32")
     x = RANDOM.uniform(-1, 1, (4000, 2))
     job = Network((2000, 1), weights=np.zeros(2001)), x, np.sin(x[:, :1]), RBF(), 3

@@ -47,7 +47,8 @@ def test_resuming_leaves_the_earlier_state_alone_and_refuses_a_foreign_one():
 
 
 @every_variant
-def test_threads_never_change_the_weights(trainer):
+def test_threads_never_change_the_weights(trainer, monkeypatch):
+    monkeypatch.setattr("ravine.objective.rows._WORTH_THREADS", 0)
     network, data = Network((8, 1) if trainer.name == "delta" else (8, 12, 1)), table(30_000)
     one, *others = (train(network, *data, trainer, 6, threads=n).network for n in (1, 2, 7))
     for other in others:
