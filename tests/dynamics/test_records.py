@@ -94,13 +94,15 @@ def test_each_group_of_a_network_has_its_own_error_and_interval(caplog):
     model = quick().fit(inputs, noisy, groups)
     errors = model.model_.facts()["by_group"]
     assert errors["loud"][0] == pytest.approx(1, rel=0.2) and errors["quiet"][0] < 0.1
-    assert "on 'loud'" in model.describe()
+    assert "worst group" in model.describe() and "loud" not in model.describe()
     past = noisy.where(noisy.index % 300 < 5)
     lower, upper = model.predict_interval(inputs, past, groups)
     held = ((lower <= noisy) & (noisy <= upper)).groupby(groups).mean()
     assert held.min() > 0.8 and (upper - lower)[:300].mean() < 0.4
     model.predict(inputs[900:], past[900:], groups[900:])
     assert "could reach" not in caplog.text
+    last = quick().fit(inputs, outputs + (noisy - outputs)[::-1].array, groups)
+    assert np.ptp(last.forecast_interval(1, NEW_X[:1])) < 0.4  # there the last group is quiet
     assert np.mean(np.subtract(*model.predict_interval(NEW_X, NEW_Y[:5], ["new"] * 80))) < -2
 
 

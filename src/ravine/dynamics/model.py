@@ -190,7 +190,7 @@ class FreeRun(NamedTuple):
     def warn(self, model: DynamicModel) -> None:
         """Log a warning if no row was predicted, or if the run may be far worse than was stated."""
         free, summary, log = self.errors[self.ahead > 0], model.summary, logging.getLogger("ravine")
-        worst = summary.validation.error * summary.horizons.share(None).max()
+        worst = summary.validation.error * summary.horizons.shares[None].max()
         if not free.size:
             log.warning(
                 "Every row has its target, so none ran free, and each comes back as it is. Leave "
@@ -223,9 +223,10 @@ def run_free(
     channels[:, outputs:] = inputs.ffill().fillna(0.0)
 
     errors, ahead, seen = np.zeros((len(age), outputs)), np.zeros_like(age), age.copy()
+    horizons, last = model.summary.horizons, [None, *model.endings][-1] if carry_on else None
     for steps in timeline.records:
         record, row = channels[steps], frame.iloc[timeline.rows[steps][:1]]
-        group = cell_text(row[layout.group].iloc[0]) if layout.group in row else None
+        group = cell_text(row[layout.group].iloc[0]) if layout.group in row else last
         before = _carried(model, record, row, carry_on) or Ending(record[:0], None)
         whole, own = np.vstack([before.rows, record]), slice(-len(record), None)
         ahead[steps] = ages(np.isnan(whole[:, :outputs]).sum(axis=1) == 0)[own]
@@ -239,7 +240,7 @@ def run_free(
             channels[later, :outputs], errors[later], ahead[later] = found
         errors[steps] *= layout.scale[:outputs]
         if model.members:
-            usual = model.summary.horizons.at(ahead[steps]) * model.summary.horizons.share(group)
+            usual = horizons.at(ahead[steps]) * horizons.shares.get(group, horizons.shares[None])
             errors[steps] = np.maximum(usual, errors[steps])
 
     outside = ages(unusual | layout.outside(channels)) <= np.minimum(age, model.reach)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,7 +47,7 @@ def prepare(frame: pd.DataFrame, table: Labelled, time: str | None) -> Records:
     cells = dict(table.inputs.items())
     # A signal named "step" repeats its values, where a time has more.
     clocks = sorted(find_clocks(cells), key=lambda clock: -len(np.unique(clock.times(cells))))
-    order = _find_order(frame, clocks, time, group)
+    order = _find_order(frame, clocks, time or "", group or "")
     notices = [Notice("found_order", {"name": order.name})] if order and not time else []
     offered = table.inputs.drop(columns=order.name if order else [], errors="ignore")
     inputs, left_out = choose_columns(Source.of(offered), offered, needed=False)
@@ -89,10 +88,10 @@ def prepare(frame: pd.DataFrame, table: Labelled, time: str | None) -> Records:
     return Records(layout, timeline, signals, timeline.scatter(truth), groups, notices)
 
 
-def _find_order(frame: pd.DataFrame, clocks: list[Clock], time: Any, group: Any) -> Order | None:
+def _find_order(frame: pd.DataFrame, clocks: list[Clock], time: str, group: str) -> Order | None:
     """Return the order that is named, or the first clock's. Its parts count if its times repeat."""
     for clock in clocks:
-        if time in (None, clock.names[0]):
+        if time in ("", clock.names[0]):
             repeats = frame.duplicated([clock.names[0], *filter(None, [group])]).mean() > 1 / 3
             return Order.of(frame, clock.names[0], clock.columns[1:] if repeats else ())
     return Order.of(frame, time, ()) if time else None

@@ -1,6 +1,7 @@
 """What a dynamic fit found, with its error by horizon, as facts and in words."""
 
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,6 @@ from ravine.training.loop import STOPS
 _COVERAGES = np.append(np.arange(1, 100) / 100, [0.995, 0.999])
 # Powers of the horizon: a growth that chance could give, and that of twice integrated noise.
 _LEVEL, _STEEPEST = 0.25, 1.5
-_GROUPS, _LONGER = 8, 10  # in a summary: the worst groups, and times the longest held-out run
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Horizons:
         squares = pd.DataFrame(np.concatenate(errors[0] ** 2), groups.repeat(errors[0].shape[1]))
         rms = squares.groupby(level=0).mean().dropna() ** 0.5 + 1e-300
         found = cls(ends, own, linear, repeating, widths, growth, (), rms.T.to_dict("list"))
-        shares = np.array([found.share(group) for group in groups])[:, None]
+        shares = np.array([found.shares.get(each, found.shares[None]) for each in groups])[:, None]
         usual = found.at(np.arange(steps) + 1) * shares if expected is None else expected[:, :steps]
         sizes = (row[~np.isnan(row)] for row in (abs(errors[0][:, :steps]) / (usual + 1e-300)).T)
         return replace(found, quantiles=tuple(_quantiles(s, expected is not None) for s in sizes))
@@ -61,11 +61,12 @@ class Horizons:
         beyond = np.maximum(ahead[:, None] / middles[-1], 1) ** self.growth
         return np.where(ahead[:, None] > 0, measured * beyond, 0.0)
 
-    def share(self, group: Any) -> Floats:
-        """Return a group's errors as shares of the usual ones. A new group gets the largest."""
+    @cached_property
+    def shares(self) -> dict[str | None, Floats]:
+        """Each group's errors as shares of the usual ones. None stands for a new group."""
         every = np.array(list(self.by_group.values()) or [[1.0]])
-        usual = np.hypot.reduce(every) / np.sqrt(len(every))
-        return np.asarray(self.by_group.get(group, every.max(axis=0)) / usual)
+        every /= np.hypot.reduce(every) / np.sqrt(len(every))
+        return {None: every.max(axis=0), **dict(zip(self.by_group, every, strict=False))}
 
 
 def _middles(ends: Ints) -> Floats:
@@ -170,10 +171,10 @@ def describe(summary: DynamicSummary, layout: Channels, lags: Lags, size: str) -
     rows = {"This model": summary.validation, "A linear model": summary.linear}
     rows[repeating(lags)] = summary.repeating
     errors: dict[str, Any] = {label: each.rms for label, each in rows.items()}
-    groups = sorted(summary.horizons.by_group.items(), key=lambda pair: -pair[1][0])[:_GROUPS]
-    errors |= {f"This model, on {shortened(name, 30)!r}": own for name, own in groups if name}
+    if len(groups := list(summary.horizons.by_group.values())) > 1:
+        errors |= {"Its best group": np.min(groups, 0), "Its worst group": np.max(groups, 0)}
     if summary.horizons.growth.any() and lags.delays:
-        longer = _LONGER * summary.horizon
+        longer = 10 * summary.horizon
         errors[f"To expect after {longer:,} steps"] = summary.horizons.at(np.array([longer]))[0]
     cells = [[label, *(f"{rms or 0:.4g}" for rms in each)] for label, each in errors.items()]
     lines = [

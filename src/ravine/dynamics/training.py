@@ -40,10 +40,9 @@ class Coordinates:
 
     def weights(self) -> Floats:
         """Return the flat weights of `origin`: those of the units, the linear map and the top."""
-        origin = self.origin
-        units = np.linalg.lstsq(self.whitening, origin.units[: origin.hidden].T, rcond=1e-14)[0].T
-        units = np.pad(units, [(0, self.effects.shape[1]), (0, 0)])
-        return np.append(units, np.linalg.pinv(self.effects) @ origin.top)
+        units = np.linalg.lstsq(self.whitening, self.origin.units.T, rcond=1e-14)[0].T
+        units = np.pad(units[: self.origin.hidden], [(0, self.effects.shape[1]), (0, 0)])
+        return np.append(units, np.linalg.pinv(self.effects) @ self.origin.top)
 
     def network(self, weights: Floats) -> Narx:
         origin, hidden, equations = self.origin, self.origin.hidden, self.effects.shape[1]
