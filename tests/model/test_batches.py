@@ -125,7 +125,7 @@ def test_importance_is_the_same_by_either_way_of_shuffling(monkeypatch):
     values = model.without_outliers(model.values(frame))
     groups = [(model.members, values, model.predict(values))]
     afresh = shuffling.importance(groups, 0)
-    monkeypatch.setattr(shuffling, "_FEW_COLUMNS", 0)
+    monkeypatch.setattr(shuffling, "FEW_COLUMNS", 0)
     assert afresh.min() > 0 and shuffling.importance(groups, 0) == pytest.approx(afresh)
 
 
