@@ -104,8 +104,7 @@ class Process:
         axis = axis.astype(int)
         apart = a[:, axis] - place
         bumps = np.exp(-2 * apart**2)
-        others = bumps if b is a else np.exp(-2 * (b[:, axis] - place) ** 2)
-        additive = self.knot_variance * (bumps @ others.T)
+        additive = self.knot_variance * bumps @ np.exp(-2 * (b[:, axis] - place) ** 2).T
 
         def of_radial(by: Floats) -> tuple[Floats, Floats]:
             pulls = unit.slope(distances) * by
@@ -220,7 +219,7 @@ class _Evidence:
         cost = rows / 2 * np.log(signals).sum() - outputs * np.log(factor.diagonal()).sum()
 
         weights = factor.T @ (innovations / np.sqrt(signals))
-        by_covariance = (outputs * (factor.T @ factor) - weights @ weights.T) / 2
+        by_covariance = (outputs * factor.T @ factor - weights @ weights.T) / 2
         by_point, by_variance = backward(by_covariance)
         by_setting = [
             (by_point * points).sum(axis=0),
