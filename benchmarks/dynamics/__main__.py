@@ -126,7 +126,7 @@ def series(system, random):
 def made_up(seeds):
     rows = []
     for system in [*systems.DRIVEN, *systems.SERIES]:
-        trial, repeats = (driven, seeds) if system in systems.DRIVEN else (series, 9 * seeds)
+        trial, repeats = (driven, seeds) if system in systems.DRIVEN else (series, 5 * seeds)
         trials = [trial(system, np.random.default_rng(100 + seed)) for seed in range(repeats)]
         models, errors, hits, repeated = zip(*trials, strict=True)
         stated = rms([model.validation_error_ for model in models])
