@@ -163,6 +163,21 @@ def test_deleting_a_table_keeps_its_models_and_no_number_is_used_twice(client):
     assert client.post("/runs", data={"example": "xor.csv"}).headers["location"] == "/runs/4"
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "serves"),
+    [("--gap=x", "", True), ("--sheet=2026", "", False), ("", "--skip-line=2", False)],
+)
+def test_the_training_table_is_a_background_only_if_it_is_read_as_in_the_fit(
+    client, old, new, serves
+):
+    upload(client, "old.csv")
+    upload(client, "new.csv")
+    runs = client.app.state.runs
+    fit = runs.add(QueryParams(command="fit", table="old.csv", option=old))
+    why = runs.add(QueryParams(command="explain", table="new.csv", parent=fit.number, option=new))
+    assert why.values("--background") == (["tables/old.csv"] if serves else [])
+
+
 def test_the_installed_examples_are_those_of_the_docs():
     for path in EXAMPLES.glob("*.csv"):
         assert (workers.EXAMPLES / path.name).read_bytes() == path.read_bytes()

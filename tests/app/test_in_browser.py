@@ -230,7 +230,7 @@ def test_first_runs_and_then_the_next(page):
     choose(page, "result")
     page.locator(".inputs").get_by_label("Highest heat").fill("150")
     press(page, "Suggest the next runs")
-    assert pd.read_csv(download(page, "runs.csv"))["heat"].max() == 150
+    assert pd.read_csv(download(page, "next-runs.csv"))["heat"].max() == 150
 
 
 def test_a_trace_steps_and_deleting_asks_first(page, app):

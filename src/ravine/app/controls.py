@@ -23,8 +23,8 @@ def label(*options: str) -> str:
     return f"“{name}: {values}”" if values else f"“{name}”"
 
 
-def for_reading(options: list[str]) -> list[str]:
-    return [each for each in options if CONTROLS[flag_in(each)].get("reading")]
+def marked(mark: str, options: list[str]) -> list[str]:
+    return [each for each in options if CONTROLS[flag_in(each)].get(mark)]
 
 
 def options_in(form: QueryParams) -> list[str]:

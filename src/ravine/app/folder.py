@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from starlette.datastructures import QueryParams
 
-from ravine.app.controls import COMMANDS, for_reading, options_in
+from ravine.app.controls import COMMANDS, marked, options_in
 from ravine.app.runs import Run
 from ravine.errors import InputError
 from ravine.text import shortened, visible
@@ -65,9 +65,10 @@ class Runs(dict[int, Run]):
         parent = self.get(run.parent)
         earlier = parent if parent and parent.table == run.table else self.inspection(run.table)
         if earlier and "amends" not in form:  # the table is read as it was then
-            run.options = [*for_reading(earlier.options), *run.options]
+            run.options = [*marked("reading", earlier.options), *run.options]
         if run.command == "explain" and parent and parent.table in {*tables()} - {run.table}:
-            run.options.append(f"--background=tables/{parent.table}")  # new rows may be too few
+            alike = marked("layout", parent.options) == marked("layout", run.options)
+            run.options += [f"--background=tables/{parent.table}"] if alike else []
         run.directory.mkdir()
         (run.directory / "run.json").write_bytes(msgspec.json.encode(run))
         self[run.number] = run
@@ -76,10 +77,9 @@ class Runs(dict[int, Run]):
     def delete(self, run: Run) -> None:
         """Delete a table, but not its models; or a result, with all that was made from it."""
         is_table = run.command == "inspect"
+        related = [each for each in self.values() if run.number in (each.number, each.parent)]
         if is_table:
             related = [each for each in self.values() if each.table == run.table]
-        else:
-            related = [each for each in self.values() if run.number in (each.number, each.parent)]
         if any(each.running for each in related):
             raise InputError("It is in use. Stop that work first, or wait for it to end.")
         if is_table:
