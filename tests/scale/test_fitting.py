@@ -44,6 +44,16 @@ def test_auto_gives_an_ordinary_model_with_an_honest_error():
     assert model.importance_.index[-1] == "idle"
 
 
+def test_columns_of_one_parquet_table_keep_the_same_partitions():
+    wide = pd.DataFrame(np.random.default_rng(0).random((3000, 12))).add_prefix("x")
+    wide["y"] = 2 * wide.x0 + wide.x1
+    parted(wide, count=3).to_parquet("wide")
+    table = dd.read_parquet("wide")  # Dask joins the partitions of a few of its columns
+    for inputs in (table.drop(columns="y"), table[["x0", "x1"]]):
+        model = ravine.Regressor(**QUICK).fit(inputs, table.y)
+        assert rms(model.predict(inputs).compute(), wide.y) < 0.02
+
+
 def test_auto_finishes_with_full_batch_trainers_on_a_cluster(client):
     model = ravine.Regressor(8, learning_rate=0.02, max_epochs=5).fit(*parted(X, Y))
     assert {member.recipe.trainer.name for member in model.model_.members} <= {"lm", "lbfgs"}

@@ -67,18 +67,17 @@ def pieces_of(data: Any) -> list[Any]:
     if hasattr(data, "chunks"):
         whole_rows = data.rechunk(dict.fromkeys(range(1, data.ndim), -1))
         return list(whole_rows.to_delayed().ravel())
-    return list(data.to_delayed())
+    # Optimising would join the partitions of a narrow table, which then differ from its inputs'.
+    return list(data.to_delayed(optimize_graph=False))
 
 
 def lengths_of(data: Any) -> tuple[int, ...]:
     """The rows in each partition. Unless Dask knows them, this costs a pass."""
     from dask import delayed
 
-    if not hasattr(data, "chunks"):
-        return tuple(computed(data.map_partitions(len)))
-    if np.isnan(data.shape[0]):
-        return tuple(computed(delayed([delayed(len)(piece) for piece in pieces_of(data)])))
-    return tuple(data.chunks[0])
+    if hasattr(data, "chunks") and np.isfinite(data.shape[0]):
+        return tuple(data.chunks[0])
+    return tuple(computed(delayed([delayed(len)(piece) for piece in pieces_of(data)])))
 
 
 def _split_like(leader: Any, data: Any) -> list[Any]:
