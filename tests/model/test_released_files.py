@@ -37,8 +37,9 @@ def load(name):
 
 def answers(model, *arguments):
     if isinstance(model, ravine.DynamicRegressor):
-        run = model.predict(TRAINING[:12], past=TRAINING["load"][:6])
-        return pd.DataFrame({"run": run[6:], "ahead": model.forecast(6, TRAINING[:6])})
+        n = max(6, model.n_past_)
+        run = model.predict(TRAINING[: n + 6], past=TRAINING["load"][:n])
+        return pd.DataFrame({"run": run[n:], "ahead": model.forecast(6, TRAINING[:6])})
     return model.model_.tabulate(ROWS, *arguments)
 
 
@@ -76,6 +77,7 @@ def test_they_export(name, tmp_path):
         *[(f"version-1/{name}", "load") for name in ("adam", "cut-short")],
         *[(f"version-1/{name}", "grade") for name in ("partial", "partitioned")],
         *[(f"version-2/{name}", "grade") for name in ("adam", "classifier", "partial")],
+        *[(f"version-3/{name}", "grade") for name in ("adam", "classifier")],
     ],
 )
 def test_they_resume(name, target):
@@ -114,14 +116,14 @@ def stored(path):
         return dict(leaves("", json.loads(file.metadata()["ravine"])["model"]))
 
 
-@pytest.mark.parametrize("name", [name for name in EXPECTED if name.startswith("version-2")])
+@pytest.mark.parametrize("name", [name for name in EXPECTED if "version-1" not in name])
 def test_opening_and_saving_loses_no_value(name, tmp_path):
     load(name).save(tmp_path / "again")
     assert stored(HERE / f"{name}.ravine").items() <= stored(tmp_path / "again").items()
 
 
 def vocabulary():
-    """All that a file of format 2 may hold: each field's path and type, and the named things."""
+    """All that a file may hold: each field's path and type, and the named things."""
 
     def fields(at, kind):
         if isinstance(kind, inspect.LiteralType | inspect.EnumType):
@@ -145,6 +147,7 @@ def vocabulary():
     return found
 
 
-def test_nothing_that_format_2_may_hold_is_renamed_or_retyped():
+@pytest.mark.parametrize("version", ["version-2", "version-3"])
+def test_nothing_that_a_format_may_hold_is_renamed_or_retyped(version):
     """That would need a new format, with a migration from this one."""
-    assert set((HERE / "version-2" / "fields.txt").read_text().splitlines()) <= vocabulary()
+    assert set((HERE / version / "fields.txt").read_text().splitlines()) <= vocabulary()
