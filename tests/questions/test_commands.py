@@ -87,6 +87,13 @@ def test_suggest_agrees_with_python():
     pd.testing.assert_frame_equal(runs, own, check_dtype=False)
 
 
+def test_a_sheet_of_next_runs_has_an_empty_column_where_the_results_go():
+    run("suggest runs.csv -t load --maximize --count 2 --ignore start -o next.csv")
+    sheet = pd.read_csv("next.csv")
+    assert sheet.load.isna().all() and sheet.predicted_load.notna().all()
+    assert sheet.columns.get_loc("load") == sheet.columns.get_loc("predicted_load") - 1
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [

@@ -108,6 +108,9 @@ def suggest(
     limits = _pairs("--fix", fixed, names), _ranges(ranges, names, categories), constraints
     request = Request(high, low, None, *limits)
     answers = experiments.suggest(runs.inputs, runs.targets, request, count, seed)
+    if output:  # a sheet to fill in, whose predictions cannot be pasted over the results
+        for place, name in enumerate(runs.targets, answers.table.columns.isin(names).sum()):
+            answers.table.insert(place, name, float("nan"))
     _show(answers, output, as_json, "runs", {})
 
 

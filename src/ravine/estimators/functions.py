@@ -118,8 +118,8 @@ def suggest(
     """Return the runs to make next, from at least five, with what each is expected to give.
 
     `maximize` and `minimize` name columns of y or formulas of X; True serves for one response.
-    With neither, the runs explore. Each input keeps to the range of the runs so far, unless
-    `ranges` gives another. A row with no result is a run under way, and "failed" is one to avoid.
+    With neither, the runs explore. `fixed`, `ranges` and `constraints` are as for `optimize`, and
+    a range may reach beyond the runs. A row with no result is under way, and "failed" is avoided.
     """
     reader = Regressor(random_state=random_state)
     table = reader._labelled(computed(X), computed(y), None)

@@ -156,9 +156,10 @@ class Supervised(Estimator):
     ) -> pd.DataFrame:
         """The best settings that the training rows vouch for, with their predictions.
 
-        Several objectives give the trade-off between them. `tolerances` are the standard deviations
-        of inputs that wander. If nothing meets the request, a warning says so, `attrs["met"]` is
-        false, and the one row is the nearest miss.
+        `maximize` and `minimize` take names or formulas, and several give their trade-off. By name,
+        `aim` and `fixed` give values, `ranges` (low, high) or lists of levels, and `tolerances`
+        standard deviations. `constraints` are texts such as "a + b <= 80". If nothing meets the
+        request, `attrs["met"]` is false, and the one row is the nearest miss.
         """
         request = Request(maximize, minimize, aim, fixed, ranges, constraints, tolerances)
         return told(optimization.optimize(self.model_, request, count, coverage))
