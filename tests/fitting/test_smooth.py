@@ -1,6 +1,5 @@
 """Smooth networks, on small tables from simulations, designed experiments and spectrometers."""
 
-import re
 from functools import cache
 
 import numpy as np
@@ -122,18 +121,6 @@ def test_a_standard_design_does_as_well_as_least_squares(runs):
             rms(fitted(part.x, part.y).predict(part.new_x), part.truth) / rms(usual, part.truth)
         )
     assert np.median(ratios) < 1.3
-
-
-def test_a_quadratic_is_described_by_its_equation():
-    coded = np.tile(suites.central_composite(2, 3), (2, 1))
-    X = pd.DataFrame({"heat": 180 + 20 * coded[:, 0], "dose": 0.5 + 0.1 * coded[:, 1]})
-    X["glue"] = np.repeat(["a", "b"], 11)
-    y = 3 * coded[:, 0] - 2 * coded[:, 1] ** 2 + coded.prod(axis=1) + 4 * (X.glue == "b")
-    model = fitted(X, (y + np.random.default_rng(0).normal(0, 0.05, 22)).rename("grip"))
-    equation = re.search(r"^grip = (.*\n(    [+-] .*\n)+)", model.describe(), re.MULTILINE)[1]
-    assert "(heat - 180) * (dose - 0.5)" in equation
-    formula = re.sub(r"\[glue is (.)\]", r"(glue == '\1')", equation)
-    assert eval(f"({formula})", dict(X)).to_numpy() == pytest.approx(model.predict(X), abs=1e-3)
 
 
 def test_each_of_several_targets_has_its_own_scales_and_rows():

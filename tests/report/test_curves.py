@@ -1,4 +1,4 @@
-"""The pages of small tables: curves, spectra and designed experiments."""
+"""The page of a model whose targets lie along a curve."""
 
 import re
 
@@ -40,19 +40,3 @@ def test_the_predicted_curve_moves_with_a_slider(decay, open_page):
     assert np.ptp(np.array(re.findall(r",([\d.]+)", before), float)) > 30  # pixels
     tab.get_by_role("slider", name="size").press("End")
     tab.wait_for_selector(f'#along .near:not([d="{before}"])', state="attached")
-
-
-def test_a_spectrum_has_its_importance_along_the_curve(read, tmp_path):
-    X = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 40))).add_prefix("nm")
-    model = ravine.Regressor((), trainer="bayes", n_jobs=1).fit(X, X.nm17.rename("y"))
-    ravine.write_report(model, tmp_path / "r.html", X, X.nm17.rename("y"))
-    assert "From nm0 to nm39" in read(tmp_path / "r.html").labels()
-    assert ravine.plot.importance(model).lines[0].get_ydata().argmax() == 17
-
-
-def test_a_quadratic_shows_its_equation_and_no_diagram(read, tmp_path):
-    X = pd.DataFrame([(a, b) for a in (1, 2, 3, 4) for b in (10, 20, 30, 40)], columns=["a", "b"])
-    y = (X.a**2 + X.a * X.b).rename("y")
-    ravine.write_report(ravine.Regressor(n_jobs=1).fit(X, y), tmp_path / "r.html", X, y)
-    text = read(tmp_path / "r.html").text
-    assert "It is this quadratic" in text and "thicker line" not in text

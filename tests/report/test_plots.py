@@ -165,18 +165,13 @@ def test_the_wrong_model_is_refused(regressor, classifier, ax):
 
 
 @pytest.mark.parametrize("topology", ["hexagonal", "rectangular"])
-def test_a_large_map_is_an_image_with_each_unit_in_its_place(topology, ax):
+def test_a_large_map_is_drawn_as_pixels_with_each_unit_in_its_place(topology, ax):
     X = np.random.default_rng(0).normal(size=(300, 2))
     som = ravine.SelfOrganizingMap((45, 60), topology, n_segments=None, max_epochs=1).fit(X)
-    [image] = plot.hits(som, ax=ax).images
-    pixels, (left, right, bottom, top) = image.get_array(), image.get_extent()
-    x, y = som.model_.grid.positions.T
-    rows, columns = (
-        (y - top) / (bottom - top) * len(pixels),
-        (x - left) / (right - left) * len(pixels[0]),
+    cells = plot.hits(som, ax=ax).collections[0]
+    middles = [path.vertices[:-1].mean(axis=0) for path in cells.get_paths()]
+    assert cells.get_rasterized()
+    assert_allclose(middles, som.model_.grid.positions, atol=1e-9)
+    assert_allclose(
+        cells.get_array().filled(0), np.bincount(som.transform(X).argmin(axis=1), minlength=2700)
     )
-    found = pixels[rows.astype(int), columns.astype(int)]
-    hits = som.model_.stats.hits
-    pairs = np.unique(np.column_stack([hits, found]), axis=0)
-    assert len(pairs) == len(np.unique(hits)) == len(np.unique(found, axis=0)) > 2
-    assert (found[:, 3] == 255).all() and (pixels[0, 0, 3] == 0) == (topology == "hexagonal")

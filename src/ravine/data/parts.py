@@ -11,8 +11,6 @@ from operator import add
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
 
-import numpy as np
-
 from ravine.errors import InputError
 from ravine.halt import Halt
 
@@ -86,7 +84,7 @@ class OnDisk(Parts[P]):
         for part in parts:
             self._places.append(self._file.tell())
             with writing_scratch():
-                _Narrowing(self._file, pickle.HIGHEST_PROTOCOL).dump(part)
+                pickle.dump(part, self._file, pickle.HIGHEST_PROTOCOL)
                 self._file.flush()
             halt.check()
 
@@ -135,15 +133,3 @@ def naming(source: str) -> Iterator[None]:
         if not source:
             raise
         raise InputError(f"In {source}: " + str(error)) from error
-
-
-class _Narrowing(pickle.Pickler):
-    """A pickler that stores float64 arrays as float32 wherever that loses nothing."""
-
-    def reducer_override(self, thing: Any) -> Any:
-        if type(thing) is np.ndarray and thing.dtype == np.float64 and thing.size > 1000:
-            with np.errstate(over="ignore"):
-                narrow = thing.astype(np.float32)
-            if not (narrow != thing).any(where=~np.isnan(narrow)):
-                return np.asarray, (narrow, np.float64)
-        return NotImplemented

@@ -152,5 +152,5 @@ def _stage_name(plan: Plan, standings: Standings, fold_numbers: range) -> str:
     elif len(fold_numbers) > 1:
         name = "Training the committee"
     else:
-        name = f"Comparing {len(standings.alive)} candidates on fold {fold_numbers[0] + 1}"
+        name = f"Comparing the candidates on fold {fold_numbers[0] + 1}"
     return f"{name} (sample)" if plan.is_pilot else name

@@ -50,7 +50,7 @@ def fit_map(
     sample, label_reader = _set_aside(source.sample(settings.random_state), label, ignore)
     cosine = settings.metric == "cosine"
     columns, inputs, column_notices = preparation.choose_inputs(source, sample, cosine)
-    columns, moments = preparation.measure_columns(source, sample, columns, threads, watch.halt)
+    columns, moments = preparation.measure_columns(source, sample, columns, watch.halt)
     space = preparation.learn_space(source, columns, moments, settings)
     _check_size(settings.units or 1, len(space))
     if start is not None:

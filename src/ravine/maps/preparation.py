@@ -1,8 +1,8 @@
 """From a raw table to the rows that a map learns from, a column at a time to spare memory."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from collections.abc import Sequence
+from functools import reduce
 from operator import add
 from typing import Any
 
@@ -13,7 +13,6 @@ from ravine.arrays import Floats, Ints
 from ravine.data import Moments
 from ravine.data.columns import choose_columns
 from ravine.data.outliers import Outlier, blank_outliers, outlier_notices, with_outlier_bounds
-from ravine.data.parts import T
 from ravine.data.source import Part, Source
 from ravine.encoding.columns import Column, describe_column, name_row, to_values, without_outliers
 from ravine.halt import Halt
@@ -26,7 +25,6 @@ from ravine.model.domain import ALARM_RATE, Domain
 from ravine.model.domain_learning import domain_of
 from ravine.notices import Notice
 from ravine.tables import cell_text
-from ravine.threads import run_all
 
 MOST_LEVELS = 64  # of one category, that get a feature
 _BLOCK = 2**18  # features whose lengths are taken at once
@@ -63,7 +61,7 @@ def choose_inputs(
 
 
 def measure_columns(
-    source: Source, sample: pd.DataFrame, columns: Sequence[Column], threads: int, halt: Halt
+    source: Source, sample: pd.DataFrame, columns: Sequence[Column], halt: Halt
 ) -> tuple[tuple[Column, ...], dict[str, Moments]]:
     """The columns with the sample's outlier bounds, and the moments of all numbers within those."""
 
@@ -74,7 +72,7 @@ def measure_columns(
         return column, Moments.of(values)
 
     numeric = [column for column in columns if not column.levels]
-    found = _each_column(bound, numeric, len(sample), threads)
+    found = list(map(bound, numeric))
     bounded = {column.name: column for column, _ in found}
     moments = [own for _, own in found]
     if len(sample) < len(source):
@@ -161,15 +159,6 @@ def encode_rows(
     return rows, notices
 
 
-def _each_column(
-    work: Callable[[Any], T], columns: Sequence[Any], rows: int, threads: int
-) -> list[T]:
-    """Do `work` for each column. Only a large table gets threads, which each hold a few copies."""
-    tasks = [partial(work, column) for column in columns]
-    threads = min(threads, len(tasks) // 8, rows // 50_000)
-    return run_all(tasks, threads, Halt()) if threads > 1 else [task() for task in tasks]
-
-
 def _read(column: Column, frame: pd.DataFrame) -> tuple[Floats, list[Outlier]]:
     """A column's values as rows x 1, with gaps for its outliers, and those outliers."""
     values = to_values([column], frame) if len(frame) else np.empty((0, 1))
@@ -205,7 +194,7 @@ def _encode(
             np.divide(x, space.scale[feature], out=data[feature], casting="same_kind")
         return [cell._replace(row=cell.row + origin) for cell in outliers]
 
-    outliers = reduce(add, _each_column(fill, range(len(columns)), len(frame), threads))
+    outliers = reduce(add, map(fill, range(len(columns))))
     lengths = None
     if space.cosine:
         blocks = np.array_split(data, 1 + data.size // _BLOCK, axis=1)

@@ -137,7 +137,7 @@ def _with_new_column(model: MapModel, name: str, frame: pd.DataFrame) -> MapMode
     columns, _ = choose_columns(source, both, needed=False)
     if not (columns and source.survey(name).varies):
         return model
-    columns, moments = measure_columns(source, both, columns, 1, Halt())
+    columns, moments = measure_columns(source, both, columns, Halt())
     added = learn_space(source, columns, moments, model.settings)
     earlier = added.step.forward(to_values(columns, both[:1]))[0]
     added = replace(added, offset=added.offset + np.nan_to_num(earlier) * added.scale)

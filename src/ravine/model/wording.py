@@ -7,7 +7,6 @@ from typing import Any
 from ravine.encoding import Column, Schema
 from ravine.encoding.outputs import Decision
 from ravine.errors import Aside, setting
-from ravine.model.equation import equation_lines
 from ravine.model.measures import Measures
 from ravine.model.member import Member
 from ravine.model.summary import Dependence, Summary
@@ -196,7 +195,7 @@ def describe(schema: Schema, members: Sequence[Member], summary: Summary | None)
         lines += ["", *measures_table(schema.targets, measures), ""]
         lines += filter(None, [dependence_line(summary, classes)])
     lines += filter(None, [decision_line(schema), directions_line(schema)])
-    lines += _networks(members) + equation_lines(schema, members)
+    lines += _networks(members)
     if summary:
         lines += filter(None, [_findings_line(summary), _importance_line(schema, summary)])
         lines.append(stop_line(summary, members))

@@ -12,7 +12,6 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
-from scipy.spatial import KDTree
 
 from ravine.arrays import Floats, Ints
 from ravine.errors import InputError
@@ -23,8 +22,6 @@ from ravine.plot.style import COLOURS, INK, legend, plain
 EMPTY, _OTHER = "#f2f4f6", "#b4bac2"  # the second is for categories beyond the colours
 MOST_NAMES = 30  # written on one map
 _MOST_VECTORS = 100  # more cells are drawn as pixels, which keeps a file small
-_MOST_POLYGONS = 2_500  # more cells are made into an image directly, which is far quicker
-_PIXELS = 500  # along its longer side, roughly
 
 
 def map_of(estimator: Any) -> MapModel:
@@ -49,17 +46,10 @@ def draw_cells(ax: Axes, model: MapModel, values: Floats, scale: ScalarMappable)
     (x, y), (across, down) = grid.positions.T, corners.max(axis=0)
     left, right, top, bottom = -across, x.max() + across, -down, y.max() + down
     pixels = grid.units > _MOST_VECTORS
-    if grid.units > _MOST_POLYGONS:
-        colours = np.vstack([scale.to_rgba(array, bytes=True), np.zeros(4, np.uint8)])
-        extent = left, right, bottom, top
-        image = colours.take(_units_at_pixels(grid, extent), axis=0)
-        ax.imshow(image, extent=extent, interpolation="nearest", rasterized=True)
-    else:
-        edges = {"edgecolors": "white", "linewidths": 0.5} if not pixels else {"linewidths": 0}
-        style: dict[str, Any] = {"array": array, "cmap": scale.cmap, "norm": scale.norm, **edges}
-        outlines = grid.positions[:, None] + corners
-        polygons = PolyCollection(outlines, rasterized=pixels, antialiaseds=not pixels, **style)
-        ax.add_collection(polygons)
+    edges = {"edgecolors": "white", "linewidths": 0.5} if not pixels else {"linewidths": 0}
+    style: dict[str, Any] = {"array": array, "cmap": scale.cmap, "norm": scale.norm, **edges}
+    outlines = grid.positions[:, None] + corners
+    ax.add_collection(PolyCollection(outlines, rasterized=pixels, antialiaseds=not pixels, **style))
     width = float(np.clip(25 / max(grid.shape), 0.6, 1.6))
     lines = _borders_of(model)
     if pixels:  # one line with breaks is far quicker than thousands
@@ -75,18 +65,6 @@ def draw_cells(ax: Axes, model: MapModel, values: Floats, scale: ScalarMappable)
 def _borders_of(model: MapModel) -> Floats:
     """Kept, since every picture of a report has the same."""
     return borders(grid_of(model), model.segments)
-
-
-@lru_cache(maxsize=1)
-def _units_at_pixels(grid: Grid, extent: tuple[float, float, float, float]) -> Ints:
-    """An image of the grid, with the nearest unit at each pixel, and `units` beyond the edge."""
-    if grid.topology != "hexagonal":
-        return np.arange(grid.units).reshape(grid.shape)
-    left, right, bottom, top = extent
-    step = 1 / max(2, 2 * round(_PIXELS / 2 / max(grid.shape)))
-    x, y = np.arange(left + step / 2, right, step), np.arange(top + step / 2, bottom, step)
-    pixels = np.stack(np.meshgrid(x, y), axis=-1)
-    return np.asarray(KDTree(grid.positions).query(pixels, distance_upper_bound=3**-0.5)[1])
 
 
 def borders(grid: Grid, segments: Ints) -> Floats:

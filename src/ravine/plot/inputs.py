@@ -14,7 +14,6 @@ from ravine.model import Model
 from ravine.plot import style
 from ravine.plot.style import BLUE, MARKERS
 from ravine.tables import match_name
-from ravine.text import curve_positions
 
 MOST_BARS, _MOST_LEVELS, MOST_CURVES = 15, 12, 4
 NARROW_NAMES, WIDE_NAMES, _NAME_LINES = 19, 40, 4  # letters on a line, by the plot's width
@@ -23,8 +22,6 @@ _LEVEL_LINES = 9  # shared among the categories of a response
 
 def importance(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
     """The rise in error when an input is shuffled, for the 15 inputs that matter most.
-
-    For the many inputs of a spectrum or another curve, it is drawn along that curve.
 
     Without X and y, it is the fit's own, on its held-out rows. Whiskers are two standard errors.
     """
@@ -36,13 +33,7 @@ def importance(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = No
         found = explain.ranked(fitted) if measured is None else pd.concat(measured, axis=1)
     if found.empty:
         raise InputError("This fit did not measure importance. Give X and y to measure it on.")
-    ax, label = style.axes(ax), f"Rise in {'log loss' if fitted.classes else 'RMS error'}"
-    if places := input_curve(fitted):
-        x, (rise, std) = list(places.values()), found.loc[list(places)].fillna(0).to_numpy().T
-        ax.fill_between(x, rise - 2 * std, rise + 2 * std, color=BLUE, alpha=0.2, linewidth=0)
-        ax.plot(x, rise, color=BLUE, linewidth=1.2)
-        ax.set(xlabel=curve_label(places), ylabel=label)
-        return ax
+    ax = style.axes(ax)
     rises = found["importance"][:MOST_BARS]
     margins, whisker = 2 * found["std"][:MOST_BARS].fillna(0), {"ecolor": style.INK, "linewidth": 1}
     bars = ax.barh(range(len(rises)), rises, 0.68, xerr=margins, color=BLUE, error_kw=whisker)
@@ -57,19 +48,8 @@ def importance(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = No
         ax.tick_params(axis="y", labelsize=8)
     ax.set_xlim(min((rises - margins).min(), 0), 1.3 * (rises.abs() + margins).max() or 1)
     ax.xaxis.set_major_locator(MaxNLocator(3))
-    ax.set_xlabel(label)
+    ax.set_xlabel(f"Rise in {'log loss' if fitted.classes else 'RMS error'}")
     return ax
-
-
-def input_curve(model: Model) -> dict[str, float]:
-    """Return each input's place along a curve, such as a spectrum, if nearly all lie on one."""
-    places = curve_positions([column.name for column in model.columns])
-    return places if len(places) > max(2 * MOST_BARS, 0.9 * len(model.columns)) else {}
-
-
-def curve_label(places: dict[str, float]) -> str:
-    first, *_, last = places
-    return f"From {style.plain(first, 20)} to {style.plain(last, 20)}"
 
 
 def lines_of_names(rises: pd.Series, letters: int) -> int:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,14 +11,13 @@ from ravine import plot
 from ravine.data.split import is_truth_table
 from ravine.evaluation.assessment import Assessment
 from ravine.model import Model
-from ravine.model.equation import equation_lines
 from ravine.model.intervals import COVERAGE
 from ravine.model.wording import directions_line, stop_line
 from ravine.plot import classes, diagram, inputs, regression, style
 from ravine.report import decisions, tables
-from ravine.report.page import Origin, Page, Part, Picture, Section, Table, short
+from ravine.report.page import Origin, Page, Part, Picture, Section, short
 from ravine.report.pictures import picture
-from ravine.report.verdict import measures, verdict
+from ravine.report.verdict import verdict
 from ravine.text import count, curve_positions, listed
 
 _MOST_TARGETS = 4
@@ -69,9 +67,6 @@ def _errors(assessment: Assessment) -> Section:
         parts += decisions.gains(assessment) if model.decision else ()
         parts += [tables.errors(assessment), tables.by_class(assessment)]
     else:
-        if places := curve_positions(model.names):
-            draw = partial(_error_along, assessment, places)
-            parts.append(picture("Error along the curve", "Lower is better.", draw, "wide", 3))
         for name in _drawn_targets(assessment):
             parts += _target_pictures(assessment, name)
         parts.append(tables.errors(assessment))
@@ -86,17 +81,6 @@ def _drawn_targets(assessment: Assessment) -> list[str]:
     if curve_positions(assessment.model.names):  # its ends are often fixed, and tell little
         places = places[[len(places) // 3, 2 * len(places) // 3]]
     return [assessment.model.names[place] for place in places[:_MOST_TARGETS]]
-
-
-def _error_along(assessment: Assessment, places: dict[str, float], ax: Axes) -> None:
-    ax, labels = style.axes(ax), ("This model", "Guessing the mean")
-    for each, label, colour in zip(
-        measures(assessment), labels, (style.BLUE, style.GREY), strict=True
-    ):
-        errors = pd.Series(each.rms, assessment.model.names, float)[list(places)]
-        ax.plot(list(places.values()), errors, color=colour, label=label)
-    ax.set(xlabel=inputs.curve_label(places), ylabel="RMS error", ylim=(0, None))
-    style.legend(ax)
 
 
 def _target_pictures(assessment: Assessment, name: str) -> list[Picture]:
@@ -186,19 +170,14 @@ def _moves(assessment: Assessment) -> list[Section]:
 def _inputs(assessment: Assessment, rows: bool) -> Section:
     model, parts, bars = assessment.model, [], min(len(assessment.importance), inputs.MOST_BARS)
     lead = "Importance is the rise in error when one input is shuffled. " if bars else ""
-    draw: Any = partial(plot.importance, assessment)
-    if bars and inputs.input_curve(model):
-        caption = "The band spans two standard errors either way."
-        parts.append(
-            picture("Importance along the curve", caption, lambda ax: draw(ax=ax), "wide", 3)
-        )
-    elif bars:
+    if bars:
         lead += "A whisker spans two standard errors either way. "
         caption = tables.first_of(bars, len(model.columns), "inputs")
         lines = partial(inputs.lines_of_names, assessment.importance)
         size, height = "tall" if bars * lines(inputs.NARROW_NAMES) > 10 else "small", None
         if lines(inputs.NARROW_NAMES) > 2:
             size, height = "wide", 0.8 + bars * (0.1 + 0.12 * lines(inputs.WIDE_NAMES))
+        draw = partial(plot.importance, assessment)
         parts.append(picture("Importance", caption, draw, size, height))
     if is_truth_table(assessment.examples):  # its inputs take no values in between
         return Section("What drives it", lead.strip(), parts)
@@ -259,9 +238,7 @@ def _networks(model: Model) -> Section:
         if several:
             caption += " This is one of the committee's networks."
         parts.append(picture("Learning curve", caption, partial(plot.history, model)))
-    if equation := equation_lines(model.schema, members):
-        parts.append(Table("The equation", "", equation[:1], [[x] for x in equation[1:]], "t"))
-    elif not leader.smooth:  # whose lines would show nothing
+    if not leader.smooth:  # whose lines would show nothing
         caption = "A thicker line is a larger weight."
         if leader.basis:
             caption += " A grey one shows how much its column counts in the distance to a centre."

@@ -66,7 +66,7 @@ class _Hypothesis:
     def shares(self, most: int) -> list[tuple[Process, float]]:
         """Return the likeliest few processes, each with its share."""
         ranked = sorted(self.processes, key=lambda each: -each.log_evidence)
-        if ranked[0].shape == "quadratic":  # then the model is an equation that people can read
+        if ranked[0].shape == "quadratic":  # the simplest shape needs no others beside it
             most = 1
         odds = np.exp([(each.log_evidence - ranked[0].log_evidence) / _TEMPER for each in ranked])
         odds = odds[odds >= _LEAST_SHARE * odds.sum()][:most]
