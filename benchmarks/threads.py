@@ -1,5 +1,6 @@
 """How fits, predictions and maps speed up with threads: python -m benchmarks.threads"""
 
+import argparse
 import os
 from functools import partial
 from statistics import median
@@ -36,6 +37,10 @@ def make_map(threads):
     ravine.SelfOrganizingMap((30, 30), n_jobs=threads).fit(X)
 
 
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--data", help="not used: the data are made up")
+parser.add_argument("--peers", help="not used: there is no peer")
+parser.parse_args()
 free_blas()
 X, y = table(500_000)
 jobs = {

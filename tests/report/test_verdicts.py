@@ -95,14 +95,15 @@ def test_a_dynamic_page_is_in_the_tables_own_terms(plant, read, tmp_path):
     assert share == pytest.approx(100 * float(own) / temp, rel=0.01)
 
 
-def test_an_output_that_drifts_is_given_no_resting_point(write):
+def test_the_step_response_of_an_output_that_drifts_is_a_change_over_years(write):
     random = np.random.default_rng(0)
     X = pd.DataFrame({"flow": np.repeat(random.uniform(1, 3, 30), 10), "year": np.arange(300)})
     y = pd.Series(np.cumsum(X.flow + random.normal(0, 0.05, 300)), name="level")
     model = ravine.DynamicRegressor(hidden_layer_sizes=(), n_jobs=1).fit(
         X[["flow"]], y, order=X.year
     )
-    assert {"which never comes to rest", "Time ahead, in years"} <= set(write(model).labels())
+    wanted = {"Change in level", "Time after the step, in years", "Time ahead, in years"}
+    assert wanted <= set(write(model).labels())
 
 
 def test_a_comparison_says_when_the_linear_model_wins_and_labels_what_differs(read, tmp_path):
