@@ -62,7 +62,7 @@ def plots():
     ax.errorbar(birds, predicted, reaches, fmt="_", color=BLUE, label="Prediction and interval")
     ax.plot(birds, truth, "o", color=RED, markersize=4, label="True mass")
     ax.set(xlabel="Penguin, in order of its prediction", ylabel="body_mass_g")
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, loc="upper left")
     save(ax, "intervals.png", (7, 3.6))
 
     run_examples(DOCS / "maps.md")

@@ -177,8 +177,8 @@ def _inputs(assessment: Assessment, rows: bool) -> Section:
         size, height = "tall" if bars * lines(inputs.NARROW_NAMES) > 10 else "small", None
         if lines(inputs.NARROW_NAMES) > 2:
             size, height = "wide", 0.8 + bars * (0.1 + 0.12 * lines(inputs.WIDE_NAMES))
-        draw = partial(plot.importance, assessment)
-        parts.append(picture("Importance", caption, draw, size, height))
+        bar_chart = partial(plot.importance, assessment)
+        parts.append(picture("Importance", caption, bar_chart, size, height))
     if is_truth_table(assessment.examples):  # its inputs take no values in between
         return Section("What drives it", lead.strip(), parts)
     targets = [] if model.classes else _drawn_targets(assessment)
