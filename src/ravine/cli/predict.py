@@ -9,6 +9,7 @@ from ravine.cli.reading import Reading, read_options, table_at
 from ravine.files import check_outputs
 
 _LARGE = 1e6  # bytes
+HORIZON = option("For a dynamic model: use what was measured so many rows before.")
 
 
 def predict(
@@ -17,7 +18,7 @@ def predict(
     output: Path | None = options.ROWS_FILE,
     interval: float | None = option("Add bounds that hold this share of the truth, as 0.9."),
     ahead: int | None = option("For a dynamic model: run so many rows past the last measured."),
-    horizon: int | None = option("For a dynamic model: use what was measured so many rows before."),
+    horizon: int | None = HORIZON,
     why: bool = flag("Name the input to blame for each flagged row."),
     threads: int | None = THREADS,
     as_json: bool = AS_JSON,
@@ -43,7 +44,7 @@ def predict(
 def score(
     model_file: ModelFile,
     data: Files,
-    horizon: int | None = option("For a dynamic model: use what was measured so many rows before."),
+    horizon: int | None = HORIZON,
     report: Path | None = REPORT,
     with_rows: bool = options.WITH_ROWS,
     threads: int | None = THREADS,
