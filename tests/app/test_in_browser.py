@@ -19,6 +19,7 @@ from playwright.sync_api import expect, sync_playwright
 PATIENCE = 120_000  # milliseconds, since the kernels may have to be compiled
 MARKUP = "<img src=x onerror=alert(1)> \"q\" 'q'"
 TARGET = "--y=*, ?"
+expect.set_options(timeout=PATIENCE)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 import sys
 from contextlib import chdir
+from urllib.parse import urljoin
 
 import numpy as np
 import pandas as pd
@@ -76,9 +77,9 @@ def test_after_back_the_controls_agree_with_the_figures(visit):
     # Whether a browser would restore a control before or after the script runs is a race.
     assert not tab.locator(":is(input, select):not([autocomplete=off])").count()
     # With an unload handler the page is built again on return, and not kept as it was.
-    tab.evaluate("onunload = () => {}; location.href = 'elsewhere.html'")
-    tab.wait_for_selector("#away")
-    tab.evaluate("history.back()")
+    tab.evaluate("() => { onunload = () => {}; }")
+    tab.goto(urljoin(tab.url, "elsewhere.html"))
+    tab.go_back()
     tab.wait_for_selector("#profiler[aria-busy=false]")
     cut = float(tab.input_value("#cut-box"))
     assert float(tab.input_value("#cut-slider")) == 100 * cut
