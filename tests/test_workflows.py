@@ -14,7 +14,7 @@ from ravine.errors import Setting, settings_in
 from ravine.fitting.settings import Settings
 from ravine.halt import Watch
 from ravine.loading import load_model
-from ravine.workflows.fitting import fit_job
+from ravine.workflows.fitting import fit_table
 from ravine.workflows.opening import Table
 from ravine.workflows.predicting import Predictions, score
 from ravine.workflows.saving import Destination
@@ -28,9 +28,9 @@ def test_a_door_can_fit_save_predict_and_score_with_nothing_printed(capsys, monk
     Path("t.csv").write_text("x;y\n" + "".join(f"{n};{2 * n + n % 3}\n" for n in range(40)))
     heard = []
     table, saved = Table("t.csv", tell=heard.append), Destination(Path("m.ravine"), True)
-    with fit_job(table, Roles(("y",)), Settings(trainer="lm", hidden=(), threads=1), saved) as job:
-        assert [settings_in(notice) for notice in heard] == [[Setting("delimiter")]]
-        saved.save(job.run(Watch()).model)
+    settings = Settings(trainer="lm", hidden=(), threads=1)
+    saved.save(fit_table(table, Roles(("y",)), settings, saved, None, None, Watch()).model)
+    assert [settings_in(notice) for notice in heard] == [[Setting("delimiter")]]
     model = load_model("m.ravine")
     predictions = Predictions(model, table)
     rows = pd.concat(predictions.frames())

@@ -69,7 +69,7 @@ def _with_flags(facts: Any) -> Any:
         return {key: _with_flags(value) for key, value in facts.items()}
     if isinstance(facts, list | tuple):
         return [_with_flags(value) for value in facts]
-    return reworded(facts, in_shell)
+    return reworded(facts, in_shell) if facts == facts else None  # JSON has no NaN
 
 
 def discard(stream: TextIO) -> None:
@@ -79,10 +79,7 @@ def discard(stream: TextIO) -> None:
 
 class _NoticeHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        if record.msg == "%s" and isinstance(record.args, tuple):
-            tell(*map(str, record.args))  # formatting would lose a message's settings
-        else:
-            tell(record.getMessage())
+        tell(record.getMessage())  # which keeps a message's settings, if it has no arguments
 
 
 def show_notices() -> None:

@@ -6,36 +6,37 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ravine.cli import console
-from ravine.cli.options import AS_JSON, ROWS_FILE, Files, ModelFile, group, option
-from ravine.cli.output import check_picture, put_rows, save_picture, show
-from ravine.cli.reading import Reading, read_options, table_at
+from ravine.cli.options import AS_JSON, ROWS_FILE, ModelFile, group, option
+from ravine.cli.output import put_rows, show
+from ravine.cli.reading import Data, read_options, table_at
 from ravine.errors import InputError
-from ravine.files import check_outputs
+from ravine.files import check_outputs, replacing
 
 if TYPE_CHECKING:
     from ravine.questions.attributions import Attributions
+    from ravine.tables import ReadOptions
 
 
 def explain(
     model_file: ModelFile,
-    data: Files,
     row: int | None = option("Only this row, counted from 1."),
     background: str | None = option("The rows to compare with. Default: DATA.", "DATA"),
     target: str | None = option("One of several targets, or one class."),
     output: Path | None = ROWS_FILE,
     plot: Path | None = option("Draw that row, as .png, .svg or .pdf."),
     as_json: bool = AS_JSON,
-    reading: Reading = group(read_options),
+    table: Data = group(table_at),
 ) -> None:
     """Give each input's part in each row's prediction."""
     from ravine.loading import check_not_an_input, load_supervised
     from ravine.workflows import asking
     from ravine.workflows.writing import check_rows_file
 
-    check_picture(plot)
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError("--plot takes a file that ends in .png, .svg or .pdf.")
     if plot and row is None:
         raise InputError("--plot draws one --row.")
-    table, others = table_at(data, reading), table_at(background, reading) if background else None
+    others = table.beside(background)
     check_rows_file(output)
     check_outputs([output, plot], [*table.files, *(others.files if others else ()), model_file])
     model = load_supervised(model_file)
@@ -53,9 +54,15 @@ def explain(
     elif len(model.classes) == 2:
         console.tell(f"The parts are log odds of {model.classes[found.outputs[0, 0]]!r}.")
     if plot:
+        from matplotlib.figure import Figure
+
         from ravine.plot import reasons, style
 
-        save_picture(plot, lambda ax: reasons.draw_reasons(style.axes(ax), found))
+        figure = Figure((7, 4.5), layout="constrained")
+        reasons.draw_reasons(style.axes(figure.subplots()), found)
+        with replacing(plot) as draft:
+            figure.savefig(draft, format=plot.suffix[1:].lower(), dpi=150)
+        console.tell(f"Wrote {plot}.")
 
 
 def _lines(found: "Attributions") -> list[str]:
@@ -80,7 +87,7 @@ def _lines(found: "Attributions") -> list[str]:
 def inspect_file(
     path: Annotated[str, typer.Argument(metavar="DATA|MODEL", help="A table or a saved model.")],
     as_json: bool = AS_JSON,
-    reading: Reading = group(read_options),
+    reading: "ReadOptions" = group(read_options),
 ) -> None:
     """Show how a table is read, or what a model holds."""
     from ravine.workflows.asking import inspect

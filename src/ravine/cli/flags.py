@@ -7,25 +7,14 @@ from typing import Any
 from ravine.errors import LISTS, Setting
 from ravine.text import argument
 
-# The flags that are not their keys with hyphens.
+# The flags that are not their keys with hyphens. A list's flag gives one item, and is singular.
 _FLAGS = {
     "as_json": "--json",
     "categories": "--category",
-    "class_weights": "--class-weight",
-    "constraints": "--constraint",
-    "dates": "--date",
     "directions": "--increasing or --decreasing",
     "fixed": "--fix",
-    "gaps": "--gap",
-    "keep_lines": "--keep-line",
-    "not_gaps": "--not-gap",
-    "numbers": "--number",
-    "ranges": "--range",
-    "skip_lines": "--skip-line",
-    "targets": "--target",
-    "tolerances": "--tolerance",
-    "trainers": "--trainer",
 }
+_PLURALS = *LISTS, "class_weights", "constraints", "ranges", "targets", "tolerances", "trainers"
 OPPOSITES = {
     "day_first": "--month-first",
     "stream": "--no-stream",
@@ -35,7 +24,8 @@ OPPOSITES = {
 
 
 def flag_of(key: str) -> str:
-    return _FLAGS.get(key, "--" + key.replace("_", "-"))
+    word = key.removesuffix("s") if key in _PLURALS else key
+    return _FLAGS.get(key, "--" + word.replace("_", "-"))
 
 
 def in_shell(named: Setting) -> str:

@@ -1,13 +1,23 @@
 """`ravine map`"""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ravine.cli import console, options
-from ravine.cli.options import AS_JSON, IGNORE, REPORT, SEED, THREADS, Files, flag, group, option
-from ravine.cli.output import check_with_rows, conclude, save_report
-from ravine.cli.reading import Reading, ScaleOptions, read_options, table_at
+from ravine.cli.options import (
+    AS_JSON,
+    IGNORE,
+    SEED,
+    THREADS,
+    expecting,
+    flag,
+    group,
+    option,
+)
+from ravine.cli.output import Report, train
+from ravine.cli.reading import Data, large_table_at
 from ravine.errors import InputError
 from ravine.files import check_outputs
 
@@ -52,33 +62,23 @@ def map_options(
 
 
 def map_table(
-    data: Files,
     label: str | None = option("Keep this out, and say how well the map parts it.", "COL"),
     ignore: list[str] | None = IGNORE,
     output: Path | None = option("Where to save it. Default: map.ravine."),
-    report: Path | None = REPORT,
-    with_rows: bool = options.WITH_ROWS,
+    page: Report = group(Report),
     as_json: bool = AS_JSON,
     settings: "MapSettings" = group(map_options),
     threads: int | None = THREADS,
-    scale: ScaleOptions = group(ScaleOptions),
-    reading: Reading = group(read_options),
+    table: Data = group(large_table_at),
 ) -> None:
     """Find the segments of a table with a self-organising map, describe them, and save it."""
-    from ravine.cli.interrupting import interruptible
-    from ravine.workflows.mapping import map_job
+    from ravine.workflows.mapping import fit_table_map
     from ravine.workflows.saving import Destination
 
-    check_with_rows(with_rows, report)
-    table = table_at(data, reading, scale)
     destination = Destination(output or Path("map.ravine"), output is not None, console.tell)
-    check_outputs([destination.path, report], table.files)
-    opening = map_job(table, settings, label, tuple(ignore or ()), threads)
-    with opening as job, interruptible() as interruption:
-        model = interruption.run(job.run, otherwise=destination.save_checkpoint)
-        conclude(model, destination, bool(interruption.halt), as_json)
-    if report:
-        save_report(report, model, table, job.reading, with_rows)
+    check_outputs([destination.path, page.report], table.files)
+    work = partial(fit_table_map, table, settings, label, tuple(ignore or ()), threads)
+    page.save(train(work, destination, as_json), table)
 
 
 def _given(**values: Any) -> dict[str, Any]:
@@ -86,6 +86,6 @@ def _given(**values: Any) -> dict[str, Any]:
 
 
 def _shape(text: str) -> tuple[int, int]:
-    if not (found := re.fullmatch(r"\s*(-?\d{1,9})\s*[xX×*,]\s*(-?\d{1,9})\s*", text)):
-        raise InputError(f"--grid takes rows and columns, such as 20x20, not {text!r}.")
-    return int(found[1]), int(found[2])
+    with expecting("--grid", "rows and columns, such as 20x20", text):
+        rows, columns = map(int, re.split("[xX×*,]", text))
+    return rows, columns

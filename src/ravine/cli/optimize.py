@@ -10,9 +10,9 @@ import typer
 from typer.core import TyperCommand
 
 from ravine.cli import console
-from ravine.cli.options import AS_JSON, IGNORE, ROWS_FILE, SEED, Files, ModelFile, group, option
+from ravine.cli.options import AS_JSON, IGNORE, ROWS_FILE, SEED, ModelFile, group, option
 from ravine.cli.output import put_rows
-from ravine.cli.reading import Reading, read_options, table_at
+from ravine.cli.reading import Data, table_at
 from ravine.errors import InputError
 
 if TYPE_CHECKING:
@@ -73,7 +73,6 @@ def optimize(
 
 
 def suggest(
-    data: Files,
     targets: list[str] = option("A result.", "COL", default=...),
     maximize: list[str] | None = MAXIMIZE,
     minimize: list[str] | None = MINIMIZE,
@@ -85,7 +84,7 @@ def suggest(
     seed: int = SEED,
     output: Path | None = ROWS_FILE,
     as_json: bool = AS_JSON,
-    reading: Reading = group(read_options),
+    table: Data = group(table_at),
 ) -> None:
     """Propose the next experiments, from as few as five.
 
@@ -98,7 +97,6 @@ def suggest(
     from ravine.workflows.asking import read_runs
     from ravine.workflows.writing import check_rows_file
 
-    table = table_at(data, reading)
     check_rows_file(output, table.files)
     runs = read_runs(table, Roles(tuple(targets), tuple(ignore or ())))
     names = [*runs.inputs, *runs.targets]

@@ -1,11 +1,14 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
+
+from ravine.errors import InputError
 
 T = TypeVar("T")
 
@@ -47,6 +50,15 @@ def option(text: str, metavar: str = "", default: Any = None) -> Any:
 
 def flag(text: str) -> Any:
     return option(text, default=False)
+
+
+@contextmanager
+def expecting(name: str, what: str, given: object) -> Iterator[None]:
+    """Refuse an option's value if the block cannot parse it."""
+    try:
+        yield
+    except ValueError:
+        raise InputError(f"{name} takes {what}, not {given!r}.") from None
 
 
 Files = Annotated[

@@ -4,20 +4,20 @@ import io
 import json
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ravine.cli import console
 from ravine.cli.flags import in_shell
+from ravine.cli.options import REPORT, WITH_ROWS
+from ravine.cli.reading import Data
 from ravine.errors import InputError
-from ravine.files import replacing
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ravine.loading import AnyModel
-    from ravine.workflows.opening import Table
     from ravine.workflows.reporting import Subject
     from ravine.workflows.saving import Destination
 
@@ -29,49 +29,41 @@ def show(facts: dict[str, Any], lines: Iterable[str], as_json: bool) -> None:
         console.say(*lines)
 
 
-def conclude(
-    model: "AnyModel", destination: "Destination", interrupted: bool, as_json: bool
-) -> None:
-    """Tell a new model's notices, save it, and show its summary."""
-    console.tell(*map(str, model.notices))
-    destination.save(model, interrupted)
-    show(model.facts() | {"model": str(destination.path)}, model.describe(), as_json)
+def train(work: Callable[..., Any], destination: "Destination", as_json: bool) -> Any:
+    """Run a fit and return its result, after saving its model and showing its summary."""
+    from ravine.cli.interrupting import run_interruptibly
+
+    def keep(fitted: Any, interrupted: bool) -> None:
+        model = getattr(fitted, "model", fitted)  # a map comes with nothing beside it
+        console.tell(*map(str, model.notices))
+        destination.save(model, interrupted)
+        show(model.facts() | {"model": str(destination.path)}, model.describe(), as_json)
+
+    return run_interruptibly(work, keep, destination.save_checkpoint)
 
 
-def check_with_rows(with_rows: bool, report: Path | None) -> None:
-    if with_rows and not report:
-        raise InputError("--with-rows is for a page. Add --report FILE.html.")
+@dataclass(frozen=True)
+class Report:
+    """The options that ask for a page."""
 
+    report: Path | None = REPORT
+    with_rows: bool = WITH_ROWS
 
-def save_report(
-    path: Path,
-    subject: "Subject",
-    table: "Table",
-    reading: Sequence[str],
-    with_rows: bool = False,
-) -> None:
-    from ravine.report.page import Origin
-    from ravine.workflows.reporting import write_report
+    def __post_init__(self) -> None:
+        if self.with_rows and not self.report:
+            raise InputError("--with-rows is for a page. Add --report FILE.html.")
 
-    command = shlex.join(["ravine", *sys.argv[1:]])
-    write_report(subject, path, Origin(table.name, command, reading, in_shell, with_rows))
-    console.tell(f"Wrote {path}.")
+    def save(self, subject: "Subject", table: Data) -> None:
+        """Write the page, if one was asked for."""
+        if not self.report:
+            return
+        from ravine.report.page import Origin
+        from ravine.workflows.reporting import write_report
 
-
-def check_picture(path: Path | None) -> None:
-    if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError("--plot takes a file that ends in .png, .svg or .pdf.")
-
-
-def save_picture(path: Path, draw: Callable[[Any], object]) -> None:
-    """Save what `draw` puts on the axes that it is given."""
-    from matplotlib.figure import Figure
-
-    figure = Figure((7, 4.5), layout="constrained")
-    draw(figure.subplots())
-    with replacing(path) as draft:
-        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=150)
-    console.tell(f"Wrote {path}.")
+        command = shlex.join(["ravine", *sys.argv[1:]])
+        origin = Origin(table.name, command, table.notices, in_shell, self.with_rows)
+        write_report(subject, self.report, origin)
+        console.tell(f"Wrote {self.report}.")
 
 
 def put_rows(

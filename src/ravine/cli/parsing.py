@@ -41,7 +41,7 @@ def _declared(command: Callable[..., Any]) -> Iterator[Parameter]:
         elif isinstance(parameter.default, Option):
             yield _declared_option(parameter.name, _type_of(parameter), parameter.default)
         else:
-            yield parameter
+            yield parameter.replace(kind=Parameter.KEYWORD_ONLY)
 
 
 def _declared_option(name: str, kind: Any, option: Option) -> Parameter:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ravine.cli import console, options
-from ravine.cli.options import AS_JSON, REPORT, THREADS, Files, ModelFile, flag, group, option
-from ravine.cli.output import check_with_rows, put_rows, save_report, show
-from ravine.cli.reading import Reading, read_options, table_at
+from ravine.cli.options import AS_JSON, THREADS, ModelFile, flag, group, option
+from ravine.cli.output import Report, put_rows, show
+from ravine.cli.reading import Data, table_at
 from ravine.files import check_outputs
 
 _LARGE = 1e6  # bytes
@@ -14,7 +14,6 @@ HORIZON = option("For a dynamic model: use what was measured so many rows before
 
 def predict(
     model_file: ModelFile,
-    data: Files,
     output: Path | None = options.ROWS_FILE,
     interval: float | None = option("Add bounds that hold this share of the truth, as 0.9."),
     ahead: int | None = option("For a dynamic model: run so many rows past the last measured."),
@@ -22,14 +21,13 @@ def predict(
     why: bool = flag("Name the input to blame for each flagged row."),
     threads: int | None = THREADS,
     as_json: bool = AS_JSON,
-    reading: Reading = group(read_options),
+    table: Data = group(table_at),
 ) -> None:
     """Add a saved model's predictions to each row of a table."""
     from ravine.loading import check_not_an_input, load_model
     from ravine.workflows.predicting import Predictions
     from ravine.workflows.writing import check_rows_file
 
-    table = table_at(data, reading)
     check_rows_file(output, [*table.files, model_file])
     model = load_model(model_file)
     check_not_an_input(model, output)
@@ -43,26 +41,21 @@ def predict(
 
 def score(
     model_file: ModelFile,
-    data: Files,
     horizon: int | None = HORIZON,
-    report: Path | None = REPORT,
-    with_rows: bool = options.WITH_ROWS,
+    page: Report = group(Report),
     threads: int | None = THREADS,
     as_json: bool = AS_JSON,
-    reading: Reading = group(read_options),
+    table: Data = group(table_at),
 ) -> None:
     """Measure a saved model's error on rows whose targets are known."""
     from ravine.loading import load_scorable
     from ravine.workflows import predicting
 
-    check_with_rows(with_rows, report)
-    table = table_at(data, reading)
-    check_outputs([report], [*table.files, model_file])
-    result = predicting.score(load_scorable(model_file), table, threads, bool(report), horizon)
+    check_outputs([page.report], [*table.files, model_file])
+    result = predicting.score(load_scorable(model_file), table, threads, bool(page.report), horizon)
     console.tell(*result.notices)
     show(result.facts, result.lines, as_json)
-    if report:
-        save_report(report, result.subject(), table, result.reading, with_rows)
+    page.save(result.subject, table)
 
 
 def export(

@@ -1,35 +1,19 @@
 """The options that override how a table is read. Every command that reads one takes them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from ravine.cli import console
-from ravine.cli.options import flag, option
+from ravine.cli.options import Files, flag, group, option
 from ravine.errors import require
 
 if TYPE_CHECKING:
     from ravine.tables import ReadOptions
     from ravine.workflows.opening import Table
 
-Reading: TypeAlias = "ReadOptions"  # for commands, which must not import pandas to name it
+Data: TypeAlias = "Table"  # for commands, which must not import pandas to name it
 _MOST_SKIPPED = 1_000_000
-
-
-@dataclass(frozen=True)
-class ScaleOptions:
-    """The options that say where the rows are kept: in memory, on the disk or on a cluster."""
-
-    scheduler: str | None = option("Use the Dask cluster of this scheduler.", "ADDRESS")
-    stream: bool | None = option("Keep the rows out of memory. Default: by their size.")
-
-
-def table_at(path: str, reading: "ReadOptions", scale: ScaleOptions | None = None) -> "Table":
-    """Return the table that the options describe. Its notices go to standard error."""
-    from ravine.workflows.opening import Table
-
-    scale = scale or ScaleOptions()
-    return Table(path, reading, scale.stream, scale.scheduler, console.tell)
 
 
 def read_options(
@@ -55,6 +39,22 @@ def read_options(
 
     given["skip_lines"] = [line for each in skip_lines or () for line in _lines(each)]
     return ReadOptions(**given)
+
+
+def table_at(data: Files, reading: "ReadOptions" = group(read_options)) -> Data:
+    """Return the table that the options describe. Its notices go to standard error."""
+    from ravine.workflows.opening import Table
+
+    return Table(data, reading, tell=console.tell)
+
+
+def large_table_at(
+    scheduler: str | None = option("Use the Dask cluster of this scheduler.", "ADDRESS"),
+    stream: bool | None = option("Keep the rows out of memory. Default: by their size."),
+    table: Data = group(table_at),
+) -> Data:
+    """Return the table, with where its rows are kept: in memory, on the disk or on a cluster."""
+    return replace(table, stream=stream, scheduler=scheduler)
 
 
 def _lines(text: str) -> range:

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ravine.cli import console
-from ravine.cli.options import AS_JSON, IGNORE, REPORT, SEED, TARGETS, Files, group, option
-from ravine.cli.output import save_report
-from ravine.cli.reading import Reading, read_options, table_at
+from ravine.cli.options import AS_JSON, IGNORE, REPORT, SEED, TARGETS, group, option
+from ravine.cli.output import Report
+from ravine.cli.reading import Data, table_at
 from ravine.cli.training import parse_layers
 from ravine.files import check_outputs
 
@@ -41,25 +41,22 @@ def trace_options(
 
 
 def trace(
-    data: Files,
     targets: list[str] | None = TARGETS,
     ignore: list[str] | None = IGNORE,
     model: Path | None = option("Start from this saved model's weights.", "MODEL"),
     report: Path | None = REPORT,
     as_json: bool = AS_JSON,
     request: "Request" = group(trace_options),
-    reading: Reading = group(read_options),
+    table: Data = group(table_at),
 ) -> None:
     """Show the error calculation and a step of learning, number by number."""
     from ravine.data.roles import Roles
     from ravine.workflows import tracing
 
-    table = table_at(data, reading)
     check_outputs([report], filter(None, [*table.files, model]))
     roles = Roles(tuple(targets or ()), tuple(ignore or ()))
-    story, notices = tracing.trace(table, roles, request, model)
-    if report:  # first, since a reader such as `head` may not wait for the end of the text
-        save_report(report, story, table, notices)
+    story = tracing.trace(table, roles, request, model)
+    Report(report, with_rows=False).save(story, table)  # first, as `head` may not wait for the text
     if as_json:
         console.say_json(story.facts())
     else:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ravine.cli.options import ALARM_RATE, IGNORE, SEED, TARGETS, THREADS, flag, option
+from ravine.cli.options import ALARM_RATE, IGNORE, SEED, TARGETS, THREADS, expecting, flag, option
 from ravine.errors import InputError
 
 if TYPE_CHECKING:
@@ -60,17 +60,17 @@ def training_options(
     if hidden is not None:
         fields["hidden"] = parse_layers(hidden)
     if cost is not None:
-        fields["cost"] = _costs(cost)
+        with expecting("--cost", "that of a miss and that of a false alarm, as 8:1", cost):
+            miss, false_alarm = map(float, cost.split(":"))
+        fields["cost"] = miss, false_alarm
     fields["directions"] = _directions(fields.pop("increasing", []), fields.pop("decreasing", []))
     fields["class_weights"] = _class_weights(class_weights) if class_weights else None
     return fields
 
 
 def parse_layers(text: str) -> tuple[int, ...]:
-    try:
+    with expecting("--hidden", "sizes such as 20,20, or none", text):
         return () if text in ("none", "0", "") else tuple(int(size) for size in text.split(","))
-    except ValueError:
-        raise InputError(f"--hidden takes sizes such as 20,20, or none, not {text!r}.") from None
 
 
 def _directions(increasing: list[str], decreasing: list[str]) -> dict[str, int]:
@@ -79,23 +79,11 @@ def _directions(increasing: list[str], decreasing: list[str]) -> dict[str, int]:
     return dict.fromkeys(increasing, 1) | dict.fromkeys(decreasing, -1)
 
 
-def _costs(text: str) -> tuple[float, float]:
-    try:
-        miss, false_alarm = map(float, text.split(":"))
-    except ValueError:
-        raise InputError(
-            f"--cost takes that of a miss and that of a false alarm, as 8:1, not {text!r}."
-        ) from None
-    return miss, false_alarm
-
-
 def _class_weights(given: list[str]) -> str | dict[str, float]:
     if given == ["balanced"]:
         return given[0]
-    try:
+    with expecting("--class-weight", "balanced, or LABEL=WEIGHT for a class", " ".join(given)):
         pairs = {(label, float(size)) for label, size in (each.rsplit("=", 1) for each in given)}
-    except ValueError:
-        raise InputError("--class-weight takes balanced, or LABEL=WEIGHT for a class.") from None
     if len(dict(pairs)) < len(pairs):
         raise InputError("--class-weight gives two weights for one class.")
     return dict(sorted(pairs))
@@ -114,7 +102,5 @@ def dynamic_options(
         if {lags, *given.values()} != {None}:
             raise InputError("Lags, a delay, states and a season are about time. Add --dynamic.")
         return None
-    try:
+    with expecting("--lags", "two numbers such as 4,6", lags):
         return {"lags": None if lags is None else tuple(map(int, lags.split(",")))} | given
-    except ValueError:
-        raise InputError(f"--lags takes two numbers such as 4,6, not {lags!r}.") from None

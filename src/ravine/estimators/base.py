@@ -132,9 +132,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def warn(notices: Iterable[object]) -> None:
+def warn(notices: Iterable[object], level: int = logging.WARNING) -> None:
     for notice in notices:
-        logging.getLogger("ravine").warning("%s", notice)
+        logging.getLogger("ravine").log(level, notice)
 
 
 def flattened(outputs: Floats) -> Floats:
@@ -199,8 +199,10 @@ def _two_dimensional(X: Any) -> Any:
     return X
 
 
-def partitioned_source(make: Callable[..., pd.DataFrame], *together: Any) -> Source:
-    """Dask collections as one table. `make` turns a partition of each into one frame."""
+def source_of(make: Callable[..., pd.DataFrame], *together: Any) -> Source:
+    """One table of them all. `make` turns them, or a Dask partition of each, into one frame."""
+    if not is_dask(together[0]):
+        return Source.of(make(*together))
     parts = parts_of(partial(_part, make), together, Halt())
     return Source.scan(parts, counted=is_joined_target)
 

@@ -20,9 +20,8 @@ from ravine.encoding.columns import find_label, to_values
 from ravine.errors import InputError, unknown
 from ravine.estimators import base
 from ravine.estimators.base import Estimator, as_column, as_tuple, flattened, named_like, warn
-from ravine.export.outline import unique
 from ravine.halt import Watch
-from ravine.tables import as_frame, readings_of, record
+from ravine.tables import as_frame, distinct, readings_of, record
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -231,7 +230,7 @@ def _role(cells: Any, otherwise: str, taken: list[str]) -> str | None:
     if cells is None:
         return None
     name = getattr(cells, "name", None)
-    return name if isinstance(name, str) else unique([otherwise], taken)[0]
+    return name if isinstance(name, str) else distinct([*taken, otherwise], [])[-1]
 
 
 def _beside(inputs: pd.DataFrame, targets: pd.DataFrame, more: dict[Any, Any]) -> pd.DataFrame:

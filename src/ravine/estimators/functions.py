@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from ravine.data import Roles, Source
 from ravine.data.collections import computed
@@ -151,9 +150,8 @@ def write_report(
     check_outputs([path])
     if isinstance(subject, Comparison):
         return reporting.write_report(subject, path, Origin())
-    check_is_fitted(subject)
-    supervised = isinstance(subject, Supervised)
-    shown = assessed(subject, X, y, sample_weight) if supervised else subject.model_
+    shown = subject.model_  # which refuses an estimator that is not fitted
+    shown = assessed(subject, X, y, sample_weight) if isinstance(subject, Supervised) else shown
     shown = subject._shown(X, y) if isinstance(subject, DynamicRegressor) else shown
     command = f"ravine.{' '.join(repr(subject).split())}"
     return reporting.write_report(shown, path, Origin(command=command, rows=rows))

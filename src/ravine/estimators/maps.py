@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from ravine.arrays import Array, Bools, Floats, Ints
 from ravine.data import InMemory, Source
 from ravine.data.collections import is_dask
 from ravine.errors import InputError
-from ravine.estimators.base import Estimator, by_partition, partitioned_source
+from ravine.estimators.base import Estimator, by_partition, source_of, warn
 from ravine.halt import Watch
 from ravine.maps.grid import Grid
 from ravine.maps.model import MapModel, Placement
@@ -55,8 +55,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
         from ravine.maps.fit import fit_map  # only training needs the kernels
 
         (settings := self._settings()).check_place(in_memory=not is_dask(X))
-        read = self._new_frame
-        source = partitioned_source(read, X) if is_dask(X) else Source.of(read(X))
+        source = source_of(self._new_frame, X)
         label = None if label is None else _label(label, X, source)
         threads = count_threads(self.n_jobs)
         start = None if isinstance(self.init, str) else self.init
@@ -103,15 +102,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the columns of `transform`. Any `input_features` must be the fit's."""
         units = range(len(self.model_.codebook))
-        if input_features is not None:
-            given = list(input_features)
-            if given != list(getattr(self, "feature_names_in_", given)):
-                raise InputError("input_features is not equal to feature_names_in_.")
-            if len(given) != self.n_features_in_:
-                raise InputError(
-                    f"input_features should have length equal to the number of features, "
-                    f"{self.n_features_in_}, not {len(given)}."
-                )
+        OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # which checks them
         return np.array([f"unit_{unit}" for unit in units], object)
 
     @property
@@ -142,8 +133,7 @@ class _Map(TransformerMixin, Estimator):  # type: ignore[misc]
         return MapSettings(**given, start=start)
 
     def _keep(self, model: MapModel, rows: "MapRows") -> Self:
-        for notice in model.notices:
-            logging.getLogger("ravine").info("%s", notice)
+        warn(model.notices, logging.INFO)
         self.__dict__.pop("labels_", None)
         if isinstance(rows.parts, InMemory):  # one partition; a larger table's would not fit
             winners = rows.total(lambda _, search: search.winners, model.codebook, model.grid)

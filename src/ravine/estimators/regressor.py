@@ -4,7 +4,7 @@ from functools import partial
 from statistics import fmean
 from typing import Any, Self
 
-from sklearn.base import RegressorMixin
+from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from ravine.arrays import Floats
 from ravine.estimators.base import by_partition, flattened
@@ -12,7 +12,7 @@ from ravine.estimators.supervised import Supervised
 from ravine.model import Model
 
 
-class Regressor(RegressorMixin, Supervised):  # type: ignore[misc]
+class Regressor(MultiOutputMixin, RegressorMixin, Supervised):  # type: ignore[misc]
     __doc__ = f"""Predicts one or several numeric targets from a raw table, in the user's own units.
 
     By default it trains a committee of networks, chosen by their error on held-out rows, and
@@ -42,11 +42,6 @@ class Regressor(RegressorMixin, Supervised):  # type: ignore[misc]
         measures = self._measure(X, y, sample_weight)
         pairs = zip(measures.r2, measures.rms, strict=True)
         return fmean(rms == 0 if r2 is None else r2 for r2, rms in pairs if rms is not None)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
 
 
 def _with_std(model: Model, values: Floats) -> tuple[Floats, Floats]:

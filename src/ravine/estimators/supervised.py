@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Bools, Floats
-from ravine.data import Labelled, Roles, Source
-from ravine.data.collections import computed, is_dask
+from ravine.data import Labelled, Roles
+from ravine.data.collections import computed
 from ravine.encoding import Schema, Task, to_values
 from ravine.errors import InputError
 from ravine.estimators import base
@@ -94,14 +94,11 @@ class Supervised(Estimator):
             isinstance(validation, tuple | list) and len(validation) == 2
         ):
             raise InputError("validation takes a pair: (X, y).")
-        together, join = (X, y, sample_weight, groups, order), partial(self._joined, earlier)
-        source = (
-            base.partitioned_source(join, *together) if is_dask(X) else Source.of(join(*together))
-        )
+        source = base.source_of(partial(self._joined, earlier), X, y, sample_weight, groups, order)
         given = partial(self._labelled_like, *validation) if validation else None
         roles = Roles.of_joined(source.names, independent)
         fitted = fit_source(source, roles, self._settings(), earlier, validation=given)
-        self._keep(fitted.model)
+        warn(self._adopt(fitted.model).notices_)
         if source.in_memory:
             self.held_out_predictions_ = np.full((len(source), len(self.model_.names)), np.nan)
             if validation is None:
@@ -200,11 +197,8 @@ class Supervised(Estimator):
     def _fit_batch(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Self:
         earlier = getattr(self, "model_", None)
         table = self._weighed(X, y, earlier, sample_weight)
-        return self._keep(fit_batch(table, self._settings(), earlier, classes))
-
-    def _keep(self, model: Model) -> Self:
-        warn(model.notices)
-        return self._adopt(model)
+        warn(self._adopt(fit_batch(table, self._settings(), earlier, classes)).notices_)
+        return self
 
     def _adopt(self, model: Model) -> Self:
         self.__dict__.pop("held_out_predictions_", None)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,14 @@ from ravine.data.dataset import gather
 from ravine.encoding import UNSEEN, to_values
 from ravine.errors import InputError
 from ravine.evaluation import explain
-from ravine.fitting.assembly import Fit
 from ravine.fitting.importance import MOST_COLUMNS, ROWS
 from ravine.model import Model
 from ravine.model.drift import Move
 from ravine.model.measures import Measures, Ranking, measure
 from ravine.text import count
+
+if TYPE_CHECKING:  # it loads the kernels, which scoring a small table does without
+    from ravine.fitting.assembly import Fit
 
 # Held-out rows were predicted by networks that never saw them. Of given rows, nothing is known.
 RowsShown = Literal["held-out", "training", "given"]
@@ -39,7 +41,7 @@ class Assessment:
     remarks: tuple[str, ...] = ()  # on which of the user's rows these are
 
     @classmethod
-    def of_fit(cls, fit: Fit) -> "Assessment":
+    def of_fit(cls, fit: "Fit") -> "Assessment":
         """A fit's held-out rows, or its training rows if it held out none."""
         if len(fit.held_rows):
             return cls(fit.model, fit.examples, fit.held_rows, fit.held_predictions, "held-out")
@@ -52,16 +54,16 @@ class Assessment:
         if not (model.summary and model.summary.split.fingerprint == own.fingerprint(len(own))):
             # These rows are taken as `predict` takes them.
             return cls.afresh(model, to_examples(table, model.schema), "given")
-        if held is None or len(held) != len(table):
+        if held is None or len(held) != len(table) or np.isnan(held).all():
             return cls.afresh(model, own, "training")
         held = held[own.index]
         rows = np.flatnonzero(~np.isnan(held[:, 0]))
-        return cls.of_fit(Fit(model, own, rows, held[rows]))
+        return cls(model, own, rows, held[rows], "held-out")
 
     @classmethod
-    def of_frames(cls, model: Model, frames: list[pd.DataFrame], total: int) -> "Assessment":
-        """From the chunks of a table of `total` rows, or of a sample of it, with the targets."""
-        frame, remarks = pd.concat(frames), []
+    def of_sample(cls, model: Model, frame: pd.DataFrame, total: int) -> "Assessment":
+        """Some or all of a table's `total` rows, with their targets."""
+        remarks = []
         if len(frame) < total:
             remarks.append(f"This page shows {len(frame):,} of {total:,} rows, picked at random.")
         known = to_values(model.targets, frame)[:, 0] != UNSEEN

@@ -184,14 +184,14 @@ def compare(
     # Every thread of a cluster takes a fit of its own.
     each = 1 if uses_cluster() else max(1, count_threads(threads) // workers)
 
-    scorer = _Scorer(frame.loc[examples.index], roles, examples, watch.halt)
     whole = is_truth_table(examples)  # then only the seeds differ
-    jobs = []
-    for name, own in contenders.items():
-        for number, fold in enumerate(folds):
-            seeded = replace(own, task=task, threads=each, seed=own.seed + number * whole)
-            jobs.append(partial(scorer, seeded, decisions[name], fold))
-    scored = _run(jobs, workers, watch)
+    with watch.halt.within(None) as halt:  # so that a failure ends the other fits
+        scorer, jobs = _Scorer(frame.loc[examples.index], roles, examples, halt), []
+        for name, own in contenders.items():
+            for number, fold in enumerate(folds):
+                seeded = replace(own, task=task, threads=each, seed=own.seed + number * whole)
+                jobs.append(partial(scorer, seeded, decisions[name], fold))
+        scored = _run(jobs, workers, watch)
     measures = {name: scored[i * len(folds) :][: len(folds)] for i, name in enumerate(contenders)}
     guesses = [(fold.held, examples.guess(fold.train, len(fold.held))) for fold in folds]
     measures[GUESSING] = [measure_guesses(examples, rows, guess) for rows, guess in guesses]
@@ -250,19 +250,15 @@ def _split(examples: Examples, seed: int, splits: int) -> tuple[list[Fold], str,
 def _run(jobs: list[Any], workers: int, watch: Watch) -> list[Measures]:
     """The jobs' results. They run on threads, unless joblib is configured otherwise."""
     results: dict[int, Measures] = {}
-    try:
-        if uses_cluster():
-            finished = run_on_cluster(jobs, lambda: watch.halt)
-        else:
-            parallel = Parallel(workers, prefer="threads", return_as="generator")
-            finished = enumerate(parallel(delayed(job)() for job in jobs))
-        for place, result in finished:
-            results[place] = result
-            if watch.progress:
-                watch.progress("Fitting the splits", len(results) / len(jobs))
-    except BaseException:
-        watch.halt.set()
-        raise
+    if uses_cluster():
+        finished = run_on_cluster(jobs, lambda: watch.halt)
+    else:
+        parallel = Parallel(workers, prefer="threads", return_as="generator")
+        finished = enumerate(parallel(delayed(job)() for job in jobs))
+    for place, result in finished:
+        results[place] = result
+        if watch.progress:
+            watch.progress("Fitting the splits", len(results) / len(jobs))
     watch.halt.check()
     return [results[place] for place in range(len(jobs))]
 

@@ -33,7 +33,6 @@ def export(model: AnyModel, path: FilePath, force: bool = False) -> list[Path]:
             f"Writing {ending} needs the package {library}. "
             f'In ravine\'s folder, run: pip install ".[{ending[1:]}]"'
         )
-    check_outputs([path])
     files = import_module(f"{__name__}.{_WRITERS[ending]}").files(outline_of(model), path)
     check_outputs(files)
     for each in filter(Path.is_file, files):

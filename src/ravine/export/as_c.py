@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ravine.encoding import Column
 from ravine.errors import InputError
-from ravine.export.outline import Outline, spellings, unique
+from ravine.export.outline import Outline, spellings
 from ravine.export.source import render
-from ravine.tables import BLANKS
+from ravine.tables import BLANKS, distinct
 
 # The keywords of C and C++, and the lower-case macros of compilers and common headers.
 _RESERVED = """
@@ -56,7 +56,7 @@ def _identifier(text: str, stem: str) -> str:
 def _fields(columns: Iterable[Column], stem: str) -> list[str]:
     reserved = set(_RESERVED.split())
     names = (_identifier(column.name, stem) for column in columns)
-    return unique(f"{name}_" if name in reserved else name for name in names)
+    return distinct([f"{name}_" if name in reserved else name for name in names], [])
 
 
 def _sorted_spellings(column: Column) -> list[tuple[str, str]]:

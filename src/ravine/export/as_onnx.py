@@ -12,9 +12,10 @@ from onnx import helper, numpy_helper
 
 from ravine.arrays import Ints
 from ravine.encoding import UNSEEN, Column
-from ravine.export.outline import Outline, spellings, takes, unique
+from ravine.export.outline import Outline, spellings, takes
 from ravine.functions import FUNCTIONS
 from ravine.primitives import LOOKUP, Dense, Distances, Elementwise, Primitive
+from ravine.tables import distinct
 
 # onnxruntime refuses the newest versions, which onnx would choose.
 _OPSETS = {"": 13, "ai.onnx.ml": 2}
@@ -114,7 +115,8 @@ def files(outline: Outline, path: Path) -> dict[Path, bytes]:
     inputs, outputs = [column.name for column in model.columns], ["unit", "segment", "distance"]
     if outline.kind != "map":
         outputs = [f"predicted_{target.name}" for target in model.targets]
-    outputs = unique(outputs + ["probabilities"] * (outline.kind == "classification"), inputs)
+    outputs += ["probabilities"] if outline.kind == "classification" else []
+    outputs = distinct([*inputs, *outputs], [])[len(inputs) :]
     g = Graph(inputs + outputs)
     values = g("Concat", *(_value(g, column) for column in model.columns), axis=1)
     for share, steps in outline.chains:

@@ -11,7 +11,6 @@ from ravine.errors import InputError, setting
 from ravine.export.formulas import Book, Formula, Sheet, Styled, calculate
 from ravine.export.outline import MARK, Outline, spellings, takes
 from ravine.limits import MAX_WORKBOOK_WEIGHTS
-from ravine.primitives import Dense, Elementwise, Primitive
 
 _EPOCH = 25569  # 1970-01-01, as a spreadsheet counts days
 _DAY = 86_400  # seconds
@@ -19,7 +18,8 @@ _VALUE = "D"  # the column of the sheet Values that holds them
 
 
 def files(outline: Outline, path: Path) -> dict[Path, bytes]:
-    book, columns = Book(file := BytesIO(), _check_size(outline)), outline.model.columns
+    _check_size(outline)
+    book, columns = Book(file := BytesIO()), outline.model.columns
     headline = 1 if outline.kind == "classification" else len(outline.results)
     front, middle = book.sheet("Predict", 28, 20, 52, 32), book.sheet("Values", 28, 12, 12, 12)
     first_input = headline + 7  # under the title, the prediction and their headings
@@ -47,25 +47,16 @@ def files(outline: Outline, path: Path) -> dict[Path, bytes]:
     return {path: file.getvalue()}
 
 
-def _check_size(outline: Outline) -> InputError:
-    """Returns the error for a model that proves too wide or too long for one sheet."""
-    weights = sum(_weights(step) for _, steps in outline.chains for step in steps)
-    advice = "Fit a smaller model, as with " + setting("max_weights", 10000)
+def _check_size(outline: Outline) -> None:
     if outline.kind == "map":
+        weights = outline.model.codebook.size
         advice = "Train a smaller map, with " + setting("grid") + " or " + setting("units")
-    advice += ", or export it as .onnx, .c or .py."
+    else:
+        weights = sum(member.weight_count for member in outline.model.members)
+        advice = "Fit a smaller model, as with " + setting("max_weights", 10000)
     if weights > MAX_WORKBOOK_WEIGHTS:
-        raise InputError(
-            f"The model has {weights:,} weights, and a workbook takes {MAX_WORKBOOK_WEIGHTS:,}. "
-            + advice
-        )
-    return InputError("The model needs more rows or columns than a sheet has. " + advice)
-
-
-def _weights(step: Primitive) -> int:
-    if isinstance(step, Elementwise):
-        return step.table.size
-    return step.units.size if isinstance(step, Dense) else step.centres.size
+        size = f"The model has {weights:,} weights, and a workbook takes {MAX_WORKBOOK_WEIGHTS:,}. "
+        raise InputError(size + advice + ", or export it as .onnx, .c or .py.")
 
 
 def _show(sheet: Sheet, title: str, results: list[tuple[str, Formula]], style: str) -> None:

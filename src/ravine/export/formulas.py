@@ -50,11 +50,10 @@ Cell = float | str | Formula | Styled
 
 
 class Book(xlsxwriter.Workbook):  # type: ignore[misc]
-    def __init__(self, file: BytesIO, too_large: InputError) -> None:
+    def __init__(self, file: BytesIO) -> None:
         super().__init__(file, {"in_memory": True})
         self.set_properties({"created": datetime(2000, 1, 1)})  # equal models, equal bytes
         self.styles = {name: self.add_format(style) for name, style in _STYLES.items()}
-        self.too_large = too_large
 
     def sheet(self, name: str, *widths: int) -> "Sheet":
         sheet: Sheet = self.add_worksheet(name, Sheet)
@@ -71,7 +70,7 @@ class Sheet(xlsxwriter.worksheet.Worksheet):  # type: ignore[misc]
     def add(self, *cells: Cell) -> int:
         """Write the next row, and return its number."""
         if self.row > self.xls_rowmax or len(cells) > self.xls_colmax:
-            raise self.book.too_large
+            raise InputError("The model needs more rows or columns than a sheet has. Export .py.")
         for place, each in enumerate(cells):
             cell, name = each if isinstance(each, Styled) else (each, "")
             where, style = (self.row - 1, place), self.book.styles.get(name)

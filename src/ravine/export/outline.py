@@ -96,19 +96,6 @@ def _outline_dynamic(model: DynamicModel, about: list[str]) -> Outline:
     return Outline("dynamic", model, [(1.0, steps) for steps in chains], about, example, [], "")
 
 
-def unique(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """The names, with a number added to any that is taken or repeated."""
-    used, repeats, found = set(taken), dict[str, int](), []
-    for stem in names:
-        name = stem
-        while name in used:
-            repeats[stem] = repeats.get(stem, 1) + 1
-            name = f"{stem}_{repeats[stem]}"
-        used.add(name)
-        found.append(name)
-    return found
-
-
 def _as_typed(columns: Iterable[Column], typical: Floats) -> Floats:
     """The values, rounded as a person would type them."""
     values = []

@@ -90,8 +90,8 @@ def _log_choices(source: Source, sample: Labelled, schema: Schema, settings: Set
     if settings.task is None:
         why = "holds numbers" if schema.task == "regression" else "holds text, or just two values"
         choice = f"The task is {schema.task}, as the target {why}. "
-        log.info("%s", choice + setting("task") + " overrides that.")
+        log.info(choice + setting("task") + " overrides that.")
     if len(sample) < len(source):
         where = "on the workers" if source.client else "on the disk" + hint("stream", False)
         but = f", but for a sample of {len(sample):,}."
-        log.info("%s", f"The {len(source):,} rows stay " + where + but)
+        log.info(f"The {len(source):,} rows stay " + where + but)

@@ -1,7 +1,6 @@
 """Drawing a map's grid: its cells, and the borders between its segments."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -51,7 +50,7 @@ def draw_cells(ax: Axes, model: MapModel, values: Floats, scale: ScalarMappable)
     outlines = grid.positions[:, None] + corners
     ax.add_collection(PolyCollection(outlines, rasterized=pixels, antialiaseds=not pixels, **style))
     width = float(np.clip(25 / max(grid.shape), 0.6, 1.6))
-    lines = _borders_of(model)
+    lines = borders(grid, model.segments)
     if pixels:  # one line with breaks is far quicker than thousands
         lines = np.insert(lines, 2, np.nan, axis=1).reshape(1, -1, 2)
     for colour, thickness in ("white", width + 1), (INK, width):  # seen on any shade
@@ -59,12 +58,6 @@ def draw_cells(ax: Axes, model: MapModel, values: Floats, scale: ScalarMappable)
         ax.add_collection(LineCollection(list(lines), rasterized=pixels, **look), autolim=False)
     ax.set(xlim=(left - 0.1, right + 0.1), ylim=(bottom + 0.1, top - 0.1), aspect="equal")
     ax.set_axis_off()
-
-
-@lru_cache(maxsize=1)
-def _borders_of(model: MapModel) -> Floats:
-    """Kept, since every picture of a report has the same."""
-    return borders(grid_of(model), model.segments)
 
 
 def borders(grid: Grid, segments: Ints) -> Floats:

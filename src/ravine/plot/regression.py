@@ -31,8 +31,8 @@ def predictions(
     if not 0 < coverage < 1:
         raise InputError(f"The coverage lies between 0 and 1, such as 0.9, not {coverage:g}.")
     assessment = assessed(model, X, y)
-    place, known, predicted, truth = _target(assessment, target)
-    ax, name = style.axes(ax), style.wrapped(assessment.model.names[place])
+    name, known, predicted, truth = _target(assessment, target)
+    ax, place, name = style.axes(ax), assessment.model.names.index(name), style.wrapped(name)
     some = thinned(np.arange(len(known)), MOST_POINTS)
     outside = np.zeros(len(known), bool)
     if (interval := assessment.interval(known[some], coverage)) is not None:
@@ -62,15 +62,14 @@ def residuals(
     model: Any, X: Any = None, y: Any = None, *, target: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """Each row's truth less its prediction, against the prediction, with their running mean."""
-    assessment = assessed(model, X, y)
-    place, _, predicted, truth = _target(assessment, target)
+    name, _, predicted, truth = _target(assessed(model, X, y), target)
     ax = style.axes(ax)
     _cloud(ax, predicted, truth - predicted)
     ax.axhline(0, color=INK, linewidth=0.9)
     if len(truth) >= 60:
         ax.plot(*_running(predicted, truth - predicted, np.mean), color=RED, label="Running mean")
         style.legend(ax)
-    ax.set_xlabel(f"Predicted {style.wrapped(assessment.model.names[place])}")
+    ax.set_xlabel(f"Predicted {style.wrapped(name)}")
     ax.set_ylabel("True − predicted")
     style.round_ticks(ax.xaxis)
     return ax
@@ -80,19 +79,18 @@ def residual_histogram(
     model: Any, X: Any = None, y: Any = None, *, target: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """How often each size of miss occurs."""
-    assessment = assessed(model, X, y)
-    place, _, predicted, truth = _target(assessment, target)
+    name, _, predicted, truth = _target(assessed(model, X, y), target)
     ax, misses = style.axes(ax), truth - predicted
     reach, bins = np.abs(misses).max() or 1.0, int(np.clip(np.sqrt(len(misses)), 3, 30)) * 2 + 1
     ax.stairs(*np.histogram(misses, bins, (-reach, reach)), fill=True, color=BLUE)
     ax.axvline(0, color=INK, linewidth=0.9)
-    ax.set(xlabel=f"True − predicted {style.wrapped(assessment.model.names[place])}", ylabel="Rows")
+    ax.set(xlabel=f"True − predicted {style.wrapped(name)}", ylabel="Rows")
     style.round_ticks(ax.yaxis, whole=True)
     return ax
 
 
-def _target(assessment: Assessment, name: str | None) -> tuple[int, Ints, Floats, Floats]:
-    """Its place, the rows that have it, and their predictions and true values."""
+def _target(assessment: Assessment, name: str | None) -> tuple[str, Ints, Floats, Floats]:
+    """A target's name, the rows that have it, and their predictions and true values."""
     if assessment.model.classes:
         raise InputError("This plot is for regression. For classes, see confusion and roc.")
     names = list(assessment.model.names)
@@ -100,7 +98,7 @@ def _target(assessment: Assessment, name: str | None) -> tuple[int, Ints, Floats
     known = np.flatnonzero(~np.isnan(assessment.truth[:, place]))
     if not len(known):
         raise InputError(f"None of these rows has a value of {names[place]!r}.")
-    return place, known, assessment.predicted[known, place], assessment.truth[known, place]
+    return names[place], known, assessment.predicted[known, place], assessment.truth[known, place]
 
 
 def _cloud(ax: Axes, x: Floats, y: Floats) -> None:

@@ -1,6 +1,5 @@
 """A prediction over two inputs, or a decision boundary, with the rows on it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -41,8 +40,8 @@ class _Subject:
     leading: list[int]  # the places of the columns, the most important first
     values: Floats  # rows x columns
     truth: Floats  # each row's class or number; NaN if unknown
-    predict: Callable[[Floats], Floats]  # the outputs that are shaded
-    cost: int
+    model: Model | Network
+    outputs: list[int]  # those that are shaded
     shading: Shading
 
 
@@ -108,12 +107,8 @@ def _of_model(estimator: Any, X: Any, y: Any, target: Any) -> _Subject:
     shading, outputs, truth = _read_model(model, truth, target)
     rises = model.summary.importance if model.summary else ()
     leading = np.argsort(-np.array(rises or [0] * len(model.columns)), kind="stable").tolist()
-
-    def predict(rows: Floats) -> Floats:
-        return model.predict(rows)[:, outputs]
-
     names, values = list(model.offered), model.without_outliers(values)
-    return _Subject(model.columns, names, leading, values, truth, predict, model.cost, shading)
+    return _Subject(model.columns, names, leading, values, truth, model, outputs, shading)
 
 
 def _read_model(model: Model, truth: Floats, target: Any) -> tuple[Shading, list[int], Floats]:
@@ -150,12 +145,8 @@ def _of_network(network: Network, X: Any, y: Any, target: Any) -> _Subject:
     if network.output == "step" and shading.threshold == 0.5:
         shading = replace(shading, sharp=True)
         network = Network(network.sizes, network.activation, "logistic", weights=network.weights)
-
-    def predict(rows: Floats) -> Floats:
-        return network.predict(rows)[:, outputs]
-
-    columns, cost = tuple(Column(name, "number") for name in names), len(network.weights)
-    return _Subject(columns, names, list(range(inputs)), values, truth, predict, cost, shading)
+    columns = tuple(Column(name, "number") for name in names)
+    return _Subject(columns, names, list(range(inputs)), values, truth, network, outputs, shading)
 
 
 def _is_one_hot(ideal: Floats) -> bool:
@@ -188,13 +179,14 @@ def _places(subject: _Subject, across: Any, up: Any) -> list[int]:
 
 def _means(subject: _Subject, places: list[int], pairs: Floats) -> Floats:
     """pairs x outputs: the mean over some rows, as two of their inputs take each pair."""
-    most = int(np.clip(_BUDGET / subject.cost / len(pairs), _FEWEST_ROWS, _MOST_ROWS))
+    cost = subject.model.cost if isinstance(subject.model, Model) else len(subject.model.weights)
+    most = int(np.clip(_BUDGET / cost / len(pairs), _FEWEST_ROWS, _MOST_ROWS))
     rows = thinned(np.arange(len(subject.values)), most if len(subject.columns) > 2 else 1)
 
     def predict(row: Floats) -> Floats:
         settings = np.tile(row, (len(pairs), 1))
         settings[:, places] = pairs
-        return subject.predict(settings)
+        return subject.model.predict(settings)[:, subject.outputs]
 
     return np.asarray(sum(map(predict, subject.values[rows])) / len(rows))
 

@@ -15,9 +15,9 @@ from ravine.errors import InputError, require
 from ravine.questions.acquisition import PointEncoder
 from ravine.questions.learning import findings, narrowed
 from ravine.questions.optimization import Proposals
-from ravine.questions.request import Goals, Request, check_count, listed, lists_levels
+from ravine.questions.request import Goals, Request, check_count, lists_levels
 from ravine.questions.space import SearchSpace
-from ravine.tables import as_frame
+from ravine.tables import as_frame, several
 from ravine.text import count as counted
 from ravine.threads import one_blas_thread
 
@@ -40,7 +40,7 @@ def design(
     require(seed >= 0, "The seed", seed, "0 or more")
     check_count(_MOST_RUNS if count is None else count, _MOST_RUNS)
     space, random = _space(ranges, constraints), np.random.default_rng(seed)
-    names = list(map(str, listed(results)))
+    names = list(map(str, several(results)))
     if len({*names, *map(str, ranges)}) < len(names) + len(ranges):
         raise InputError("Each input and each result needs a name of its own.")
     with one_blas_thread():
@@ -64,7 +64,7 @@ def design(
 def _space(ranges: Mapping[Any, Any], constraints: Any) -> SearchSpace:
     columns = []
     for name, given in ranges.items():
-        cells = as_frame([[cell] for cell in listed(given) or [None]]).iloc[:, 0].rename(str(name))
+        cells = as_frame([[cell] for cell in several(given) or [None]]).iloc[:, 0].rename(str(name))
         column = describe_column(cells)
         if cells.isna().any() or (column.kind == "category" and not lists_levels(given)):
             raise InputError(f"{name!r} needs both ends, as 1:5 or (1, 5), or a list of levels.")

@@ -21,9 +21,9 @@ from ravine.questions.acquisition import Planner, PointEncoder, Surrogate
 from ravine.questions.evolution import row_keys
 from ravine.questions.learning import findings, learned_space, narrowed
 from ravine.questions.optimization import Proposals
-from ravine.questions.request import Goals, Request, check_count, listed
+from ravine.questions.request import Goals, Request, check_count
 from ravine.questions.space import SearchSpace
-from ravine.tables import as_kind, folded, kind_of
+from ravine.tables import as_kind, folded, kind_of, several
 from ravine.text import count as counted
 from ravine.text import listing
 from ravine.threads import one_blas_thread
@@ -85,10 +85,10 @@ def suggest(
 
 def _with_names(request: Request, responses: list[str]) -> Request:
     """Name the response that True stands for: the only one, or the only one with no range."""
-    limited = {folded(str(name)) for name in listed(request.ranges)}
+    limited = {folded(str(name)) for name in several(request.ranges)}
     free = [name for name in responses if len(responses) == 1 or folded(name) not in limited]
     for key in "maximize", "minimize":
-        given = listed(getattr(request, key))
+        given = several(getattr(request, key))
         names = [each for each in given if not isinstance(each, bool | np.bool_)]
         if any(isinstance(each, bool | np.bool_) and each for each in given):
             if len(free) != 1:

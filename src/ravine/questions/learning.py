@@ -9,8 +9,9 @@ from ravine.arrays import Floats
 from ravine.encoding import Column
 from ravine.errors import InputError
 from ravine.model.region import Region
-from ravine.questions.request import Constraint, Goals, listed, lists_levels, read_range, read_value
+from ravine.questions.request import Constraint, Goals, lists_levels, read_range, read_value
 from ravine.questions.space import SearchSpace
+from ravine.tables import several
 from ravine.text import listing
 
 _MANY_ROWS = 200  # fewer may hold only whole numbers, or only two, just by habit
@@ -41,7 +42,7 @@ def narrowed(space: SearchSpace, goals: Goals, rows: int) -> SearchSpace:
         _set_levels(space, place, [value])
     for place, given in goals.ranges.items():
         if space.columns[place].kind == "category" or lists_levels(given):
-            _set_levels(space, place, listed(given))
+            _set_levels(space, place, several(given))
         else:
             _set_range(space, place, given, rows)
     # A constraint on the same sum as the rows keep takes its place.

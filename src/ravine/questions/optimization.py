@@ -18,10 +18,10 @@ from ravine.model.region import Region
 from ravine.questions.acquisition import times_beaten
 from ravine.questions.evolution import evolve
 from ravine.questions.learning import findings, learned_space, narrowed
-from ravine.questions.request import Goals, Request, check_count, listed
+from ravine.questions.request import Goals, Request, check_count
 from ravine.questions.space import SearchSpace
 from ravine.questions.uncertainty import Uncertainty
-from ravine.tables import cell_text
+from ravine.tables import cell_text, several
 from ravine.threads import one_blas_thread
 
 _ANSWERS, _TRADE_OFFS = 3, 7  # by default
@@ -89,7 +89,7 @@ def _goals(model: Model, request: Request) -> Goals:
         return f"probability_{cell_text(name)}" if is_class else name
 
     signed = request.maximize, request.minimize
-    maximize, minimize = (list(map(renamed, listed(each))) for each in signed)
+    maximize, minimize = (list(map(renamed, several(each))) for each in signed)
     for key, each in vars(request).items():
         if isinstance(each, Mapping):
             request = replace(request, **{key: {renamed(name): each[name] for name in each}})

@@ -18,10 +18,11 @@ from pandas.api.types import is_list_like
 from ravine.arrays import Floats, Ints
 from ravine.encoding import UNSEEN, Column, to_values
 from ravine.errors import InputError, require, unknown
-from ravine.tables import folded, match_name
+from ravine.tables import folded, match_name, several
 
 _NAME = re.compile(r"`([^`]+)`|((?<![\w.])[^\W\d][\w.]*)")
 _SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "×": "*", "·": "*", "−": "-"})
+_COMPARISONS = frozenset({ast.Eq, ast.Lt, ast.LtE, ast.Gt, ast.GtE})
 _MOST_SIGNS = 500  # in a formula, since each may nest the parser one call deeper
 _STRICT = 1e-7  # of a constraint's largest number: the margin of < and >
 
@@ -54,7 +55,7 @@ class Parser:
         is_text = isinstance(text, str)
         require(is_text, "A constraint", text, "text, such as 'a + b <= 100'")
         match self._tree(text):
-            case ast.Compare(left, signs, others) if not any(map(_is_unknown, signs)):
+            case ast.Compare(left, signs, others) if _COMPARISONS.issuperset(map(type, signs)):
                 sides = [self._terms(side, text) for side in (left, *others)]
             case _:
                 raise InputError(f"The constraint {text!r} needs =, <= or >= between two sides.")
@@ -114,10 +115,6 @@ def _as_python(text: str, place_of: Callable[[str], int]) -> str:
     return re.sub(r"(?<![<>=!])=(?!=)", "==", " ".join(text.split()))
 
 
-def _is_unknown(sign: ast.cmpop) -> bool:
-    return not isinstance(sign, ast.Eq | ast.Lt | ast.LtE | ast.Gt | ast.GtE)
-
-
 @dataclass(frozen=True)
 class Request:
     """The arguments of `optimize`, `suggest` or `design`, as they were given."""
@@ -157,12 +154,12 @@ class Goals:
         self.columns, self.width = (*inputs, *outputs), len(inputs)
         self._names, self._offered = [column.name for column in self.columns], offered
         self._parser = Parser(self.width, self._input_in_formula)
-        self.constraints = [*chain(*map(self._parser.constraints, listed(request.constraints)))]
+        self.constraints = [*chain(*map(self._parser.constraints, several(request.constraints)))]
         self.fixed = self._by_place(request.fixed, "fixed")
         self.ranges = self._by_place(self._without_formulas(request.ranges), "ranges")
         aims = self._by_place(request.aim, "aim")
-        signed = [(name, -1) for name in listed(request.maximize)]
-        signed += [(name, 1) for name in listed(request.minimize)]
+        signed = [(name, -1) for name in several(request.maximize)]
+        signed += [(name, 1) for name in several(request.minimize)]
         self.objectives = [self._objective(name, sign) for name, sign in signed]
         self._check(aims)
         self.limits = np.outer([-np.inf, np.inf], np.ones(len(outputs)))  # 2 x outputs
@@ -300,13 +297,6 @@ def read_range(column: Column, ends: Any) -> tuple[float, float]:
 def lists_levels(given: Any) -> bool:
     """Return whether a number's range lists its levels, as a list does and a tuple does not."""
     return is_list_like(given) and not isinstance(given, tuple) and None not in list(given)
-
-
-def listed(given: Any) -> list[Any]:
-    """Return None, one thing or several as a list."""
-    if is_list_like(given):
-        return list(given)
-    return [] if given is None else [given]
 
 
 def check_count(count: Any, most: int = MOST_ANSWERS) -> None:

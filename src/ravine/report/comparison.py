@@ -10,7 +10,7 @@ from ravine.model.wording import auc_text, error_text, guessing, r2_text
 from ravine.report.page import Bar, Origin, Page, Picture, Section, Table, Verdict, short
 from ravine.report.pictures import picture
 from ravine.report.verdict import GUESSING_RATE, about_probabilities, against
-from ravine.text import count
+from ravine.text import count, listed
 
 
 def comparison_page(result: Comparison, origin: Origin) -> Page:
@@ -45,9 +45,8 @@ def comparison_page(result: Comparison, origin: Origin) -> Page:
     if notes := [*origin.reading, *result.notices]:
         sections.append(Section("How the table was read", "", notes=notes))
     targets = [short(target.name) for target in result.targets]
-    named = ", ".join(targets[:3]) + (" and more" if len(targets) > 3 else "")
-    verdict = _verdict(result, classes)
-    return Page(f"Comparing models of {named}", result.title, verdict, sections, origin)
+    title = f"Comparing models of {listed(targets, most=3)}"
+    return Page(title, result.title, _verdict(result, classes), sections, origin)
 
 
 def _summary(result: Comparison) -> Table:

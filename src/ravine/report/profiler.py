@@ -198,8 +198,7 @@ def _middle(model: Model, values: Floats, usual: list[list[float]]) -> Floats:
     for place, (column, cells) in enumerate(zip(model.columns, values.T, strict=True)):
         known = np.sort(cells[~np.isnan(cells)])
         if len(known) and column.kind == "category":
-            codes, sizes = np.unique(known, return_counts=True)
-            middle[place] = codes[sizes.argmax()]
+            middle[place] = pd.Series(known).mode()[0]
         elif len(known):
             step = _round_step(column, usual[place])
             middle[place] = float(f"{np.round(known[len(known) // 2] / step) * step:.15g}")

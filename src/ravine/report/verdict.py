@@ -6,12 +6,13 @@ from ravine.arrays import Floats
 from ravine.data import thinned
 from ravine.data.split import is_truth_table
 from ravine.errors import Aside
+from ravine.evaluation import new_rows
 from ravine.evaluation.assessment import Assessment
 from ravine.model import Model, Summary
 from ravine.model.intervals import COVERAGE
 from ravine.model.measures import Measures, measure_guesses
 from ravine.model.wording import dependence_line, error_text, few_found, figure, guessing
-from ravine.report import decisions, new_rows
+from ravine.report import decisions
 from ravine.report.page import Bar, Verdict, short
 from ravine.text import count, curve_positions, listing
 from ravine.training.loop import STOPS
@@ -29,16 +30,13 @@ _ROWS = {
 def verdict(assessment: Assessment) -> Verdict:
     model, (own, guess) = assessment.model, measures(assessment)
     classes = bool(model.classes)
-    errors = {"This model": own.error} | _rival(assessment, "error")
-    errors |= {guessing(classes): guess.error}
-    headline = _headline(assessment, own, guess)
+    headline, judged, baseline = _headline(assessment, own, guess), "error", guessing(classes)
     what = "Rows misclassified" if classes else "RMS error"
-    texts = {name: error_text(error, classes) for name, error in errors.items()}
-    bars = [Bar(name, errors[name], text, name == "This model") for name, text in texts.items()]
     if model.decision and own.log_loss is not None and guess.log_loss:
-        what, losses = "Log loss of the probabilities", {"This model": own.log_loss}
-        losses |= _rival(assessment, "log_loss") | {GUESSING_RATE: guess.log_loss}
-        bars = [Bar(k, loss, figure(loss), k == "This model") for k, loss in losses.items()]
+        what, judged, baseline = "Log loss of the probabilities", "log_loss", GUESSING_RATE
+    errors = {"This model": getattr(own, judged)} | _rival(assessment, judged)
+    errors[baseline], are_shares = getattr(guess, judged), classes and judged == "error"
+    bars = [Bar(k, v, error_text(v, are_shares), k == "This model") for k, v in errors.items()]
     if len(shares := _shares(model, own, guess)) > 1:  # their units may differ, so none is added up
         low, high = min(shares.values()), max(shares.values())
         headline = f"On {_ROWS[assessment.source]}, the model's error is {low:.1%} to {high:.1%} "
@@ -50,10 +48,9 @@ def verdict(assessment: Assessment) -> Verdict:
         bars.append(Bar(guessing(False), 1, "100%", False))
     details = [each for each in _details(assessment, own) if each != headline]
     details.append(_method(assessment))
-    found = new_rows.findings(assessment)
-    if alarms := [each.text for each in found if each.is_alarm]:
-        details.insert(0, headline)
-        headline = " ".join(["The model does worse on these rows than its fit stated.", *alarms])
+    found = new_rows.findings(assessment, own)
+    if alarm := new_rows.alarm(found):
+        headline, details = alarm, [headline, *details]
     details[:0] = filter(None, [" ".join(each.text for each in found if not each.is_alarm)])
     details += [str(notice) for notice in model.notices if notice.kind == "truth_table"]
     handled = [str(notice) for notice in model.notices if notice.kind in _HANDLED]

@@ -2,7 +2,9 @@
 
 import io
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+from pandas.api.types import is_list_like
 
 from ravine.errors import InputError, require, setting
 
@@ -37,9 +39,9 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         for name in ("gaps", "not_gaps", "numbers", "categories", "dates", "untyped", "typed"):
-            object.__setattr__(self, name, tuple(map(str, _several(getattr(self, name)))))
+            object.__setattr__(self, name, tuple(map(str, several(getattr(self, name)))))
         for name in ("sheet", "skip_lines", "keep_lines"):
-            object.__setattr__(self, name, _several(getattr(self, name)))
+            object.__setattr__(self, name, tuple(several(getattr(self, name))))
         delimiter = DELIMITERS.get(self.delimiter or "", self.delimiter)
         object.__setattr__(self, "delimiter", delimiter)
         usable = not delimiter or (len(delimiter) == 1 and delimiter not in '"\r\n')
@@ -62,8 +64,8 @@ class ReadOptions:
             ) from None
 
 
-def _several(given: object) -> tuple[object, ...]:
-    """An option as a tuple. `gaps="n.d."` means one marker, not four."""
-    if isinstance(given, list | tuple | set | frozenset | range):
-        return tuple(given)
-    return () if given is None else (given,)
+def several(given: Any) -> list[Any]:
+    """Return None, one thing or several as a list. `gaps="n.d."` means one marker, not four."""
+    if is_list_like(given):
+        return list(given)
+    return [] if given is None else [given]

@@ -81,7 +81,7 @@ def read_table(path: FilePath, **options: Any) -> pd.DataFrame:
     """
     table = read(path, ReadOptions(**options))
     for notice in table.notices:
-        logging.getLogger("ravine").info("%s", notice)
+        logging.getLogger("ravine").info(notice)
     index = [name for name, each in readings_of(table.frame).items() if each.role == "index"]
     return table.frame.set_index(index) if index else table.frame
 

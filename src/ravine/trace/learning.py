@@ -12,6 +12,7 @@ from ravine.encoding.columns import name_row
 from ravine.errors import DivergenceError, InputError, setting
 from ravine.network import Layer, Network, split_layers
 from ravine.trace.lesson import Lesson, Request
+from ravine.trace.preparing import input_names, output_names
 
 SCORED_ROWS = 10_000  # for the error before and after the trace
 
@@ -83,9 +84,7 @@ def table_rms(lesson: Lesson, network: Network) -> float:
     return float(np.hypot.reduce(misses.ravel(), initial=0) / np.sqrt(misses.size))
 
 
-def facts(
-    lesson: Lesson, steps: list[Step], inputs: list[str], outputs: list[str]
-) -> dict[str, Any]:
+def facts(lesson: Lesson, steps: list[Step]) -> dict[str, Any]:
     network, trainer = lesson.member.network, lesson.trainer
     return {
         "trainer": trainer.name,
@@ -95,8 +94,8 @@ def facts(
         "loss": lesson.loss,
         "rate": trainer.rate,
         "momentum": trainer.momentum,
-        "inputs": inputs,
-        "outputs": outputs,
+        "inputs": input_names(lesson),
+        "outputs": output_names(lesson),
         "layers": _layers(network.layers),
         "steps": [_step(lesson, step) for step in steps],
         "rms_before": table_rms(lesson, network),

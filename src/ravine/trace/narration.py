@@ -37,7 +37,7 @@ def network_story(lesson: Lesson, request: Request) -> Story:
         error=lambda n: learning.table_rms(lesson, networks[n]),
         answers=_answers(lesson, networks, outputs) if len(lesson.columns) == 2 else None,
         outcome=[_outcome(lesson, steps[-1].after, len(steps))],
-        facts=lambda: learning.facts(lesson, steps, inputs, outputs),
+        facts=lambda: learning.facts(lesson, steps),
     )
 
 

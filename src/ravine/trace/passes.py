@@ -112,8 +112,8 @@ def _step_facts(record: Recording, first: Floats, step: Pass) -> dict[str, Any]:
         {
             "row": int(row) + 1,
             "line": int(record.index[row]),
-            "inputs": _with_nulls(x),
-            "distances": _with_nulls(far),
+            "inputs": x.tolist(),
+            "distances": far.tolist(),
             "winner": None if np.isnan(far[0]) else int(far.argmin()),
         }
         for row, x, far in zip(record.rows, record.features, record.distances(first), strict=True)
@@ -129,7 +129,3 @@ def _step_facts(record: Recording, first: Floats, step: Pass) -> dict[str, Any]:
         "rms": step.stats.rms,
         "worst": step.stats.worst,
     }
-
-
-def _with_nulls(values: Floats) -> list[float | None]:
-    return [None if np.isnan(value) else value for value in values.tolist()]

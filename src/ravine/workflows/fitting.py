@@ -1,7 +1,6 @@
 """Fitting a model to a table, and comparing ways to fit."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +20,6 @@ from ravine.halt import Watch
 from ravine.loading import load_supervised
 from ravine.model import Model
 from ravine.tables import folded
-from ravine.workflows import Job
 from ravine.workflows.opening import Table, with_defaults
 from ravine.workflows.saving import Destination, latest
 
@@ -43,16 +41,16 @@ def fit_source(
     return fitting.fit(source, roles, settings, earlier, watch, weighed)
 
 
-@contextmanager
-def fit_job(
+def fit_table(
     table: Table,
     roles: Roles,
     settings: Settings,
     destination: Destination,
-    resume: Path | None = None,
-    validation: Table | None = None,
-) -> Iterator[Job[Fit]]:
-    """Open a table to fit, or to carry on from the model at `resume`. The fit keeps checkpoints."""
+    resume: Path | None,
+    validation: Table | None,
+    watch: Watch,
+) -> Fit:
+    """Fit a table, or carry on from the model at `resume`. The fit keeps checkpoints."""
     if table.scheduler is not None:
         settings.check_cluster()
     earlier, known = None, None
@@ -61,43 +59,40 @@ def fit_job(
         roles, known = resumed_roles(roles, earlier), earlier.schema.known
     given = partial(_read_validation, validation) if validation else None
     with table.sparing(roles).opened(roles.targets, known) as source:
-
-        def run(watch: Watch) -> Fit:
-            watch = replace(watch, checkpoint=destination.checkpoint)
-            try:
-                return fit_source(source, roles, settings, earlier, watch, given)
-            except DivergenceError:  # only then: after a lost cluster it is worth resuming
-                destination.discard_checkpoint()
-                raise
-
-        yield Job(run, source.head.notices)
+        watch.halt.check()
+        watch = replace(watch, checkpoint=destination.checkpoint)
+        try:
+            return fit_source(source, roles, settings, earlier, watch, given)
+        except DivergenceError:  # only then: after a lost cluster it is worth resuming
+            destination.discard_checkpoint()
+            raise
 
 
-@contextmanager
-def dynamic_job(table: Table, roles: Roles, settings: DynamicSettings) -> Iterator[Job[DynamicFit]]:
-    """Open a table to fit a dynamic model. Its rows are always in memory."""
+def fit_dynamic_table(
+    table: Table, roles: Roles, settings: DynamicSettings, watch: Watch
+) -> DynamicFit:
+    """Fit a dynamic model. Its rows are always in memory."""
     source = table.sparing(roles).loaded()
-    roles = with_defaults(roles, source)
-    yield Job(partial(fit_dynamic, source, roles, settings), source.head.notices)
+    watch.halt.check()
+    return fit_dynamic(source, with_defaults(roles, source), settings, watch)
 
 
-@contextmanager
-def comparison_job(
-    table: Table, roles: Roles, contenders: Mapping[str, Settings], splits: int, threads: int | None
-) -> Iterator[Job["Comparison"]]:
-    """Open a table to compare settings on. A cluster takes whole fits, and keeps no rows."""
+def compare_on_table(
+    table: Table,
+    roles: Roles,
+    contenders: Mapping[str, Settings],
+    splits: int,
+    threads: int | None,
+    watch: Watch,
+) -> "Comparison":
+    """Compare settings on a table. A cluster takes whole fits, and keeps no rows."""
     from ravine.evaluation.comparison import compare  # a fit need not wait for joblib
 
     table = table.sparing(roles)
     with connected(table.scheduler) as client:
         source = table.partitioned(client, roles.targets) if table.beyond_memory else table.loaded()
-        roles = with_defaults(roles, source)
-
-        def run(watch: Watch) -> "Comparison":
-            with using_cluster(client):
-                return compare(source, roles, contenders, splits, threads, watch)
-
-        yield Job(run, source.head.notices)
+        with using_cluster(client):
+            return compare(source, with_defaults(roles, source), contenders, splits, threads, watch)
 
 
 def _read_validation(table: Table, schema: Schema) -> Labelled:

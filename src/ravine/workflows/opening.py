@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from ravine.data.source import Source, read_parts
 from ravine.errors import InputError, setting
 from ravine.tables import Known, ParsedTable, ReadOptions, folded, match_names, read, readings_of
 from ravine.text import listing
-from ravine.workflows import Tell, silent
+from ravine.workflows import Tell
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class Table:
     options: ReadOptions = ReadOptions()  # noqa: RUF009 (it is frozen)
     stream: bool | None = None  # keep the rows out of memory; by default, if they are many
     scheduler: str | None = None  # the address of a Dask cluster, whose workers keep the rows
-    tell: Tell = silent  # gets the reader's notices as they arise
+    tell: Tell = lambda _: None  # gets the reader's notices as they arise
+    notices: list[str] = field(default_factory=list)  # those so far that a report repeats
 
     @property
     def name(self) -> str:
@@ -43,6 +44,10 @@ class Table:
     @property
     def streams(self) -> bool:
         return self.scheduler is not None or self.beyond_memory
+
+    def beside(self, path: str | None) -> Self | None:
+        """Return another table that is read with the same options, if a `path` is given."""
+        return replace(self, path=path, notices=[]) if path else None
 
     def sparing(self, roles: Roles) -> Self:
         """Leave untyped the columns that are not learned from, so that they are never refused."""
@@ -107,6 +112,7 @@ class Table:
         return source
 
     def _told(self, source: Source) -> Source:
+        self.notices.extend(source.head.notices)
         for notice in source.head.notices:
             self.tell(notice)
         return source

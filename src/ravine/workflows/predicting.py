@@ -1,6 +1,6 @@
 """Using a model on a table: adding its predictions to the rows, or scoring it on known targets."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,8 @@ from ravine.data.parts import naming
 from ravine.dynamics.model import DynamicModel, tabulate
 from ravine.encoding import to_values
 from ravine.errors import InputError, setting
+from ravine.evaluation import new_rows
+from ravine.evaluation.assessment import Assessment
 from ravine.loading import AnyModel
 from ravine.maps.model import MapModel
 from ravine.model import Measures, Model, drift, wording
@@ -25,10 +27,10 @@ from ravine.workflows.opening import Table
 Piece = tuple[pd.DataFrame, pd.DataFrame]  # some rows, and the columns to add to them
 
 if TYPE_CHECKING:
-    from ravine.evaluation.assessment import Assessment
     from ravine.workflows.reporting import Subject
 
 _PAGE_ROWS, _PAGE_CELLS = 200_000, 10_000_000  # a larger table's page is drawn from a sample
+_CHECKED_ROWS = 10_000  # without a page, these show whether a worse error is chance
 _MOST_TABULATED = 30  # classes in a printed confusion table
 
 
@@ -132,8 +134,7 @@ class Score:
     lines: Sequence[str]
     facts: dict[str, Any]  # the same, for JSON
     notices: Sequence[str]
-    subject: Callable[[], "Subject"]  # returns what a report is drawn from
-    reading: Sequence[str]  # what a report says of how the table was read
+    subject: "Subject"  # what a report is drawn from
 
 
 def score(
@@ -143,7 +144,7 @@ def score(
     for_report: bool = False,
     horizon: int | None = None,
 ) -> Score:
-    """Score a table of any size. Rows are kept only `for_report`."""
+    """Score a table of any size. A random sample of it is kept, which is larger `for_report`."""
     if isinstance(model, DynamicModel):
         return _score_free_run(model, table, horizon)
     if horizon is not None:
@@ -152,7 +153,10 @@ def score(
     weight = model.summary.split.weight if model.summary else None
     if weight:
         known = replace(known, kinds={**known.kinds, weight: "number"})
-    watch, sample = drift.Drift(model.columns, model.histograms), _Sample(model)
+    watch, random = drift.Drift(model.columns, model.histograms), np.random.default_rng(0)
+    most = _PAGE_ROWS if for_report else _CHECKED_ROWS
+    most = min(most, _PAGE_CELLS // (len(model.offered) + len(model.names)))
+    sample, keys = None, np.empty(0)
     for source, frame in table.chunks(known):
         total += len(frame)
         load_kernel(total * model.cost)
@@ -160,13 +164,16 @@ def score(
             found = model.errors(frame, threads)
         errors = errors + found if errors else found
         watch.add(model.values(frame))
-        if for_report:
-            sample.add(frame)
+        sample, keys = pd.concat([sample, frame]), np.append(keys, random.random(len(frame)))
+        kept = np.sort(keys.argsort()[:most])
+        sample, keys = sample.iloc[kept], keys[kept]
     if not (errors and errors.truth.rows):
         raise InputError("No row has a target, so there is nothing to score.")
     measures, moves = errors.measures, watch.moves
-    counted = _counted(measures, total)
+    table.notices.extend(counted := _counted(measures, total))
     notices = [*counted, *worded(wording.few_found(model.schema, measures))]
+    assessment = Assessment.of_sample(model, sample, total)
+    notices += filter(None, [new_rows.alarm(new_rows.findings(assessment, measures))])
     if weight:
         how = "count by their {!r}" if weight in frame else "count alike, as the table lacks {!r}"
         notices.insert(0, f"The rows {how.format(weight)}.")
@@ -175,7 +182,7 @@ def score(
         facts["threshold"] = model.decision.effective_threshold
     facts |= {"moved": list(map(asdict, moves)), "notices": notices}
     told = [*notices, *drift.told(moves)]
-    return Score(_lines(model, measures), facts, told, lambda: sample.assessment(total), counted)
+    return Score(_lines(model, measures), facts, told, assessment)
 
 
 def _score_free_run(model: DynamicModel, table: Table, horizon: int | None) -> Score:
@@ -188,7 +195,7 @@ def _score_free_run(model: DynamicModel, table: Table, horizon: int | None) -> S
     lines = wording.measures_table(model.targets, {count(run.fresh.rows, "row"): run.fresh})
     facts = {"task": model.task} | run.fresh.facts(model.names)
     notice = f"Each record's first {count(model.lags.reach, 'row')} only started its run."
-    return Score(lines, facts, [notice], lambda: run, head.notices)
+    return Score(lines, facts, [notice], run)
 
 
 def _counted(measures: Measures, total: int) -> list[str]:
@@ -211,26 +218,3 @@ def _lines(model: Model, measures: Measures) -> list[str]:
     if model.decision:
         lines += ["", wording.decision_line(model.schema)]
     return lines
-
-
-class _Sample:
-    """The rows that a page is drawn from: all of them, or as many as it takes, picked at random."""
-
-    def __init__(self, model: Model) -> None:
-        self.model, self.random, self.keys = model, np.random.default_rng(0), np.empty(0)
-        self.frames: list[pd.DataFrame] = []
-        self.most = min(_PAGE_ROWS, _PAGE_CELLS // (len(model.offered) + len(model.names)))
-
-    def add(self, frame: pd.DataFrame) -> None:
-        self.frames.append(frame)
-        self.keys = np.append(self.keys, self.random.random(len(frame)))
-        if len(self.keys) > self.most:
-            kept = self.keys < np.partition(self.keys, self.most)[self.most]
-            parts = np.split(kept, np.cumsum([len(each) for each in self.frames]))
-            self.frames = [each[own] for each, own in zip(self.frames, parts, strict=False)]
-            self.keys = self.keys[kept]
-
-    def assessment(self, total: int) -> "Assessment":
-        from ravine.evaluation.assessment import Assessment  # it loads the kernels
-
-        return Assessment.of_frames(self.model, self.frames, total)

@@ -9,7 +9,7 @@ from ravine.errors import InputError, setting
 from ravine.files import is_stream, replacing
 from ravine.loading import AnyModel, load_model
 from ravine.model.file import is_model_file
-from ravine.workflows import Tell, silent
+from ravine.workflows import Tell
 
 
 def checkpoint_of(model: Path) -> Path:
@@ -19,11 +19,8 @@ def checkpoint_of(model: Path) -> Path:
 def latest(model: Path, tell: Tell) -> Path:
     """Return the model's path, or that of a checkpoint which a killed fit left beside it."""
     checkpoint = checkpoint_of(model)
-    if (
-        checkpoint.is_file()
-        and not _is_foreign(checkpoint)
-        and not (model.exists() and model.stat().st_mtime > checkpoint.stat().st_mtime)
-    ):
+    saved = model.stat().st_mtime if model.exists() else 0
+    if checkpoint.is_file() and is_model_file(checkpoint) and checkpoint.stat().st_mtime >= saved:
         tell(f"Resuming from the checkpoint {checkpoint}.")
         return checkpoint
     return model
@@ -40,7 +37,7 @@ class Destination:
 
     path: Path
     named: bool  # by the user, who then means to replace what is there
-    tell: Tell = silent
+    tell: Tell = lambda _: None
     _checkpointed: bool = False
     _warned: bool = False
 

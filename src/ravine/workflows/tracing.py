@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ravine.data import Roles
+from ravine.dynamics.model import DynamicModel
 from ravine.errors import InputError, setting
 from ravine.loading import load_model
 from ravine.maps.model import MapModel
@@ -14,34 +15,28 @@ from ravine.trace.narration import network_story
 from ravine.trace.story import Story
 from ravine.workflows.opening import Table, with_defaults
 
-Traced = tuple[Story, tuple[str, ...]]  # with the reader's notices
+
+def trace(table: Table, roles: Roles, request: Request, model: Path | None = None) -> Story:
+    saved = load_model(model) if model else None
+    if isinstance(saved, DynamicModel):
+        raise InputError(f"{model} holds a dynamic model, which trace cannot follow.")
+    layer_asked = request.trainer == "kohonen" or (request.units is not None and not roles.targets)
+    if isinstance(saved, MapModel) or (saved is None and layer_asked):
+        return _of_layer(table, roles, saved, request)
+    return _of_network(table, roles, saved, request)
 
 
-def trace(table: Table, roles: Roles, request: Request, model: Path | None = None) -> Traced:
-    match load_model(model) if model else None:
-        case Model() as saved:
-            return _of_network(table, roles, saved, request)
-        case MapModel() as layer:
-            return _of_layer(table, roles, layer, request)
-        case None:
-            layer_asked = request.units is not None and not roles.targets
-            if layer_asked or request.trainer == "kohonen":
-                return _of_layer(table, roles, None, request)
-            return _of_network(table, roles, None, request)
-    raise InputError(f"{model} holds a dynamic model, which trace cannot follow.")
-
-
-def _of_network(table: Table, roles: Roles, saved: Model | None, request: Request) -> Traced:
+def _of_network(table: Table, roles: Roles, saved: Model | None, request: Request) -> Story:
     request.check(kohonen=False, saved=saved is not None)
     if saved and not roles.targets:
         roles = replace(roles, targets=tuple(each.name for each in saved.targets))
     source = table.sparing(roles).loaded(saved.schema.known if saved else None)
     rows = with_defaults(roles, source).apply(source.head.frame)
     lesson = saved_lesson(rows, saved, request) if saved else new_lesson(rows, request)
-    return network_story(lesson, request), source.head.notices
+    return network_story(lesson, request)
 
 
-def _of_layer(table: Table, roles: Roles, saved: MapModel | None, request: Request) -> Traced:
+def _of_layer(table: Table, roles: Roles, saved: MapModel | None, request: Request) -> Story:
     from ravine.trace.kohonen import kohonen_story  # it loads the kernels
 
     request.check(kohonen=True, saved=saved is not None)
@@ -50,4 +45,4 @@ def _of_layer(table: Table, roles: Roles, saved: MapModel | None, request: Reque
         raise InputError("A Kohonen layer has no target. " + advice)
     head = table.sparing(roles).loaded(saved.known if saved else None).head
     frame = head.frame.drop(columns=match_names(roles.ignore, list(head.frame)))
-    return kohonen_story(frame, saved, request), head.notices
+    return kohonen_story(frame, saved, request)

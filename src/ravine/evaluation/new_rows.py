@@ -9,7 +9,7 @@ from ravine.evaluation.assessment import Assessment
 from ravine.model.intervals import COVERAGE
 from ravine.model.measures import Measures, row_losses
 from ravine.model.wording import error_text, figure
-from ravine.report.page import short
+from ravine.text import quoted
 
 # A change is an alarm if it is both large and beyond chance.
 _WORSE = 1.25  # times the stated error
@@ -22,21 +22,27 @@ class Finding(NamedTuple):
     is_alarm: bool
 
 
-def findings(assessment: Assessment) -> list[Finding]:
-    """Set new rows' errors beside the stated ones. Of several targets, it tells of the worst."""
+def alarm(found: list[Finding]) -> str:
+    """Return the warning that the findings call for, or "" if the model works as it stated."""
+    alarms = " ".join(each.text for each in found if each.is_alarm)
+    return f"The model does worse on these rows than its fit stated. {alarms}" if alarms else ""
+
+
+def findings(assessment: Assessment, own: Measures) -> list[Finding]:
+    """Set new rows' `own` errors beside the stated ones, for the worst of several targets."""
     model = assessment.model
     stated = model.summary.validation if model.summary else None
     if assessment.source != "given" or stated is None:
         return []
     if model.classes:
-        return _of_classes(assessment, stated)
+        return _of_classes(assessment, own, stated)
     ends = assessment.interval(np.arange(len(assessment.rows)), COVERAGE)
-    each = (_of_target(assessment, stated, ends, place) for place in range(len(model.names)))
+    each = (_of_target(assessment, own, stated, ends, at) for at in range(len(model.names)))
     return max(each, key=lambda found: [finding.is_alarm for finding in found])
 
 
-def _of_classes(assessment: Assessment, stated: Measures) -> list[Finding]:
-    own, chances = assessment.measures, assessment.predicted
+def _of_classes(assessment: Assessment, own: Measures, stated: Measures) -> list[Finding]:
+    chances = assessment.predicted
     wrong = (assessment.model.choose(chances) != assessment.codes).astype(float)
     errors = [error_text(each.error, True) for each in (own, stated)]
     text = f"It misclassifies {errors[0]} of these rows, where its fit stated {errors[1]}."
@@ -50,9 +56,9 @@ def _of_classes(assessment: Assessment, stated: Measures) -> list[Finding]:
 
 
 def _of_target(
-    assessment: Assessment, stated: Measures, ends: Floats | None, place: int
+    assessment: Assessment, measures: Measures, stated: Measures, ends: Floats | None, place: int
 ) -> list[Finding]:
-    own, before = assessment.measures.rms[place], stated.rms[place]
+    own, before = measures.rms[place], stated.rms[place]
     if not (own and before):
         return []
     known = np.flatnonzero(~np.isnan(assessment.truth[:, place]))
@@ -60,7 +66,7 @@ def _of_target(
     misses = assessment.predicted[known, place] - truth
     weights = assessment.examples.weights_at(assessment.rows[known])
     noise = _CHANCE * np.linalg.norm(weights) / weights.sum()  # in a mean, for a deviation of 1
-    which, rise = f" in {short(names[place])!r}" if len(names) > 1 else "", own / before
+    which, rise = f" in {quoted(names[place])}" if len(names) > 1 else "", own / before
     text = f"Its RMS error{which} is {figure(own)}, which is {rise:,.1f} times the stated "
     worse = rise > _WORSE and _beyond_chance(rise**2, (misses / own) ** 2, stated.rows)
     found = [Finding(f"{text}{figure(before)}.", worse)]
@@ -81,5 +87,5 @@ def _of_target(
 def _beyond_chance(ratio: float, losses: Floats, stated_rows: int) -> bool:
     """Whether chance fails to explain this ratio of the new rows' mean loss to the stated one."""
     # Few rows understate how much losses vary. Squared normal errors vary by √2 of their mean.
-    variation = max(float(losses.std() / losses.mean()), np.sqrt(2))
+    variation = max(float(losses.std() / (losses.mean() or 1)), np.sqrt(2))
     return bool(np.log(ratio) > _CHANCE * variation * np.sqrt(1 / len(losses) + 1 / stated_rows))
