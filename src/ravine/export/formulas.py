@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name as letter
 
-from ravine.errors import InputError
+from ravine.errors import InputError, setting
 from ravine.export.outline import Outline
 from ravine.functions import FUNCTIONS
 from ravine.primitives import LOOKUP, Dense, Distances, Elementwise
@@ -70,7 +70,8 @@ class Sheet(xlsxwriter.worksheet.Worksheet):  # type: ignore[misc]
     def add(self, *cells: Cell) -> int:
         """Write the next row, and return its number."""
         if self.row > self.xls_rowmax or len(cells) > self.xls_colmax:
-            raise InputError("The model needs more rows or columns than a sheet has. Export .py.")
+            advice = "Export it as .onnx, .c or .py, or fit with " + setting("max_weights", 10000)
+            raise InputError("The model needs more rows or columns than a sheet has. " + advice)
         for place, each in enumerate(cells):
             cell, name = each if isinstance(each, Styled) else (each, "")
             where, style = (self.row - 1, place), self.book.styles.get(name)

@@ -32,10 +32,8 @@ def evolve(
         parents = np.array([order[:_PARENTS] for order in rank(points, facts)])
         alive = np.unique(parents)
         points = _different(np.vstack([points[alive], _children(space, points[parents], random)]))
-        if len(points) > len(alive):
-            facts = np.vstack([facts[alive], measure(points[len(alive) :])])
-        else:
-            facts = facts[alive]
+        facts, born = facts[alive], points[len(alive) :]
+        facts = np.vstack([facts, measure(born)]) if len(born) else facts
     best = [order[0] for order in rank(points, facts)]
     return points[best], facts[best]
 
