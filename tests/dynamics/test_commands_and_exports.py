@@ -76,9 +76,11 @@ def test_ahead_adds_months_to_each_record():
         for k, y in zip("ab", sales, strict=True)
     ]
     pd.concat(shops).to_csv("sales.csv", index=False)
-    run("fit sales.csv -t sales --dynamic --group shop --order month --report page.html")
-    assert "Repeating the last season" in Path("page.html").read_text("utf-8")
-    run("predict model.ravine sales.csv --ahead 2 -o out.csv")
+    fit = run("fit sales.csv -t sales --dynamic --group shop --order month --report page.html")
+    for text in fit.stdout, Path("page.html").read_text("utf-8"):
+        assert "Repeating the last season" in text and "A linear model" not in text
+    told = run("predict model.ravine sales.csv --ahead 2 -o out.csv").stderr
+    assert "Predicted 4 rows, beside the 144 that were measured." in told
     added = pd.read_csv("out.csv")[144:]
     assert [*added.month, *added.shop] == ["2021-01-31", "2021-02-28"] * 2 + [*"aabb"]
     np.testing.assert_allclose(added.predicted_sales[2:], ravine.load("model.ravine").forecast(2))
@@ -159,14 +161,18 @@ def cyclic(_):
 
 
 def promoted(_):
-    """Two seasonal outputs with an input, a gap in it, a spike and a shift of level."""
+    """Two seasonal outputs with an input that echoes, a gap in it, a spike and a shift of level."""
     random = np.random.default_rng(0)
     X = pd.DataFrame({"offer": 1.0 * (random.random(130) < 0.2)})
     past = pd.DataFrame(
         {"a": systems.growing(random, 130)[1], "b": systems.monthly(random, 130)[1]}
     )
-    past["b"] += 5 * X.offer - 22
+    past["b"] += 5 * X.offer + lfilter([0, 4], [1, -0.5], X.offer) - 22
     model = ravine.DynamicRegressor(season=12).fit(X[:100], past[:100])
+    assert all(
+        any(each)
+        for each in zip(*((s.echo[1], s.bond) for s in model.model_.smoothers), strict=True)
+    )
     X.loc[50], past.loc[60, "a"], past.loc[80:, "b"] = np.nan, 9, past.b + 40
     return model, X, past[:100].reindex(X.index)
 

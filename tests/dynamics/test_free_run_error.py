@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ravine.dynamics.lags import Lags
-from ravine.dynamics.narx import LIMIT, Narx
+from ravine.dynamics.narx import LIMIT, Narx, side_by_side
 from ravine.dynamics.runs import Signals
 from ravine.dynamics.training import FreeRunError, chain_start, enlarged, linear_start
 from ravine.halt import Halt
@@ -103,6 +103,20 @@ def test_more_units_leave_a_network_as_it_was(case):
     again = wider.network(wider.weights())
     assert again.hidden == 12
     np.testing.assert_allclose(runs.ran(again), runs.ran(network), atol=1e-9)
+
+
+def test_networks_side_by_side_each_run_as_they_do_alone():
+    random, own, firsts = np.random.default_rng(0), Lags(1, 1, (0, 1), states=2), np.arange(60) == 0
+    channels, networks, alone = random.normal(size=(60, 5)), [], []
+    for output in range(3):
+        signals = Signals.of(channels[:, [output, 3, 4]], 1, firsts)
+        start = enlarged(chain_start(signals, ~firsts, own), 2, random)
+        networks.append(
+            start.network(start.weights() + random.normal(0, 0.05, len(start.weights())))
+        )
+        alone.append(twin(networks[-1], signals.values, 30, 60))
+    joined = side_by_side(networks, *replace(own, states=6).taps(3))
+    np.testing.assert_allclose(twin(joined, channels, 30, 60), np.hstack(alone), atol=1e-12)
 
 
 def test_an_unstable_run_stops_at_the_limit():

@@ -16,12 +16,19 @@ SEASON = np.array([-9, -12, -3, 0, 4, 9, 14, 11, 1, -6, -10, 25])
 def twin(smoother, rows):
     """Each row's prediction, and its variance in units of the noise."""
     (share, cosine, sine), (damping, slope, slope_noise) = smoother.level, smoother.trend
+    (echoes, kept), columns = smoother.echo, [rows[:, 1:]]
+    for _ in range(echoes):
+        columns.append(lfilter([0, 1 - kept], [1, -kept], columns[-1], axis=0))
+    rows = np.hstack([rows[:, :1], *columns])
     period, inputs = smoother.period, rows.shape[1] - 1
     first = [1e6, slope, 1, 1, *[smoother.season[0]] * period, *[smoother.effect] * inputs]
     move = np.diag([1, damping, 0, 0, *[1.0] * (period + inputs)])
     move[2:4, 2:4] = [[cosine, sine], [-sine, cosine]]
     move[0, 1], swing = 1, [0, 1 - share] if sine < 0 else [1 - share, 0]
     mean, covariance, found = np.eye(len(first))[0] * rows[0, 0], np.diag(first), []
+    for i, j in np.ndindex(period, period):
+        apart = min(abs(i - j), period - abs(i - j))
+        covariance[4 + i, 4 + j] = smoother.season[0] * smoother.bond**apart
     for step, (known, *row) in enumerate(rows):
         phase = np.eye(period)[step % period]
         noise = np.r_[share, slope_noise, *swing, smoother.season[1] * phase, [0] * inputs]
@@ -35,11 +42,12 @@ def twin(smoother, rows):
     return np.array(found)
 
 
+@pytest.mark.parametrize("more", [(), ((2, 0.6), 0.8)], ids=["plain", "echoes and a bond"])
 @pytest.mark.parametrize(("period", "inputs", "turn"), [(1, 0, 0.3), (5, 0, 0), (4, 2, -0.3)])
-def test_the_kernel_matches_its_twin(period, inputs, turn):
+def test_the_kernel_matches_its_twin(period, inputs, turn, more):
     rows = np.random.default_rng(0).normal(size=(60, 1 + inputs))
     rows[[7, 20, 21, 22, 58, 59], 0] = np.nan
-    smoother = Smoother(0, None, period, (0.2, 0.5, turn), (0.9, 0.3, 0.02), (3, 0.1), 2)
+    smoother = Smoother(0, None, period, (0.2, 0.5, turn), (0.9, 0.3, 0.02), (3, 0.1), 2, *more)
     found, (predicted, variances) = smoother.follow(rows)[0], twin(smoother, rows).T
     np.testing.assert_allclose(found[1:, 0], predicted[1:], atol=1e-7)
     noise = np.nanmean(((rows[:, 0] - predicted) ** 2 / variances)[1:])
@@ -166,3 +174,52 @@ def test_a_saved_model_holds_the_smoothers_states_and_not_the_series(tmp_path):
     from_all_rows = model.predict(None, past=np.r_[sales, np.full(12, np.nan)])[96:]
     assert saved.forecast(12) == pytest.approx(from_all_rows)
     assert saved.forecast(12) == pytest.approx(from_all_rows)  # a forecast leaves the states alone
+
+
+@pytest.mark.parametrize("response", [([0, 0.12], [1, -0.7]), ([0, 0, 0.4], [1])], ids=str)
+def test_stores_of_any_size_follow_an_input_that_acts_later(response, tmp_path):
+    def stores(seed):
+        random, sizes = np.random.default_rng(seed), np.repeat([20, 200, 1000], 100)
+        u = systems.steps(random, 300, 3)
+        return u, sizes * (1 + lfilter(*response, u) + random.normal(0, 0.05, 300)), sizes
+
+    ravine.DynamicRegressor(hidden_layer_sizes=()).fit(*stores(0)).save(tmp_path / "m")
+    model, (u, y, sizes) = ravine.load(tmp_path / "m"), stores(1)
+    ran = model.predict(u, np.where(np.arange(300) % 100 < 60, y, np.nan), sizes)
+    for size, [stated] in model.model_.facts()["by_group"].items():
+        late = (sizes == int(size)) & (np.arange(300) % 100 >= 60)
+        assert 0.035 < stated / int(size) < 0.075 and rms(ran[late], y[late]) < 0.075 * int(size)
+
+
+@pytest.mark.parametrize("seed", [100, 102])
+@pytest.mark.parametrize("dated", [False, True])
+def test_hours_get_their_week(seed, dated):
+    y = systems.weekly(np.random.default_rng(seed), 1176)[1]
+    known = pd.Series(y[:1008], pd.date_range("2025", periods=1008, freq="h") if dated else None)
+    model = ravine.DynamicRegressor(hidden_layer_sizes=()).fit(None, known)
+    assert model.season_ == 168
+    assert rms(model.forecast(168), y[1008:]) < rms(y[840:1008], y[1008:])
+
+
+def test_a_week_that_is_less_likely_than_the_day_wins_by_its_forecast():
+    random, t = np.random.default_rng(0), np.arange(672)
+    days = (
+        random.normal(size=24)[t % 24] + lfilter([0.1], [1, -0.9], random.normal(size=168))[t % 168]
+    )
+    y = days + lfilter([0.02], [1, -0.8], random.normal(size=672))
+    assert ravine.DynamicRegressor(hidden_layer_sizes=()).fit(None, y).season_ == 168
+
+
+def test_a_smooth_year_is_found_under_weather_that_lasts_for_weeks():
+    random, weeks = np.random.default_rng(0), pd.date_range("2020", periods=364, freq="W")
+    year = 10 * np.cos(2 * np.pi * np.arange(364) / 52)
+    y = pd.Series(year + lfilter([4], [1, -0.6], random.normal(size=364)), weeks)
+    model = ravine.DynamicRegressor(hidden_layer_sizes=()).fit(None, y[:312])
+    assert model.season_ == 52
+    assert rms(model.forecast(52), year[312:]) < 2  # as each week's own mean would give
+
+
+def test_a_record_that_begins_late_is_forecast_and_its_earlier_rows_stay_empty():
+    model = ravine.DynamicRegressor().fit(None, sales(60))
+    ran = model.predict(None, np.r_[np.full(24, np.nan), sales(48), np.full(12, np.nan)])
+    assert np.isnan(ran[:24]).all() and rms(ran[72:], sales(60)[48:]) < 2.5

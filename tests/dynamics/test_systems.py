@@ -136,6 +136,26 @@ def test_unstable_networks_count_if_they_move_the_median(unstable, is_spoiled):
     assert (np.nanmean((candidate.ran(runs)[0] - runs.truth) ** 2) > 1) == is_spoiled
 
 
+@pytest.mark.parametrize("bad", [1, 2])
+def test_bad_networks_that_are_outvoted_leave_the_stated_error_alone(bad):
+    signals = Signals.of(np.random.default_rng(0).normal(0, 0.1, (500, 1)), 1, np.arange(500) == 0)
+    biases, taps = [1.0] * bad + [0.01, 0.0, -0.01, 0.02][: 5 - bad], (np.array([1]), np.array([0]))
+    networks = {k: Narx(*taps, np.array([[0, b]]), np.zeros((1, 0))) for k, b in enumerate(biases)}
+    candidate = Candidate(Folds(signals, 1, 25), Lags(1, 0, ()), networks=networks)
+    runs = candidate.runs(1)
+    assert np.nanmean((candidate.ran(runs)[0] - runs.truth) ** 2) < 0.11**2
+
+
+def test_each_of_several_outputs_is_learned_down_to_its_noise():
+    random = np.random.default_rng(0)
+    u = systems.steps(random, 700)
+    lags = np.transpose([lfilter([1 - kept], [1, -kept], u) for kept in np.linspace(0.9, 0.5, 5)])
+    y = np.tanh(2 * lags) + random.normal(0, 0.02, lags.shape)
+    model = ravine.DynamicRegressor().fit(u[:500], y[:500])
+    assert max(model.model_.summary.validation.rms) < 0.03
+    assert rms(model.predict(u[450:], y[450:500])[50:], y[500:]) < 0.025
+
+
 def test_a_horizon_predicts_each_row_and_a_whole_past_earns_a_warning(caplog):
     model, u, y, ran = fitted(systems.disturbed, 600, lags=(1, 2), hidden_layer_sizes=())
     np.testing.assert_array_equal(model.predict(u, y), y)

@@ -122,6 +122,29 @@ def test_the_season_keeps_its_phase_over_closed_hours_an_outage_and_the_autumn_h
         assert rms(forecast(y[:-season], season, season=season), y[-season:]) < 1.5
 
 
+@pytest.mark.parametrize(
+    ("times", "seasons"),
+    [
+        (pd.date_range("2025", periods=50, freq="15min"), [96, 672, 35063]),
+        (pd.date_range("2025", periods=50, freq="D"), [7, 365]),
+        (pd.bdate_range("2025", periods=50), [5, 261]),
+        (pd.date_range("2025", periods=50, freq="W"), [52]),
+        (pd.date_range("2025", periods=50, freq="QS"), [4]),
+        (pd.date_range("1950", periods=50, freq="YS"), []),
+        (
+            pd.date_range("2025", periods=2000, freq="5min")
+            .to_series()
+            .between_time("9:00", "9:55")
+            .index,
+            [12, 84, 4383],
+        ),
+    ],
+)
+def test_the_stamps_tell_the_natural_seasons(times, seasons):
+    y = pd.Series(np.random.default_rng(0).normal(size=len(times)), times)
+    assert ravine.DynamicRegressor().fit(None, y).model_.layout.order.seasons == seasons
+
+
 def test_a_forecast_follows_the_last_row_even_if_that_is_blank():
     y = pd.Series(seasonal(MONTHS.month), MONTHS)
     found = forecast(y[:94].reindex(MONTHS[:96]), 12)

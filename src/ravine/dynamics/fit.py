@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ravine.arrays import Floats
-from ravine.data import Roles, Source
+from ravine.data import Roles
 from ravine.dynamics import tuning
 from ravine.dynamics.held_out import Candidate, better
 from ravine.dynamics.lags import Lags, lag_grid, shortfall
-from ravine.dynamics.model import DynamicModel, Ending, FreeRun, run_free, timeline_of
+from ravine.dynamics.model import DynamicModel, Ending, run_free, timeline_of
 from ravine.dynamics.preparation import Records, prepare
 from ravine.dynamics.runs import Folds, Signals
 from ravine.dynamics.search import train_networks
@@ -36,18 +36,13 @@ class DynamicFit:
     signals: Signals
     ran: Floats  # rows x outputs, scaled; NaN where no run went
     times: Floats | None = None  # each row's value of the order, if there is one; NaN at a gap
-    # Of another table, and not held out: their errors, and the run by that table's rows.
-    fresh: Measures | None = None
-    run: FreeRun | None = None
+    fresh: Measures | None = None  # the errors, if the runs are of another table
 
 
 def fit_dynamic(
-    source: Source, roles: Roles, settings: DynamicSettings, watch: Watch
+    frame: pd.DataFrame, roles: Roles, settings: DynamicSettings, watch: Watch
 ) -> DynamicFit:
     """Fit a dynamic model. Raises `Halted` if it is stopped before its first linear model."""
-    if not source.in_memory:
-        raise InputError("A dynamic fit needs its rows in memory.")
-    frame = source.head.frame
     table = replace(roles, order=None).apply(frame)  # records may have both groups and an order
     records = prepare(frame, table, roles.order and match_name(roles.order, [*frame]))
     with one_blas_thread(), watch.halt.within(settings.time_limit) as halt:
@@ -74,26 +69,27 @@ def _choose(records: Records, settings: DynamicSettings, watch: Watch, halt: Hal
     signals, grid = records.signals, lag_grid(records.signals, settings)
     fault = shortfall(signals, grid[0][0], sum(settings.hidden or ()))
     has_season = (settings.season or 0) > 1
-    # Groups may differ in size, which only smoothing can follow.
-    is_long = signals.inputs and len(signals) > tuning.SEARCH_ROWS and not records.layout.group
     if settings.asks_network and fault:
         raise InputError(fault)
-    if (settings.asks_network or is_long) and not (has_season or fault):
+    if settings.asks_network and not has_season:
         return train_networks(signals, grid, settings, watch, halt)
     smoothed = _smooth(records, settings.season, halt)
-    is_short = not signals.inputs and 2 * np.median(signals.age) < tuning.LONG_SERIES
+    is_series = not signals.inputs or smoothed.lags.season > 0
+    is_short = is_series and 2 * np.median(signals.age) < tuning.LONG_SERIES
     if fault or ((has_season or is_short) and not settings.states):
         return smoothed
     trained = train_networks(signals, grid, settings, watch, halt)
-    return replace(better(smoothed, trained), scores=trained.scores, stop=trained.stop)
+    return replace(better(smoothed, trained, is_series), scores=trained.scores, stop=trained.stop)
 
 
 def _smooth(records: Records, season: int | None, halt: Halt) -> Candidate:
-    signals, zeros = records.signals, (-records.layout.centre / records.layout.scale).tolist()
-    fits = (fit_smoothers(signals, k, zeros[k], season, halt) for k in range(signals.outputs))
-    smoothers = [each for own in fits for each in own]
-    season = max(each.period for each in smoothers)
-    lags = Lags(0, 1, (0,) * signals.inputs, season=season if season > 1 else 0, smoothing=True)
+    signals, layout = records.signals, records.layout
+    usual = layout.order.seasons if layout.order and layout.order.is_dated else tuning.USUAL_SEASONS
+    smoothers = []
+    for output, zero in enumerate((-layout.centre / layout.scale)[: signals.outputs].tolist()):
+        smoothers += fit_smoothers(signals, output, zero, usual, season, halt)
+    season, taps = max(s.period for s in smoothers), 1 + max(s.echo[0] for s in smoothers)
+    lags = Lags(0, taps, (0,) * signals.inputs, season=season if season > 1 else 0, smoothing=True)
     longest = max(tuning.FORECAST, 2 * season, len(signals) // 5 if signals.inputs else 0)
     return Candidate(Folds(signals, 1, longest), lags, tuple(smoothers))
 
@@ -109,14 +105,13 @@ def _summarise(records: Records, chosen: Candidate, stop: str) -> DynamicSummary
     errors = [(each - runs.truth) * scale for each in outputs]
     expected = None if expected is None else expected * scale
     unit = float(scale[0]) if signals.outputs == 1 else 1.0
+    horizons = Horizons.of(errors, records.groups[runs.starts], expected, chosen.lags.integrating)
     return DynamicSummary(
         int(np.count_nonzero(signals.complete)),
         len(records.timeline.records) if chosen.smoothers else int(np.sum(signals.age == 1)),
         runs.rows.shape[1],
         *(found[0], found[1], found[2]),
-        horizons=Horizons.of(
-            errors, records.groups[runs.starts], expected, chosen.lags.integrating
-        ),
+        horizons=horizons,
         tried=tuple(Tried(*design, error * unit) for design, error in chosen.scores.items()),
         stop=stop,
     )
@@ -134,10 +129,9 @@ def _endings(records: Records, frame: pd.DataFrame, chosen: Candidate) -> dict[s
             first = known[-(1 if chosen.smoothers else max(chosen.lags.reach, 1)) :][0]
             earlier = np.hsplit(channels[known[-tuning.MEMORY :][0] : first], [signals.outputs])
             states = tuple(each.follow(each.rows(*earlier))[1] for each in chosen.smoothers)
-            phase = len(earlier[0]) if states else 0
             last = record.start + np.flatnonzero(has_inputs[record] | signals.complete[record])[-1]
             time = None if times is None else float(times[timeline.rows[last]])
-            rows = channels[first : last + 1].copy()
+            rows, phase = channels[first : last + 1].copy(), len(earlier[0]) if states else 0
             endings[records.groups[last]] = Ending(rows, time, states, phase)
     return endings
 
@@ -170,4 +164,4 @@ def replay(
     measures = model.layout.measure(scored, run.outputs)
     ran = timeline.scatter(np.where(run.ahead[:, None] > 0, run.outputs, np.nan))
     ran = (ran - model.layout.centre[: signals.outputs]) / model.layout.scale[: signals.outputs]
-    return DynamicFit(model, signals, ran, timeline.stamps(frame), measures, run)
+    return DynamicFit(model, signals, ran, timeline.stamps(frame), measures)

@@ -31,24 +31,27 @@ class Candidate:
             return self.folds.held(list(self.networks), fewest).at_most(tuning.MOST_ROWS)
         signals = self.folds.signals
         known = pd.Series(signals.complete).groupby(signals.origins)
-        left = known.transform("sum") - known.cumsum()
-        is_late = (left < known.cumsum().clip(upper=tuning.MEMORY)).to_numpy()
-        runs = signals.runs_over(is_late, 1, self.folds.longest, 2 * fewest - 1)
+        is_late = known.transform("sum") - known.cumsum() < known.cumsum().clip(upper=tuning.MEMORY)
+        runs = signals.runs_over(is_late.to_numpy(), 1, self.folds.longest, 2 * fewest - 1)
         return runs.at_most(tuning.MOST_ROWS)
 
     def ran(self, runs: Runs) -> tuple[Floats, Floats | None]:
         """Return the held-out outputs of the runs, and any standard errors that go with them.
 
-        The network that never saw a run stands in for the median of all. But one unstable network
-        does not move a median, and three do, so where either diverges the median itself counts.
+        The network that never saw a run stands in for the median of all. But the median does not
+        share one network's faults. So one that strays from it more than is usual, on rows that it
+        learned, is drawn in by that factor. Where either diverges, the median itself counts.
         """
         if self.smoothers:
             return median_of(self.smoothers, (each.forecast(runs) for each in self.smoothers))
         every = np.array([runs.ran(network) for network in self.networks.values()])
         places = np.searchsorted(list(self.networks), self.folds.number[runs.starts])
         own, median = every[places, np.arange(len(runs))], np.median(every, axis=0)
+        learned = places != np.arange(len(every))[:, None]
+        strays = np.einsum("nrso,nr->no", (every - median) ** 2, learned) ** 0.5 + 1e-300
+        shares = np.minimum(np.median(strays, axis=0) / strays, 1)[places, None]
         diverged = (abs(np.array([own, median]) - runs.truth) > tuning.DIVERGED).any(axis=(0, 2, 3))
-        return np.where(diverged[:, None, None], median, own), None
+        return median + (own - median) * np.where(diverged[:, None, None], 0, shares), None
 
     def compared(self, runs: Runs) -> tuple[list[Floats], Floats | None]:
         """Return its outputs, a linear model's and those of repeating, and its standard errors."""
@@ -66,11 +69,11 @@ class Candidate:
         return ran
 
 
-def better(smoothed: Candidate, trained: Candidate) -> Candidate:
+def better(smoothed: Candidate, trained: Candidate, is_series: bool) -> Candidate:
     """Return smoothing for a series and networks for a system, unless the other clearly wins."""
     runs = smoothed.runs(tuning.MANY_RUNS)
     runs = runs.take(np.isin(trained.folds.number[runs.starts], list(trained.networks)))
-    usual, other = (trained, smoothed) if runs.signals.inputs else (smoothed, trained)
+    usual, other = (smoothed, trained) if is_series else (trained, smoothed)
     if not len(runs):
         return usual
     # As logarithms, so that a small record counts as much as a large one.

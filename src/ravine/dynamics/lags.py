@@ -61,9 +61,8 @@ def lag_grid(signals: Signals, settings: DynamicSettings) -> list[list[Lags]]:
         found = find_delays(signals, length // 3)
         choices += [found] if max(found) > 1 else []
     if settings.states:
-        return [
-            form for each in choices for form in state_grid(signals.outputs, each, settings.states)
-        ]
+        grids = (state_grid(signals.outputs, each, settings.states) for each in choices)
+        return [form for each in grids for form in each]
     room, grid = min(length // 8, len(signals) // 16), []
     orders = [each for each in tuning.LAG_ORDERS if max(each[0], each[1] - 1) <= max(room, 1)]
     orders = [settings.lags] if settings.lags else orders

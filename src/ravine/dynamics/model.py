@@ -15,7 +15,7 @@ from ravine.dynamics.narx import Narx
 from ravine.dynamics.runs import Runs, Signals
 from ravine.dynamics.smoothing import Smoother, median_of
 from ravine.dynamics.summary import DynamicSummary, describe, tried_table
-from ravine.dynamics.timeline import Timeline, ages, lasting_gaps
+from ravine.dynamics.timeline import Timeline, ages, lasting_gaps, since_measured
 from ravine.encoding.columns import UNSEEN, Column, known_columns, name_row, to_values
 from ravine.errors import InputError, check_parts, require, setting
 from ravine.files import FilePath
@@ -66,7 +66,8 @@ class DynamicModel:
         for member in self.members:
             has_taps = np.array_equal((member.lags, member.channels), self.lags.taps(outputs))
             check_parts("a network", member.seen == outputs, has_taps)
-        shapes = [(each.period + inputs + 7, each.period + inputs + 4) for each in self.smoothers]
+        sizes = [4 + each.period + inputs * (1 + each.echo[0]) for each in self.smoothers]
+        shapes = [(size + 3, size) for size in sizes]
         for ending in self.endings.values():
             check_parts("a smoother", [state.shape for state in ending.states] == shapes)
 
@@ -105,6 +106,7 @@ class DynamicModel:
         starts = zip_longest(self.smoothers, map(np.copy, states))
         outs = (each.follow(each.rows(measured, inputs), state, phase)[0] for each, state in starts)
         outputs, errors = median_of(self.smoothers, outs)
+        outputs[np.isnan(measured).cumprod(axis=0) > 0] = np.nan  # before the first measurement
         return np.where(np.isnan(measured), outputs, measured), errors * np.isnan(measured)
 
     def look_ahead(self, channels: Floats, first: int, horizon: int) -> tuple[Floats, Floats, Ints]:
@@ -118,7 +120,7 @@ class DynamicModel:
             outputs, errors = median_of(self.smoothers, (s.forecast(runs) for s in self.smoothers))
         run = np.maximum(starts - first - horizon + 1, 0)
         step = starts - starts[run]
-        ahead = step + 1 + ages(signals.complete)[starts[run] - 1]
+        ahead = step + 1 + since_measured(signals.measured)[starts[run] - 1]
         return outputs[run, step], errors[run, step], ahead
 
     def _median(self, runs: list[Floats]) -> tuple[Floats, Floats]:
@@ -229,7 +231,7 @@ def run_free(
         group = cell_text(row[layout.group].iloc[0]) if layout.group in row else last
         before = _carried(model, record, row, carry_on) or Ending(record[:0], None)
         whole, own = np.vstack([before.rows, record]), slice(-len(record), None)
-        ahead[steps] = ages(np.isnan(whole[:, :outputs]).sum(axis=1) == 0)[own]
+        ahead[steps] = since_measured(whole[:, :outputs])[own]
         seen[steps] += len(before.rows) + before.phase
         whole = whole if before.states else _started(model, whole, name_row(row.index, 0))
         record[:, :outputs], errors[steps] = (each[own] for each in model.simulate(whole, before))
@@ -260,7 +262,7 @@ def _carried(model: DynamicModel, record: Floats, row: pd.DataFrame, always: boo
     if order and order.name in row and ending.time is not None:
         overlap = round((ending.time - order.times(row)[0]) / order.step) + 1
     # It may begin among the last rows of training, if those had no outputs.
-    blank = ages(np.isnan(ending.rows[:, :outputs]).sum(axis=1) == 0)[-1]
+    blank = since_measured(ending.rows[:, :outputs])[-1]
     kept = ending.rows[: len(ending.rows) - overlap]
     return ending._replace(rows=kept) if 0 <= overlap <= blank else None
 
@@ -271,7 +273,7 @@ def _started(model: DynamicModel, record: Floats, where: str) -> Floats:
     if np.isnan(outputs[:needed]).any():
         gaps = lasting_gaps(outputs, np.arange(len(outputs)) == 0)
         is_short = np.isfinite(outputs).all(axis=1).sum() < needed
-        if gaps[:needed].any() if model.members else is_short or gaps[0].any():
+        if gaps[:needed].any() if model.members else is_short:
             raise InputError(
                 f"A run starts from {count(needed, 'measured row')} of {listing(model.names)}, and "
                 f"the record that begins in {where} has fewer. Give them (in Python, as past), or "
@@ -317,7 +319,7 @@ def _lengthened(model: DynamicModel, frame: pd.DataFrame, ahead: int) -> pd.Data
     order, group, added = timeline.order, model.layout.group, {}
     for steps in timeline.records:
         last = frame.iloc[timeline.rows[steps][-1:]]
-        blank = ages(np.isnan(values[steps, : len(model.names)]).sum(axis=1) == 0)[-1]
+        blank = since_measured(values[steps, : len(model.names)])[-1]
         more = pd.DataFrame(index=range(ahead - blank))
         if order:
             more = more.assign(**order.cells(order.after(order.times(last)[0], len(more))))

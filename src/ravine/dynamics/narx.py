@@ -5,6 +5,7 @@ A hidden state is one more output, which is never measured. Its channel lies bef
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -49,7 +50,7 @@ class Narx:
     def hidden(self) -> int:
         return int(self.top.shape[1])
 
-    @property
+    @cached_property
     def reach(self) -> int:
         """The longest lag."""
         return int(self.lags.max())
@@ -84,23 +85,26 @@ class Narx:
     def fill(self, tiles: Floats, exact: bool = False) -> Floats:
         """Run over a copy of the tiles. Unless `exact`, tanh is right to eight digits only."""
         tiles = tiles.copy()
-        kernels.recurrent.run[np.float64](tiles, *self._laid_out(tiles), LIMIT, exact)
+        kernels.recurrent.run[np.float64](tiles, *self.laid_out(tiles), LIMIT, exact)
         return tiles
 
-    def gradient(self, given: Floats, tiles: Floats, errors: Floats) -> Floats:
-        """Return the gradient of Σ errors × outputs by `units` and `top`. Overwrites `errors`."""
-        sums = np.zeros((self.units.size + self.top.size, tiles.shape[-1]))
-        fed_back = np.count_nonzero(self.channels < self.outputs)
-        pull_back = kernels.recurrent.pull_back[np.float64]
-        pull_back(tiles, *self._laid_out(tiles), fed_back, given, errors, sums)
-        return np.asarray(sums.sum(axis=1))
-
-    def _laid_out(self, tiles: Floats) -> tuple[int, Ints, Floats, Floats, Floats]:
+    def laid_out(self, tiles: Floats) -> tuple[int, Ints, Floats, Floats, Floats]:
         """Return the first step, each tap's offset within a tile, the weights and work space."""
         _, _, channels, lanes = tiles.shape
         taps = (self.lags * channels - self.channels) * lanes
         work = kernels.vectors.aligned_zeros((len(taps) + 1 + 2 * len(self.units)) * lanes, float)
         return self.reach, taps, np.ascontiguousarray(self.units), self.top.copy(), work
+
+
+def side_by_side(networks: list[Narx], lags: Ints, channels: Ints) -> Narx:
+    """Return one network with those taps that does the work of one for each output."""
+    count, (outputs, hidden), states = len(networks), networks[0].top.shape, networks[0].states
+    units = np.zeros(((hidden + outputs) * count, len(lags) + 1))
+    top = np.zeros((outputs * count, hidden * count))
+    for k, network in enumerate(networks):  # their channels and their units take turns
+        is_own = np.append((channels % count == k) | (channels >= count * outputs), True)
+        units[k::count, is_own], top[k::count, k::count] = network.units, network.top
+    return Narx(lags, channels, units, top, count * states)
 
 
 def to_tiles(runs: Floats) -> Floats:

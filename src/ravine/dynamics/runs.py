@@ -113,8 +113,7 @@ class Runs:
 
     def ran(self, network: Narx, exact: bool = False) -> Floats:
         """Return the network's outputs, as runs x steps x outputs."""
-        channels = network.run(self.given(network.lead), exact)
-        return channels[:, network.lead :, : self.signals.outputs]
+        return network.run(self.given(network.lead), exact)[:, network.lead :, : network.seen]
 
     def resumed(self, network: Narx) -> Floats:
         """Return the same, but go on from the states of one run over all the rows."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import compress, product
 from statistics import geometric_mean
@@ -12,7 +13,7 @@ import numpy as np
 from ravine.dynamics import tuning
 from ravine.dynamics.held_out import Candidate
 from ravine.dynamics.lags import Lags, state_grid
-from ravine.dynamics.narx import Narx
+from ravine.dynamics.narx import Narx, side_by_side
 from ravine.dynamics.runs import Folds, Signals
 from ravine.dynamics.settings import DynamicSettings
 from ravine.dynamics.training import Coordinates, chain_start, enlarged, linear_start, train
@@ -50,9 +51,15 @@ class DesignSearch:
         self._report = watch.progress or (lambda *_: None)
         self._trainer = TRAINERS[self.settings.trainer]()
         self._horizon = max(runs.rows.shape[1] for runs in self.folds.judged)
-        # All the folds of a short record choose the design, and one of a long record.
-        judges = max(1, tuning.JUDGED_ROWS * tuning.FOLDS // len(self.folds.signals))
+        # All the folds of a short record choose the design, and one of a long or a wide record.
+        signals, outputs = folds.signals, folds.signals.outputs
+        judges = max(1, tuning.JUDGED_ROWS * tuning.FOLDS // (len(signals) * outputs**2))
         self._judges = range(tuning.FOLDS)[::-1][:judges]
+        self._alone: list[DesignSearch] = []  # one for each output, if there are several
+        for k in range(outputs if outputs > 1 and not settings.asks_network else 0):
+            values = signals.values[:, [k, *range(-signals.inputs, 0)]]
+            own = replace(signals, values=values, measured=signals.measured[:, [k]])
+            self._alone.append(DesignSearch(replace(folds, signals=own), settings, watch))
 
     def explore(self, grid: list[list[Lags]], halt: Halt) -> None:
         """Try the lags that linear models find promising, and then hidden states."""
@@ -70,19 +77,15 @@ class DesignSearch:
 
     def finish(self, design: Design, halt: Halt) -> dict[int, Narx]:
         """Train the design's network for each fold to the end. A halt leaves those that exist."""
-        lags, found = design[0], {fold: self._trained[design, fold] for fold in self._judges}
+        found = {fold: self._network(design, fold, halt) for fold in self._judges}
 
         def polish(fold: int) -> None:
             self._report("Training", 0.7 + 0.3 * fold / tuning.FOLDS)
-            start = found[fold] = self._network(design, fold, halt)
-            runs = self.folds.training(fold, lags.reach, self._horizon).at_most(tuning.MOST_ROWS)
-            if runs.size > tuning.SEARCH_ROWS:
-                held = self.folds.judged[fold]
-                found[fold] = train(self._trainer, start, runs, held, tuning.LAST_EPOCHS, halt)
+            found[fold] = self._network(design, fold, halt, is_final=True)
 
         with suppress(Halted):
             self._for_each(polish, range(tuning.FOLDS), halt)
-        return {fold: found[fold].origin for fold in sorted(found)}
+        return dict(sorted(found.items()))
 
     def _pursue(self, grid: list[list[Lags]], halt: Halt) -> None:
         """Climb each form that begins well, and widen the best of their networks."""
@@ -111,8 +114,14 @@ class DesignSearch:
             price *= tuning.PRICE_OF_CURVES * tuning.PRICE_OF_UNITS ** np.log2(hidden)
         return float((self.scores[design] + tuning.EXACT) * price)
 
+    def _parts(self, lags: Lags) -> tuple[list["DesignSearch"], Lags]:
+        """Return who trains a design. Each output's hidden states learn far better alone."""
+        parts = self._alone if self._alone and lags.states else [self]
+        return parts, replace(lags, states=lags.states // len(parts))
+
     def _has_room(self, lags: Lags, hidden: int) -> bool:
-        signals = self.folds.signals
+        parts, lags = self._parts(lags)
+        signals = parts[0].folds.signals
         weights = (lags.count(signals.outputs) + lags.states) * (hidden + signals.outputs)
         most = tuning.MOST_WEIGHTS / (1 + lags.states / signals.outputs)  # each has derivatives
         return weights <= min(most, signals.measured.size / tuning.ROWS_PER_WEIGHT)
@@ -134,7 +143,7 @@ class DesignSearch:
 
     def _score(self, design: Design, halt: Halt) -> None:
         def judge(fold: int) -> float:
-            runs, network = self.folds.judged[fold], self._network(design, fold, halt).origin
+            runs, network = self.folds.judged[fold], self._network(design, fold, halt)
             return float(np.sqrt(np.nanmean((runs.ran(network) - runs.truth) ** 2))) + 1e-300
 
         if design not in self.scores:
@@ -143,14 +152,25 @@ class DesignSearch:
             self.scores[design] = geometric_mean(self._for_each(judge, self._judges, halt))
             self.watch.error(self.scores[design])
 
-    def _network(self, design: Design, fold: int, halt: Halt) -> Coordinates:
+    def _network(self, design: Design, fold: int, halt: Halt, is_final: bool = False) -> Narx:
+        """Return the design's network. A final one also learns the rest of a long record."""
+        (parts, lags), networks = self._parts(design[0]), []
+        for part in parts:
+            found, held = part._train((lags, design[1]), fold, halt), part.folds.judged[fold]
+            runs = part.folds.training(fold, lags.reach, self._horizon).at_most(tuning.MOST_ROWS)
+            if is_final and runs.size > tuning.SEARCH_ROWS:
+                found = train(self._trainer, found, runs, held, tuning.LAST_EPOCHS, halt)
+            networks.append(found.origin)
+        return side_by_side(networks, *design[0].taps(self.folds.signals.outputs))
+
+    def _train(self, design: Design, fold: int, halt: Halt) -> Coordinates:
         """Train a network, which learns short runs first or is grown from one half as wide."""
         if (design, fold) in self._trained:
             return self._trained[design, fold]
         halt.check()
         folds, (lags, hidden) = self.folds, design
         if hidden > tuning.FIRST_UNITS and not self.settings.hidden:
-            start, short_lengths = self._network((lags, hidden // 2), fold, halt), []
+            start, short_lengths = self._train((lags, hidden // 2), fold, halt), []
         else:
             begin = chain_start if lags.states else linear_start
             start = begin(folds.signals, folds.number != fold, lags)

@@ -6,6 +6,7 @@ Each record has its own states and its own noise, so records of any size share o
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import compress, product
 from typing import Any
 
 import numpy as np
@@ -13,25 +14,29 @@ import numpy as np
 from ravine import kernels
 from ravine.arrays import Floats
 from ravine.dynamics.runs import Runs, Signals
-from ravine.dynamics.tuning import MEMORY
+from ravine.dynamics.tuning import MEMORY, UPSET
 from ravine.halt import Halt
 from ravine.limits import MAX_SEASON
 
 _SHORT = 160  # rows; the trend of far fewer may end soon, however likely it is
-_USUAL_SEASONS = 4, 7, 12, 24, 52, 168
-# In log likelihood: what each extra part must gain, and what rules out a member.
-_PRICE, _HOPELESS = 2, 5
+# In log likelihood: the prices of a season, an unusual one, a smooth one, a fading swing, a cycle.
+_PRICES = 2, 4, 2, 1, 4
+_HOPELESS = 3  # what rules out a member
 # For each kind of member, the slope's damping, first variance and noise.
-_TRENDS = (
+_TRENDS: Any = (
     [(1, 0, 0)],
     [(1, 0.1, 0), (1, 0.01, 0), (1, 0.001, 0), (1, 1, 0), (1, 1000, 0)],
     [(0.95, 0.1, 2e-4), (0.9, 0.3, 0.02), (0.85, 1, 0.2), (1, 1, 0.002), (1, 1, 0.05)],
 )
-_LEVELS = [(share, 0, 0) for share in (1e-4, 0.002, 0.02, 0.1, 0.3, 0.6, 1)] + [(1e-4, 0.85, 0)]
+_LEVELS = [(share, 0.0, 0) for share in (1e-4, 0.002, 0.02, 0.1, 0.3, 0.6, 1)]
+_LEVELS += [(1e-4, 0.6, 0), (1e-4, 0.85, 0), (1e-4, 0.95, 0), (0.1, 0.6, 0)]
 _CYCLES = np.array([0.8, 0.9, 0.97])  # the damping of a cycle, which unlike a season may slip
 _KINDS = (1e-4, 1), (0.1, 1), (1e-4, -1)  # of cycle: rough, on a level that wanders, and smooth
 _SEASONS = [(0.3, 0), (3, 0), (30, 0), (1000, 0), (1, 0.03), (10, 0.03), (10, 0.2), (100, 0.6)]
+_BONDS = 4, 1, 0.1  # by how much the correlation of its rows falls over a whole season
 _EFFECTS = 0.01, 1, 1e4
+_ECHOES = (0, 0), (1, 0), (3, 0), (6, 0), (1, 0.5), (1, 0.8), (3, 0.4), (3, 0.7), (3, 0.9)
+_MOST_ECHOES = 30
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,12 @@ class Smoother:
     trend: tuple[float, float, float] = (1, 0.1, 0)  # the slope's damping, first variance and noise
     season: tuple[float, float] = (30, 0)  # the first variance of each of its rows, and their noise
     effect: float = 1  # the first variance of each input's effect
+    echo: tuple[int, float] = (0, 0)  # how many follow an input, and what each keeps in a row
+    bond: float = 0  # the first correlation of neighbouring rows of the season
 
     def __post_init__(self) -> None:
-        if not 1 <= self.period <= MAX_SEASON:
-            raise ValueError("a smoother has an impossible season")
+        if not (1 <= self.period <= MAX_SEASON and 0 <= self.echo[0] < 10):
+            raise ValueError("a smoother has an impossible season or echo")
 
     def rows(self, outputs: Floats, inputs: Floats) -> Floats:
         """Return its own output and the inputs, as the kernel takes them."""
@@ -61,10 +68,14 @@ class Smoother:
         """Return each row's prediction and its variance, and the state, which changes in place."""
         if state is None:
             first = [1e6, self.trend[1], 1, 1, *[self.season[0]] * self.period]
-            first += [self.effect] * (rows.shape[1] - 1)
+            first += [self.effect] * (rows.shape[1] - 1) * (1 + self.echo[0])
             state = np.eye(len(first) + 3, len(first)) * first
+            places, season = np.arange(self.period), slice(4, 4 + self.period)
+            bonds = self.bond ** np.minimum(places, self.period - places)
+            state[season, season] = self.season[0] * bonds[places[:, None] - places]
         out, smooth = np.empty((len(rows), 2)), kernels.smoothing.smooth[np.float64]
-        smooth(rows, phase, np.array(self.level + self.trend + self.season, float), state, out)
+        settings = np.array(self.level + self.trend + self.season + self.echo, float)
+        smooth(rows, phase, settings, state, out)
         return out, state
 
     def forecast(self, runs: Runs) -> Floats:
@@ -97,7 +108,7 @@ def median_of(smoothers: Sequence[Smoother], outs: Iterable[Floats]) -> tuple[Fl
 
 
 def fit_smoothers(
-    signals: Signals, output: int, zero: float, season: int | None, halt: Halt
+    signals: Signals, output: int, zero: float, usual: Sequence[int], season: int | None, halt: Halt
 ) -> list[Smoother]:
     """Return one output's likeliest smoother with each kind of trend. A halt ends the tuning.
 
@@ -113,7 +124,8 @@ def fit_smoothers(
     @cache
     def cost(smoother: Smoother) -> float:
         """Return minus the log likelihood, with the price of its extra parts."""
-        total = _PRICE * ((smoother.period > 1) + np.count_nonzero(smoother.level[1:]) ** 2)
+        parts = smoother.period > 1, smoother.period not in (1, *usual), smoother.bond
+        total = sum(compress(_PRICES, parts + smoother.level[1:]))
         for rows in (tables[smoother.zero][record] for record in records):
             count, squares, _, logs = smoother.follow(rows)[1][-1, :4]
             total += ((count - 1) * np.log(squares / max(count - 1, 1) + 1e-14) + logs) / 2
@@ -127,32 +139,42 @@ def fit_smoothers(
                 best = min((replace(best, **{name: value}) for value in values), key=cost)
         return best
 
-    series = signals.values[records[0], output]
-    wave, found = _periods(series, 168 if signals.inputs else MAX_SEASON)
-    periods = found if season is None else [max(season, 1)]
-    quick = ("level", _LEVELS[1::2]), ("season", _SEASONS[:3])
-    forms = [tuned(Smoother(output, zeros[-1], n), *quick) for n in periods]
-    turns = (_CYCLES * np.exp(2j * np.pi / wave)).tolist() if 3 < wave < len(series) / 3 else []
-    cycles = [(share, turn.real, way * turn.imag) for share, way in _KINDS for turn in turns]
-    forms += [Smoother(output, zeros[-1], level=each) for each in cycles if not season]
-    chosen = min(forms, key=cost)
-    choices: Any = [("level", _LEVELS + cycles), ("season", _SEASONS), ("effect", _EFFECTS)]
-    members = [
-        tuned(replace(chosen, zero=each, trend=trends[0]), *choices, ("trend", trends), choices[0])
-        for each in zeros
-        for trends in _TRENDS
-    ]
+    def missed(smoother: Smoother, steps: int) -> float:
+        """Return the mean error of a forecast of the longest record's last steps."""
+        rows = tables[smoother.zero][records[0]].copy()
+        truth, rows[-steps:, 0] = rows[-steps:, 0].copy(), np.nan
+        return float(np.nanmean(abs(smoother.follow(rows)[0][-steps:, 0] - truth)))
+
+    periods, cycles = _rhythms(signals.values[records[0], output], usual, bool(signals.inputs))
+    levels, forms = ("level", _LEVELS + cycles), []
+    plain = tuned(Smoother(output, zeros[-1]), levels)
+    for n in periods if season is None else [max(season, 1)]:
+        bonds = "bond", [0, *(1 - fall / n for fall in _BONDS if fall < n)]
+        quick = ("level", [*_LEVELS[1::2], plain.level]), bonds, ("season", _SEASONS[:4])
+        forms.append(tuned(replace(plain, period=n), *quick) if n > 1 else plain)
+    best = min(forms, key=cost)
+    # A week of hours takes long to learn. So it may be less likely than a day, yet forecast better.
+    for form in (each for each in forms if each.period >= 7 * best.period > 7):
+        best = form if missed(form, form.period) < (1 - UPSET) * missed(best, form.period) else best
+    echoes: Any = [each for each in _ECHOES if each[0] * signals.inputs <= _MOST_ECHOES]
+    best = tuned(best, ("echo", echoes), levels, ("season", _SEASONS), ("effect", _EFFECTS))
+    kinds = product(zeros, _TRENDS)
+    members = [tuned(replace(best, zero=each), ("trend", trends), levels) for each, trends in kinds]
     enough = min(map(cost, members)) + max(_HOPELESS, (_SHORT / sizes.max()) ** 3)
     return [each for each in members if cost(each) < enough]
 
 
-def _periods(series: Floats, longest: int) -> tuple[float, list[int]]:
-    """Return the strongest wave's period, and the seasons to try: 1, the usual ones and others."""
-    longest = min(longest, len(series) // 3)
+def _rhythms(series: Floats, usual: Sequence[int], is_driven: bool) -> tuple[list[int], list[Any]]:
+    """Return the seasons to try, and the levels whose cycle is that of the strongest wave."""
+    longest = min(168 if is_driven else MAX_SEASON, len(series) // 3)
     trend = np.vander(np.linspace(-1, 1, len(series)), 4)
     series = series - trend @ np.linalg.lstsq(trend, series)[0]
     size = 64 * len(series)  # padding tells neighbouring periods apart
     wave = size / max(int(abs(np.fft.rfft(series, size)).argmax()), 1)
     repeats = np.correlate(np.diff(series), np.diff(series), "full")[len(series) :][: longest - 1]
     found = [n for n in (round(wave), *(2 + np.argsort(-repeats)[:2]).tolist()) if n <= longest]
-    return wave, sorted({1, *found, *(n for n in _USUAL_SEASONS if 2 * n <= len(series))})
+    weeks = [7 * n for n in found if n % 24 == 0]  # these may be the rows of a day
+    found += [n for n in (*usual, *weeks) if n <= min(len(series) / 2, MAX_SEASON)]
+    turns = (_CYCLES * np.exp(2j * np.pi / wave)).tolist() if 3 < wave < len(series) / 3 else []
+    cycles = [(share, turn.real, way * turn.imag) for share, way in _KINDS for turn in turns]
+    return sorted({1, *found}), cycles

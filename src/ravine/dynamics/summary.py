@@ -39,15 +39,15 @@ class Horizons:
         """Summarise three sets of runs x steps x outputs. Smoothers say what they `expected`."""
         steps = int(np.flatnonzero(np.isfinite(errors[0]).sum(axis=0).min(axis=1))[-1]) + 1
         ends = np.union1d(2 ** np.arange(int(np.log2(steps / 1.5) + 1)), steps)
-        own, linear, repeating = (_by_band(each[:, :steps], ends) for each in errors)
+        bands = np.searchsorted(ends, np.arange(steps) + 1)
+        own, linear, repeating = (np.nan_to_num(_rms_by(e[:, :steps], bands)) for e in errors)
         widths = np.maximum.accumulate(own) + 1e-300
         middles, earlier = _middles(ends), max(len(ends) - 3, 0)
         rise = np.log(widths[-1] / widths[earlier]) / np.log(middles[-1] / middles[earlier] + 1e-9)
         # Summed noise grows as the root of the horizon, and a bias in step with it.
         least = 1 - widths[0] / widths[-1] / 2 if adds_up else 0
         growth = np.where(rise < _LEVEL, 0, rise).clip(least, _STEEPEST)
-        squares = pd.DataFrame(np.concatenate(errors[0] ** 2), groups.repeat(errors[0].shape[1]))
-        rms = squares.groupby(level=0).mean().dropna() ** 0.5 + 1e-300
+        rms = _rms_by(errors[0], groups[:, None]).dropna() + 1e-300
         found = cls(ends, own, linear, repeating, widths, growth, (), rms.T.to_dict("list"))
         shares = np.array([found.shares.get(each, found.shares[None]) for each in groups])[:, None]
         usual = found.at(np.arange(steps) + 1) * shares if expected is None else expected[:, :steps]
@@ -73,12 +73,10 @@ def _middles(ends: Ints) -> Floats:
     return np.asarray((np.append(0, ends[:-1]) + 1 + ends) / 2)
 
 
-def _by_band(errors: Floats, ends: Ints) -> Floats:
-    """Return each band's RMS error."""
-    starts = np.append(0, ends[:-1])
-    squares = np.add.reduceat(np.nansum(errors**2, axis=0), starts)
-    counts = np.add.reduceat(np.sum(~np.isnan(errors), axis=0), starts)
-    return np.asarray(np.sqrt(squares / np.maximum(counts, 1)))
+def _rms_by(errors: Floats, labels: Array) -> pd.DataFrame:
+    """Return the RMS of runs x steps x outputs for each label, of which a run or a step has one."""
+    squares = pd.DataFrame(np.concatenate(errors**2))
+    return squares.groupby(np.broadcast_to(labels, errors.shape[:2]).ravel()).mean() ** 0.5
 
 
 def _quantiles(sizes: Floats, is_standard: bool) -> ErrorQuantiles:
@@ -114,6 +112,14 @@ class DynamicSummary:
     tried: tuple[Tried, ...]
     stop: str  # a key of `STOPS` if the fit was cut short, or ""
 
+    def rivals(self, lags: Lags) -> dict[str, tuple[Measures, Floats]]:
+        """Return by name the errors of the model and of simpler ones, in all and by horizon."""
+        found = {"This model": (self.validation, self.horizons.model)}
+        if not lags.smoothing:
+            found["A linear model"] = self.linear, self.horizons.linear
+        last = "season" if lags.season else "value"
+        return found | {f"Repeating the last {last}": (self.repeating, self.horizons.repeating)}
+
     def facts(self, names: tuple[str, ...]) -> dict[str, Any]:
         kinds = {key: getattr(self.horizons, key) for key in ("model", "linear", "repeating")}
         return {
@@ -132,10 +138,6 @@ class DynamicSummary:
             "candidates": list(map(asdict, self.tried)),
             "stop": self.stop or None,
         }
-
-
-def repeating(lags: Lags) -> str:
-    return f"Repeating the last {'season' if lags.season else 'value'}"
 
 
 def design(lags: Lags, layout: Channels) -> str:
@@ -168,9 +170,7 @@ def tried_table(summary: DynamicSummary, layout: Channels) -> list[list[str]]:
 
 def describe(summary: DynamicSummary, layout: Channels, lags: Lags, size: str) -> list[str]:
     names = tuple(target.name for target in layout.targets)
-    rows = {"This model": summary.validation, "A linear model": summary.linear}
-    rows[repeating(lags)] = summary.repeating
-    errors: dict[str, Any] = {label: each.rms for label, each in rows.items()}
+    errors: dict[str, Any] = {label: own.rms for label, (own, _) in summary.rivals(lags).items()}
     if len(groups := list(summary.horizons.by_group.values())) > 1:
         errors |= {"Its best group": np.min(groups, 0), "Its worst group": np.max(groups, 0)}
     if summary.horizons.growth.any() and lags.delays:

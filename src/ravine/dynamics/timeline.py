@@ -16,7 +16,7 @@ SHORT_GAP = 10  # rows in a row that may lack a value; a longer gap ends a netwo
 _JITTER, _SLIP = 0.25, 0.02  # of a step: by which one stamp may be off, and the mean step
 _THURSDAY, _MONTH = 3, 365.2425 / 12  # the weekday of day 0, and the days in a month
 _ANCHORS = "ME", "MS", "BME", "BMS"  # a month's last or first day, or working day
-_CALENDAR = 0.01  # days. Longer steps follow people's hours, and shorter ones a machine's
+_CALENDAR = 0.003  # days. Longer steps follow people's hours, and shorter ones a machine's
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,15 @@ class Order:
         """The step in calendar months, or 0."""
         months = round(self.step / _MONTH)
         return months if self.is_dated and abs(self.step - months * _MONTH) < 0.6 * months else 0
+
+    @property
+    def seasons(self) -> list[int]:
+        """The rows in a day, a week and a year, of those that have several."""
+        days, week = (
+            len({int(slot) for slot in self.slots}) or 7,
+            (len(self.slots) or 7) / self.step,
+        )
+        return sorted({round(week * n) for n in (1 / days, 1, 12 * _MONTH / 7)} - {0, 1})
 
     def values(self, frame: pd.DataFrame) -> Floats:
         values = read_times(self.column, frame, self.form)
@@ -214,6 +223,11 @@ def ages(marked: Bools) -> Ints:
     """Count, for each step, the steps since the last marked one, or since before the first."""
     steps = np.arange(len(marked))
     return np.asarray(steps - np.maximum.accumulate(np.where(marked, steps, -1)))
+
+
+def since_measured(outputs: Floats) -> Ints:
+    """Count, for each of steps x outputs, the steps since every output was measured."""
+    return ages(np.isnan(outputs).sum(axis=1) == 0)
 
 
 def lasting_gaps(values: Floats, firsts: Bools) -> Bools:

@@ -1,6 +1,5 @@
 """Training one network on its free-run error: a sum over rows, of outputs that were fed back."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -46,18 +45,22 @@ class Coordinates:
 
     def network(self, weights: Floats) -> Narx:
         origin, hidden, equations = self.origin, self.origin.hidden, self.effects.shape[1]
-        units, top = np.split(weights, [len(weights) - equations * hidden])
-        units = units.reshape(hidden + equations, -1) @ self.whitening.T
+        split = len(weights) - equations * hidden
+        units = weights[:split].reshape(hidden + equations, -1) @ self.whitening.T
         units = np.vstack([units[:hidden], origin.units[hidden:] + self.effects @ units[hidden:]])
-        return replace(origin, units=units, top=self.effects @ top.reshape(equations, hidden))
+        top = self.effects @ weights[split:].reshape(equations, hidden)
+        return Narx(origin.lags, origin.channels, units, top, origin.states)
 
-    def gradient(self, by_network: Floats) -> Floats:
-        """Turn a gradient by a network's `units` and `top` into one by the flat weights."""
-        origin, hidden = self.origin, self.origin.hidden
-        units, top = np.split(by_network, [origin.units.size])
-        units = units.reshape(origin.units.shape) @ self.whitening
-        top = self.effects.T @ top.reshape(origin.top.shape)
-        return np.append(np.vstack([units[:hidden], self.effects.T @ units[hidden:]]), top)
+    def gradient(self, network: Narx, given: Floats, tiles: Floats, errors: Floats) -> Floats:
+        """Return the gradient of Σ errors × outputs, for finished runs. Overwrites `errors`."""
+        sums = np.zeros((network.units.size + network.top.size, tiles.shape[-1]))
+        fed_back = np.count_nonzero(network.channels < network.outputs)
+        pull_back = kernels.recurrent.pull_back[np.float64]
+        pull_back(tiles, *network.laid_out(tiles), fed_back, given, errors, sums)
+        found, hidden, split = sums.sum(axis=1), network.hidden, network.units.size
+        units = found[:split].reshape(network.units.shape) @ self.whitening
+        top = self.effects.T @ found[split:].reshape(network.top.shape)
+        return np.concatenate([units[:hidden], self.effects.T @ units[hidden:], top], axis=None)
 
     def jacobian(self, network: Narx, runs: Floats, is_free: Bools) -> Floats:
         """Return runs x steps x outputs x weights, for finished runs x steps x channels."""
@@ -71,14 +74,13 @@ class Coordinates:
         slopes, effects = network.top * (1 - values[:, :, None] ** 2), self.effects * is_free
         feedback = (np.tensordot(slopes, taps[:hidden], 1) + taps[hidden:]) * is_free
         slopes = np.concatenate([slopes * is_free, effects], axis=-1)
-        # The direct effect of each weight within one step.
+        # The direct effect of each weight within one step. Broadcasting so few numbers is slow.
         size = slopes.shape[-1] * features.shape[-1]
         width = size + effects.shape[-1] * hidden
         jacobian = np.zeros((*slopes.shape[:3], kernels.layout.padded(width, 8)))
-        by_units = jacobian[..., :size].reshape(*slopes.shape, -1)
-        np.multiply(slopes[..., None], features[:, :, None, None], out=by_units)
-        by_top = jacobian[..., size:width].reshape(*effects.shape, hidden)
-        np.multiply(effects[..., None], values[:, :, None, None], out=by_top)
+        for a, b, own in (slopes, features, slice(size)), (effects, values, slice(size, width)):
+            tiled = np.tile(b, a.shape[-1])[:, :, None]
+            np.multiply(a.repeat(b.shape[-1], axis=-1), tiled, out=jacobian[..., own])
         # Then its effect through the earlier steps.
         carry = kernels.recurrent.carry[np.float64]
         carry(jacobian, np.ascontiguousarray(feedback), network.lags[back], network.channels[back])
@@ -99,9 +101,6 @@ class FreeRuns:
         runs = self.runs.at_most(_CORRELATED_ROWS * count, seed * np.sqrt(2) % 1)
         return self if runs is self.runs else replace(self, runs=runs)
 
-    def blocks(self, random: np.random.Generator | None) -> Iterator[Any]:
-        raise TypeError("The rows of a run depend on each other, so they cannot be swept.")
-
     def add_up(self, problem: Problem, weights: Floats, want: Want, halt: Halt) -> Sums:
         halt.check()
         tiles, truth, known = self._tiles
@@ -113,7 +112,7 @@ class FreeRuns:
         if want == Want.CURVATURE:
             return Sums(totals, self._curvature(networks[0], ran[0], problem, halt))
         if want == Want.GRADIENT:
-            slopes = self.coordinates.gradient(networks[0].gradient(tiles, ran[0], errors))
+            slopes = self.coordinates.gradient(networks[0], tiles, ran[0], errors)
             return Sums(np.append(totals, slopes))
         return Sums(totals)
 
@@ -127,16 +126,15 @@ class FreeRuns:
         return to_tiles(given), to_tiles(measured), to_tiles(known.astype(float))
 
     def _curvature(self, network: Narx, tiles: Floats, problem: Problem, halt: Halt) -> Floats:
-        runs, gaps = from_tiles(tiles, len(self.runs)), np.isnan(self.runs.truth)
-        is_free = np.isnan(from_tiles(self._tiles[0], len(self.runs)))
+        runs, given = (from_tiles(each, len(self.runs)) for each in (tiles, self._tiles[0]))
         size = problem.sizes[0] + 1
         curvature = np.zeros((size, size))
         count = max(1, _BLOCK // (size * runs.shape[1] * network.outputs))  # runs in a block
         for start in range(0, len(runs), count):
             halt.check()
             some = slice(start, start + count)
-            jacobian = self.coordinates.jacobian(network, runs[some], is_free[some])
-            jacobian[gaps[some]] = 0
+            jacobian = self.coordinates.jacobian(network, runs[some], np.isnan(given[some]))
+            jacobian[np.isnan(self.runs.truth[some])] = 0
             rows = jacobian.reshape(-1, size).astype(problem.dtype, copy=False)
             curvature += rows.T @ rows
         return curvature
@@ -152,7 +150,8 @@ class FreeRunError(Objective):
         penalised = np.append(units, np.ones(equations * hidden))
         sizes = len(penalised) - 1, 1  # to a trainer, the weights are all of one layer
         problem = Problem(sizes, "linear", "linear", "squared", 1.0, "float32")
-        super().__init__(problem, FreeRuns(runs, coordinates), l2, halt, may_refine=True)
+        rows: Any = FreeRuns(runs, coordinates)  # with no `blocks`, as runs cannot be swept
+        super().__init__(problem, rows, l2, halt, may_refine=True)
         self.penalised, self._penalty = np.sign(penalised), l2 * penalised
 
 
@@ -237,8 +236,7 @@ def train(
     objective = FreeRunError(runs, start, _penalty(runs, start.origin), halt)
     state = trainer.start(start.weights(), 0)
     validate = FreeRunError(held, start, 0.0, halt).error if held else None
-    steps = trainer.steps(objective, state, epochs)
-    losses = [np.inf] * tuning.PATIENCE
+    steps, losses = trainer.steps(objective, state, epochs), [np.inf] * tuning.PATIENCE
 
     def has_settled(epoch: Epoch) -> bool:
         losses.append(epoch.loss)

@@ -14,6 +14,7 @@ FIRST_UNITS = 4  # they are doubled for as long as that helps
 MOST_WEIGHTS, ROWS_PER_WEIGHT = 900, 6
 FEWEST_ROWS, FEWEST_VALUES = 20, 6  # to learn from: for a network, and for smoothing
 LONG_SERIES = 150  # rows, from which a series tries networks
+USUAL_SEASONS = 4, 7, 12, 24, 52  # where no dates say which are natural
 UPSET = 0.1  # of the error, that networks must save on a series, and smoothing on a system
 MEMORY = 2000  # rows that choose a smoother's settings, and that its states start from
 

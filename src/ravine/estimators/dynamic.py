@@ -7,10 +7,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import RegressorMixin
-from sklearn.utils.validation import check_is_fitted
 
 from ravine.arrays import Bools, Floats
-from ravine.data import Roles, Source
+from ravine.data import Roles
 from ravine.data.collections import computed
 from ravine.dynamics.fit import DynamicFit, fit_dynamic, replay
 from ravine.dynamics.linear import linearize
@@ -75,7 +74,7 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         given = self.get_params() | {"seed": self._seed(), "threads": self.n_jobs}
         given |= {"lags": as_tuple(self.lags), "hidden": as_tuple(self.hidden_layer_sizes)}
         settings = DynamicSettings(*(given[each.name] for each in fields(DynamicSettings)))
-        self._fit = fit_dynamic(Source.of(frame), roles, settings, Watch())
+        self._fit = fit_dynamic(frame, roles, settings, Watch())
         warn(self._fit.model.notices)
         return self._adopt(self._fit.model)
 
@@ -109,15 +108,13 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     def forecast(self, steps: int, X: Any = None, group: Any = None) -> Any:
         """The rows after a training record, by their times if it had any. X holds their inputs."""
-        run, times = self._carry_on(steps, X, group)
-        return self._by_time(run.outputs, times)
+        return self._forecast(steps, X, group, None)[0]
 
     def forecast_interval(
         self, steps: int, X: Any = None, coverage: float = 0.9, group: Any = None
     ) -> tuple[Any, ...]:
         """Lower and upper bounds for `forecast`, which hold about that share of the true values."""
-        run, times = self._carry_on(steps, X, group)
-        return tuple(self._by_time(each, times) for each in run.interval(self.model_, coverage))
+        return self._forecast(steps, X, group, coverage)
 
     def score(self, X: Any, y: Any, groups: Any = None, horizon: int | None = None) -> float:
         """R² of a free run from each record's first rows, averaged over the outputs."""
@@ -131,7 +128,6 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         `at` gives steady inputs by name, and the others rest at their means. The system has the
         columns' units, and its `dt` is the step of time, in seconds for dates.
         """
-        check_is_fitted(self)
         layout, names = self.model_.layout, [column.name for column in self.model_.columns]
         values = np.full(len(layout.columns), np.nan)
         for name, value in (at or {}).items():
@@ -151,12 +147,7 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     def _run(self, X: Any, past: Any, groups: Any, horizon: int | None) -> FreeRun:
         return run_free(self.model_, *self._table(X, past, groups), horizon, carry_on=False)
 
-    def _by_time(self, outputs: Floats, times: pd.Index | None) -> Any:
-        frame = pd.DataFrame(outputs, times, self.model_.names)
-        return flattened(outputs) if times is None else frame.squeeze("columns")
-
-    def _carry_on(self, steps: int, X: Any, group: Any) -> tuple[FreeRun, Any]:
-        check_is_fitted(self)
+    def _forecast(self, steps: int, X: Any, group: Any, coverage: float | None) -> tuple[Any, ...]:
         check_ahead(steps)
         model, order, ending = self.model_, self.model_.layout.order, self.model_.ending(group)
         if ending is None:
@@ -171,15 +162,16 @@ class DynamicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         if run.outside.any():
             step = run.outside.argmax() + 1
             warn([f"The forecast goes outside what training covered, first in step {step}."])
+        parts = (run.outputs,) if coverage is None else run.interval(model, coverage)
         if not order or ending.time is None:
-            return run, None
+            return tuple(map(flattened, parts))
         is_given = order.name in frame and not order.parts
         times = frame[order.name] if is_given else order.after(ending.time, steps)
-        return run, pd.Index(times, name=None if order.parts else order.name)
+        index = pd.Index(times, name=None if order.parts else order.name)
+        return tuple(pd.DataFrame(each, index, model.names).squeeze("columns") for each in parts)
 
     def _table(self, X: Any, past: Any, groups: Any) -> tuple[pd.DataFrame, Floats]:
         """The rows, and their outputs with NaN for those that `past` does not give."""
-        check_is_fitted(self)
         model, layout = self.model_, self.model_.layout
         if X is None and (model.columns or past is None):
             raise InputError("Give the inputs as X. For a series that has none, use forecast.")

@@ -1,8 +1,8 @@
 """Exponential smoothing as a Kalman filter, whose gains start high and then settle.
 
 The states are a level, its slope, two for a swing that fades and may turn in a cycle, one for each
-row of the season, and one for each input's effect. Variances count in units of the record's noise,
-which is found on the way.
+row of the season, and one for the effect of each input and of each of its echoes, which lag ever
+further behind it. Variances count in units of the record's noise, which is found on the way.
 """
 
 import math
@@ -17,7 +17,7 @@ _FAR = 25  # the squared standard deviations from which an error is an outlier
 def smooth(
     rows: Array,  # steps x (1 + inputs); the first column is the output, or NaN
     phase: int,  # of the first step
-    settings: Array,  # a smoother's level, trend and season
+    settings: Array,  # a smoother's level, trend, season and echo
     state: Array,  # (states + 3) x states: their covariance and means, work space, and totals
     out: Array,  # steps x 2: the prediction, and its variance in the output's units
 ) -> None:
@@ -25,8 +25,12 @@ def smooth(
     size, share = state.shape[1], settings[0]
     swing = 3 if settings[2] < 0 else 2  # a cycle that turns backwards is the smooth kind
     mean, link, totals = state[size], state[size + 1], state[size + 2]
+    inputs, kept = rows.shape[1] - 1, settings[9]
+    row = totals[4 : 4 + inputs * (1 + int(settings[8]))]  # the inputs, and then their echoes
     for step in range(len(rows)):
-        row, season = rows[step], 4 + (phase + step) % (size - rows.shape[1] - 3)
+        now, season = rows[step], 4 + (phase + step) % (size - len(row) - 4)
+        for i in range(len(row) - 1, -1, -1):
+            row[i] = now[1 + i] if i < inputs else kept * row[i] + (1 - kept) * row[i - inputs]
         for i in range(size):
             _move(state[:, i], settings)
         for i in range(size + 1):  # the last is the means
@@ -38,7 +42,7 @@ def smooth(
         predicted, variance = _seen(mean, row, season), _seen(link, row, season)
         count, squares, was_far = totals[0], totals[1], totals[2] > 1
         out[step, 0], out[step, 1] = predicted, variance * squares / max(count - 1, 1)
-        error = row[0] - predicted
+        error = now[0] - predicted
         if math.isnan(error):
             continue
         if count == 0:  # the level starts at the first value
@@ -67,6 +71,6 @@ def _move(x: Array, settings: Array) -> None:
 def _seen(states: Array, row: Array, season: int) -> float:
     """Return the sum of the level, the swing, this row of the season and the inputs' effects."""
     total: float = states[0] + states[2] + states[season]
-    for i in range(1, len(row)):
+    for i in range(len(row)):
         total += states[len(states) - len(row) + i] * row[i]
     return total

@@ -8,7 +8,6 @@ from ravine.arrays import Array, Floats
 from ravine.dynamics.fit import DynamicFit
 from ravine.dynamics.linear import CYCLES
 from ravine.dynamics.model import DynamicModel
-from ravine.dynamics.summary import repeating
 from ravine.encoding.columns import SECONDS_A_DAY
 from ravine.model.wording import figure
 from ravine.plot import style
@@ -72,26 +71,20 @@ def free_run_errors(ax: Axes, fit: DynamicFit, output: int) -> None:
 
 
 def by_horizon(ax: Axes, model: DynamicModel, output: int) -> None:
-    found, ax, (step, unit) = model.summary.horizons, style.axes(ax), time_step(model)
-    lines = {"This model": found.model, "Linear": found.linear}
-    lines[repeating(model.lags)] = found.repeating
-    for number, (label, errors) in enumerate(lines.items()):
-        horizons = found.ends * step
-        ax.loglog(horizons, errors[:, output], marker=".", label=label, **style.series(number))
+    lines = {name: own[:, output] for name, (_, own) in model.summary.rivals(model.lags).items()}
+    _lines(ax, model, lines, "Time ahead", model.summary.horizons.ends)
+    ax.set(xscale="log", yscale="log", ylabel=f"RMS error of {style.plain(model.names[output])}")
     for axis, (low, high) in (ax.xaxis, ax.get_xlim()), (ax.yaxis, ax.get_ylim()):
         style.plain_log_ticks(axis, high / low)
-    ax.set_xlabel(style.plain(f"Time ahead, in {unit}", 48))
-    ax.set_ylabel(f"RMS error of {style.plain(model.names[output], 20)}")
-    style.legend(ax)
 
 
 def correlations(ax: Axes, fit: DynamicFit, output: int) -> None:
-    errors, layout = (fit.signals.measured - fit.ran)[:, output], fit.model.layout
-    lines = {"Itself": _correlation(errors, errors)}
-    for channel in range(fit.signals.outputs, len(layout.sources)):
-        lines[layout.names[channel]] = _correlation(errors, fit.signals.values[:, channel])
+    errors, outputs = (fit.signals.measured - fit.ran)[:, output], fit.signals.outputs
+    inputs = zip(fit.model.layout.names[outputs:], fit.signals.values.T[outputs:], strict=True)
+    lags = np.arange(min(_LAGS, len(errors) // 4) + 1)
+    lines = {name: _correlation(errors, own, lags) for name, own in [("Itself", errors), *inputs]}
     strongest = sorted(lines, key=lambda name: -np.abs(lines[name]).max())[:_MOST_LINES]
-    _lines(ax, fit.model, {name: lines[name] for name in strongest}, "Time earlier")
+    _lines(ax, fit.model, {name: lines[name] for name in strongest}, "Time earlier", lags)
     chance = 2 / np.sqrt(np.count_nonzero(~np.isnan(errors)))
     ax.axhspan(-chance, chance, color=GREY, alpha=0.2, linewidth=0)
     ax.set(ylabel="Correlation of the error", ylim=(-1.05, 1.05))
@@ -110,8 +103,8 @@ def step_response(ax: Axes, model: DynamicModel, channel: int, output: int) -> N
         changes[name] = (model.simulate(channels)[0] - resting)[-_LONGEST:, output]
     every = np.array(list(changes.values())) * layout.scale[output]
     moving = np.abs(every - every[:, -1:]) > _SETTLED * np.abs(every).max()
-    rows = 10 + int(1.5 * np.flatnonzero(moving.any(axis=0)).max(initial=0))
-    _lines(ax, model, dict(zip(changes, every[:, :rows], strict=True)), "Time after the step")
+    rows = np.arange(_LONGEST)[: 10 + int(1.5 * np.flatnonzero(moving.any(axis=0)).max(initial=0))]
+    _lines(ax, model, dict(zip(changes, every[:, rows], strict=True)), "Time after the step", rows)
     ax.set_ylabel(f"Change in {style.plain(model.names[output], 20)}")
 
 
@@ -132,18 +125,17 @@ def bode(ax: Axes, model: DynamicModel, gains: dict[str, Array], phase: bool) ->
     style.legend(ax, 2)
 
 
-def _lines(ax: Axes, model: DynamicModel, lines: dict[str, Floats], label: str) -> None:
+def _lines(ax: Axes, model: DynamicModel, lines: dict[str, Floats], label: str, at: Array) -> None:
+    """Draw each line against the time that the rows `at` stand for."""
     step, unit = time_step(model)
-    ax.set_xlabel(style.plain(f"{label}, in {unit}", 48))
+    style.axes(ax).set_xlabel(style.plain(f"{label}, in {unit}", 48))
     for number, (name, values) in enumerate(lines.items()):
-        times = step * np.arange(len(values))
-        style.axes(ax).plot(times, values, label=style.plain(name, 16), **style.series(number))
+        ax.plot(step * at, values, label=style.plain(name, 26), **style.series(number))
     style.legend(ax, 4)
 
 
-def _correlation(errors: Floats, other: Floats) -> Floats:
-    """Return the errors' correlation with the other signal 0, 1, 2 ... rows earlier."""
+def _correlation(errors: Floats, other: Floats, lags: Array) -> Floats:
+    """Return the errors' correlation with the other signal so many rows earlier."""
     a, b = (np.nan_to_num(each - np.nanmean(each)) for each in (errors, other))
-    lags = range(min(_LAGS, len(a) // 4) + 1)
     products = [a[lag:] @ b[: len(b) - lag] for lag in lags]
     return np.asarray(np.divide(products, np.linalg.norm(a) * np.linalg.norm(b) + 1e-300))

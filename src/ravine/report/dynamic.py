@@ -38,9 +38,9 @@ def dynamic_page(fit: DynamicFit, origin: Origin) -> Page:
     return Page(title, subtitle, _verdict(fit), sections, origin)
 
 
-def _duration(model: DynamicModel, steps: int) -> str:
+def _longest_run(model: DynamicModel) -> str:
     step, unit = draw.time_step(model)
-    return f"{figure(steps * step)} {unit}"
+    return f"{figure(model.summary.horizon * step)} {unit}"
 
 
 def _errors_in_words(model: DynamicModel, measures: Measures) -> str:
@@ -53,7 +53,7 @@ def _errors_in_words(model: DynamicModel, measures: Measures) -> str:
 
 def _headline(fit: DynamicFit) -> str:
     model, found = fit.model, fit.model.summary
-    runs, stated = _duration(model, found.horizon), _errors_in_words(model, found.validation)
+    runs, stated = _longest_run(model), _errors_in_words(model, found.validation)
     if not fit.fresh:
         return f"Running free for up to {runs} on held-out rows, its RMS error is {stated}."
     text = (
@@ -70,8 +70,8 @@ def _headline(fit: DynamicFit) -> str:
 def _bars(fit: DynamicFit) -> tuple[str, list[Bar]]:
     """Return what the bars measure, and the model's beside those that it is judged by."""
     model, found = fit.model, fit.model.summary
-    own, others = found.validation, {"A linear model": found.linear}
-    others[summary.repeating(model.lags)] = found.repeating
+    others = {label: measures for label, (measures, _) in found.rivals(model.lags).items()}
+    own = others.pop("This model")
     if fit.fresh:
         truth = np.where(np.isnan(fit.ran), np.nan, model.layout.decode(fit.signals.measured))
         guess = model.layout.measure(truth, model.layout.decode(np.zeros_like(truth)))
@@ -118,10 +118,8 @@ def _free_run(fit: DynamicFit, outputs: range) -> Section:
             parts.append(picture("Around the largest error", "", close_up, height=2.8))
     lead = "The model is given the first measured rows, and from there on only the inputs. "
     if not fit.fresh:
-        lead += (
-            "Each stretch is run without what was learned from it, and a new run begins "
-            f"after at most {_duration(fit.model, fit.model.summary.horizon)}. "
-        )
+        lead += "Each stretch is run without what was learned from it, and a new run begins "
+        lead += f"after at most {_longest_run(fit.model)}. "
     lead += first_of(len(outputs), len(fit.model.names), "outputs")
     return Section("The free run", lead, parts)
 

@@ -74,7 +74,7 @@ def fit_dynamic_table(
     """Fit a dynamic model. Its rows are always in memory."""
     source = table.sparing(roles).loaded()
     watch.halt.check()
-    return fit_dynamic(source, with_defaults(roles, source), settings, watch)
+    return fit_dynamic(source.head.frame, with_defaults(roles, source), settings, watch)
 
 
 def compare_on_table(

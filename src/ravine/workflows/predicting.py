@@ -50,7 +50,7 @@ class Predictions:
     horizon: int | None = None
 
     def __post_init__(self) -> None:
-        self.rows, self.outside = 0, 0
+        self.rows, self.outside, self.measured = 0, 0, 0
         self.drift = Drift(self.model.columns, self.model.histograms)
 
     def frames(self, numeric_targets: bool = False) -> Iterator[pd.DataFrame]:
@@ -67,8 +67,9 @@ class Predictions:
     def notices(self) -> list[str]:
         flagged = f"{self.outside:,} {'is' if self.outside == 1 else 'are'} outside"
         where = ": see the column outside_training" if self.outside else ""
-        total = f"Predicted {count(self.rows, 'row')}. {flagged} what training covered{where}."
-        return [total, *told(self.drift.moves)]
+        beside = f", beside the {self.measured:,} that were measured" if self.measured else ""
+        total = f"Predicted {count(self.rows - self.measured, 'row')}{beside}."
+        return [f"{total} {flagged} what training covered{where}.", *told(self.drift.moves)]
 
     def facts(self) -> dict[str, Any]:
         moved = list(map(asdict, self.drift.moves))
@@ -80,7 +81,9 @@ class Predictions:
             if self.why:
                 raise InputError(setting("why") + " cannot apply to a dynamic model.")
             frame = self.table.loaded(model.known).head.frame
-            yield tabulate(model, frame, self.interval, self.ahead, self.horizon)
+            frame, added = tabulate(model, frame, self.interval, self.ahead, self.horizon)
+            self.measured = int((added["steps_ahead"] == 0).sum())
+            yield frame, added
             return
         if self.ahead is not None or self.horizon is not None:
             named = setting("horizon" if self.ahead is None else "ahead")
