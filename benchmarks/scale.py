@@ -228,9 +228,8 @@ def growth(size, folder):
             "Prediction": (quietly, predict),
         }
         for name, job in jobs.items():
-            # The largest takes long enough to even out its own noise.
-            rounds = 1 if rows == sizes[-1] and "epoch" not in name else ROUNDS
-            times.setdefault(name, []).append(median(seconds(*job) for _ in range(rounds)))
+            # The first round pays for the system's first touch of each page of the scratch file.
+            times.setdefault(name, []).append(median(seconds(*job) for _ in range(ROUNDS)))
     print_table(
         f"Seconds by rows, streamed from disk, with {inputs} inputs (target: at most 12x a step)",
         ["", *(f"{rows:,}" for rows in sizes), "First step", "Second step"],

@@ -145,7 +145,7 @@ def test_every_control_is_a_flag_that_names_no_file_or_address():
 def test_a_form_gives_one_word_for_each_option():
     fields = [("--target", "--report=x"), ("--seed", "1"), ("--seed", "2"), ("--count", "")]
     fields += [("--range=a=b", ""), ("--range=a=b", "-5"), ("--range=c", ""), ("--range=c", "")]
-    fields += [("offered", name) for name in ("--report=x", "kept", "no*")] + [("input", "kept")]
+    fields += [("--ignore", "no*"), ("input", "kept")]
     expected = ["--target=--report=x", "--seed=2", "--range=a=b=:-5", "--ignore=no*"]
     assert options_in(QueryParams(fields)) == expected
 

@@ -36,6 +36,19 @@ def test_a_score_leads_with_an_error_that_has_doubled(model):
     assert f"{np.mean(model.predict(X) < y):.0%} of its predictions were too low" in headline
 
 
+def test_the_text_of_a_score_warns_as_its_page_does(model, read, tmp_path):
+    model.save("m.ravine")
+    for rows, shift in (300, 1.7), (300, 0), (30_000, 1.7):
+        X, y = line(rows, 1, shift=shift)
+        X.assign(y=y).to_csv("new.csv", index=False)
+        told = run("score m.ravine new.csv").stderr
+        rms = np.sqrt(np.mean((model.predict(X) - y) ** 2))
+        assert (f"than its fit stated. Its RMS error is {rms:.4g}" in told) == bool(shift)
+        if shift and rows == 300:
+            run("score m.ravine new.csv --report page.html")
+            assert read(tmp_path / "page.html").select(".headline").strip() in told
+
+
 def test_more_noise_is_not_called_a_bias(model):
     headline = verdict(model.assess(*line(200, 1, noise=2))).headline
     assert "does worse" in headline and "too low" not in headline and "too high" not in headline

@@ -3,6 +3,7 @@
 import gzip
 import io
 import logging
+import re
 import sys
 import zipfile
 from datetime import date, datetime, time, timedelta
@@ -151,10 +152,14 @@ def test_parquet_keeps_its_types(cells):
     }
 
 
-def test_a_parquet_column_of_lists_is_refused_unless_left_untyped(load, refusal):
-    content = as_parquet(pa.table({"x": [1], "tags": [[1, 2]]}))
-    assert "'tags'" in refusal(content)
-    assert load(content, untyped="tags").frame.shape == (1, 2)
+@pytest.mark.parametrize(("odd", "text"), [([1, 2], "[1, 2]"), (b"oak\xff", "oak\\xff")])
+def test_bytes_and_lists_are_left_out_unless_asked_for(odd, text, load, cells, refusal):
+    content = as_parquet(pa.table({"x": [1, 2], "odd": [odd, None]}))
+    assert cells(content) == {"x": [1, 2]}
+    assert re.match(r"Left out column 'odd'.*--category", load(content).notices[0])
+    assert cells(content, categories="odd")["odd"] == [text, None]
+    assert load(content, kinds={"x": "number"}).frame["odd"][0] == odd  # a prediction keeps it
+    assert "'odd'" in refusal(content, numbers="odd")
 
 
 def test_parquet_chunks_equal_the_whole(save, monkeypatch):

@@ -196,3 +196,14 @@ def test_a_jumble_of_cells_is_read_or_refused_under_any_option(load):
         except InputError:
             refused += 1
     assert 0 < refused < 400
+
+
+@pytest.mark.parametrize("remark", ["measured on Tuesday", "Measured on Tuesday"])
+def test_a_remark_with_a_word_for_each_column_never_passes_for_the_names(remark, load, refusal):
+    rows = "".join(f"{n}.5 {n * n} {n % 3}\n" for n in range(20))
+    text = f"# t x y\n# {remark}\n{rows}"
+    assert "Both line 1 and line 2" in refusal(text) and "--skip-line 2" in refusal(text)
+    assert list(load(text, skip_lines=2).frame) == ["t", "x", "y"]
+    assert "age" in load(f"# Measured on Tuesday\n# age load wear\n{rows}").frame
+    assert "Read a comment as the names (--no-header)." in load(f"# {remark}\n{rows}").notices
+    assert load(f"# {remark}\n{rows}", no_header=True).frame.shape == (20, 3)

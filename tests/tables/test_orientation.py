@@ -162,6 +162,23 @@ def test_a_small_wide_frame_in_json_is_never_turned(shape, load, refusal):
     assert f"{shape[0]} rows or {shape[1]}" in refusal(frame.add_prefix("s", axis=0).to_json())
 
 
+@pytest.mark.parametrize("orient", ["index", "columns"])
+@pytest.mark.parametrize("shape", [(8, 20), (14, 200), (32, 11)])
+def test_json_with_names_both_ways_goes_by_its_types_or_is_refused(orient, shape, save, refusal):
+    frame = pd.DataFrame(noise(*shape)).add_prefix("v").add_prefix("s", axis=0)
+    assert "--transpose" in refusal(frame.to_json(orient=orient))
+    mixed = frame.assign(v3="oak")
+    found = ravine.read_table(save(mixed.to_json(orient=orient)))
+    assert found.index.tolist() == mixed.index.tolist()
+    assert found.to_dict("list") == mixed.to_dict("list")
+
+
+@pytest.mark.parametrize("orient", ["index", "columns"])
+def test_rounded_wavelengths_in_json_are_no_row_numbers(orient, load):
+    frame = pd.DataFrame(noise(10, 200), columns=np.arange(900, 1400, 2.5).astype(int))
+    assert load(frame.to_json(orient=orient)).frame.shape == (10, 200)
+
+
 @pytest.mark.parametrize("form", ["columns", "records", "split", "csv", "parquet"])
 def test_long_identifiers_beside_a_gap_are_not_rounded(form, cells):
     ids = pd.array([1234567890123456789, None, 1234567890123456788], "Int64")

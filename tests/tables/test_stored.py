@@ -39,10 +39,10 @@ def test_json(text, cells):
     assert cells(text) == cells(gzip.compress(text.encode())) == TABLE
 
 
-def test_json_of_one_record_and_with_nested_ones(cells, refusal):
+def test_json_of_one_record_and_with_nested_ones(cells, load):
     assert cells('{"x": 1, "code": "12"}\n') == {"x": [1], "code": ["12"]}
     text = '{"at": {"x": 1}, "day": "2026-02-03", "tags": [1]}\n{"at": {"x": 2}, "tags": []}\n'
-    assert "--ignore 'tags'" in refusal(text)
+    assert "tags" not in cells(text) and "Left out column 'tags'" in load(text).notices[0]
     found = cells(text, untyped="tags")
     assert found["at.x"] == [1, 2] and found["day"] == ["2026-02-03", None]
 

@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from ravine.tables import find_codes, read
+from ravine.tables import CLOCK, Notation, find_codes, read
 from ravine.tables.formats import delimited
 
 
@@ -253,3 +254,18 @@ def test_a_column_that_arrow_parses_loses_no_check(usual, odd, delimiter, refusa
     monkeypatch.setattr(delimited, "BLOCK", 256)
     rows = [f"a{delimiter}{cell}\n" for cell in ["x", *[usual] * 200, odd, usual]]
     assert f"{odd!r} on line 202" in refusal("t" + "".join(rows))
+
+
+@pytest.mark.parametrize(("step", "rows"), [(3600, 50), (900, 8), (60, 50), (1, 900)])
+def test_times_with_dots_are_read_as_those_with_colons(step, rows, cells):
+    times = pd.date_range("2026-01-01 10:05", periods=rows, freq=f"{step}s")
+    times = times - pd.Timedelta("5min") * int(step > 60)
+    text = "at;y\n" + "".join(f"{each:%H:%M:%S};{n}\n" for n, each in enumerate(times))
+    assert cells(text.replace(":", ".")) == cells(text)
+
+
+def test_a_dotted_cell_that_is_a_date_too_is_a_time_only_if_that_is_known(load):
+    text, clock = "at;y\n10.05.01;1\n11.05.02;2\n", {"at": Notation(unit=CLOCK)}
+    assert load(text).frame["at"].dtype.kind == "M"
+    for known in {"numbers": "at"}, {"kinds": {"at": "number"}, "notations": clock}:
+        assert load(text, **known).frame["at"][0] == pd.Timedelta("10:05:01")

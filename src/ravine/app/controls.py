@@ -31,7 +31,7 @@ def options_in(form: QueryParams) -> list[str]:
     """Return a form's options. Where a flag takes one value, the last counts.
 
     A field is named "option" and holds a whole one, or is named for its flag. Fields such as
-    "--range=heat" hold the ends of a range. An "offered" column that has no role is left out.
+    "--range=heat" hold the ends of a range.
     """
     options = [each for each in form.getlist("option") if each]
     for name in form:
@@ -40,9 +40,6 @@ def options_in(form: QueryParams) -> list[str]:
             options.append(f"{name}={':'.join(values)}")
         elif name.startswith("--"):
             options += [f"{name}={value}" for value in values if value]
-    roles = ("input", "--target", "--order", "--group", "--label", "--weight")
-    used = {name for role in roles for name in form.getlist(role)}
-    options += [f"--ignore={name}" for name in form.getlist("offered") if name not in used]
     kept = {}
     for option, flag in zip(options, map(flag_in, options), strict=True):
         if flag not in CONTROLS:

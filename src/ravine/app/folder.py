@@ -66,7 +66,10 @@ class Runs(dict[int, Run]):
         earlier = parent if parent and parent.table == run.table else self.inspection(run.table)
         if earlier and "amends" not in form:  # the table is read as it was then
             run.options = [*marked("reading", earlier.options), *run.options]
-        if run.command == "explain" and parent and parent.table in {*tables()} - {run.table}:
+        run.model = f"results/{run.parent}/model.ravine"
+        if parent and parent.command == "inspect":  # it showed a table, or a model that was dropped
+            run.model = f"tables/{parent.table}"
+        elif run.command == "explain" and parent and parent.table in {*tables()} - {run.table}:
             alike = marked("layout", parent.options) == marked("layout", run.options)
             run.options += [f"--background=tables/{parent.table}"] if alike else []
         run.directory.mkdir()

@@ -26,6 +26,7 @@ class Run:
     options: list[str]
     table: str = ""
     parent: int = 0  # the run that showed its table, or made its model
+    model: str = ""  # the file of that model
     ending: Literal["csv", "xlsx", "onnx", "c", "py"] = "csv"  # of what it writes
     started: float = field(default_factory=time.time)
 
@@ -42,7 +43,7 @@ class Run:
 
     @property
     def _words(self) -> list[str]:
-        paths = {"model": f"results/{self.parent}/model.ravine", "table": f"tables/{self.table}"}
+        paths = {"model": self.model, "table": f"tables/{self.table}"}
         inputs = [paths[each] for each in COMMANDS[self.command]["inputs"]]
         return [self.command, *inputs, *self.options]
 

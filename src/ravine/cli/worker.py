@@ -7,6 +7,7 @@ import shlex
 import signal
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from threading import Thread
 from typing import Any, TextIO
@@ -59,9 +60,11 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     orders = os.fdopen(os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # Windows loads no library while 0 is being read
+    line = ThreadPoolExecutor(1).submit(orders.readline)
+    wait([line], 1)  # a spare leaves the cores to the run that has just begun, as most are brief
     import ravine.workflows.reporting  # noqa: F401 (it brings all the libraries)
 
-    directory, *sys.argv[1:] = json.loads(orders.readline() or sys.exit())
+    directory, *sys.argv[1:] = json.loads(line.result() or sys.exit())
     for number, name in (1, "facts.json"), (2, "log.txt"):
         os.dup2(os.open(Path(directory, name), os.O_WRONLY | os.O_CREAT, 0o666), number)
     console.recorder = recorder = Recorder(Path(directory, "events.jsonl"))

@@ -6,9 +6,9 @@ from itertools import chain, groupby, takewhile
 from operator import methodcaller
 from typing import get_args
 
-from ravine.errors import InputError, Quote, filled, setting
+from ravine.errors import InputError, Quote, filled, hint, setting
 from ravine.tables.cells.forms import Form
-from ravine.tables.columns.convert import Rule, Values, as_written
+from ravine.tables.columns.convert import Rule, Values, as_written, is_opaque
 from ravine.tables.columns.rules import Judge
 from ravine.tables.columns.survey import ColumnSurvey, Example
 from ravine.tables.layout.top import KEEP, Layout, text_of
@@ -145,14 +145,18 @@ class FirstPass:
         nameless = {n for n, name in enumerate(self.sheet.names) if not (name and self.sheet.named)}
         blank = {n for n in nameless if {*self.surveys[n].first} == {Form.EMPTY}}
         empty = sorted(n for n in blank if n >= aside and names[n] not in self.wanted.kinds)
-        used = sorted({*range(aside, len(names))} - {*empty})
+        opaque = [n for n, each in enumerate(self.surveys) if is_opaque(each.stored)]
+        opaque = [n for n in opaque if names[n] not in {*self.untyped, *self.wanted.kinds}]
+        used = sorted({*range(aside, len(names))} - {*empty, *opaque})
         for notice, places in (
             ("Left out {} as notes beside the table.", range(aside)),
             ("Left out the empty {}.", empty),
+            ("Left out {}, whose cells are bytes or lists" + hint("categories") + ".", opaque),
             ("The header has no name for {}.", [n for n in used if not self.sheet.names[n]]),
         ):
             if places:
-                self.notices.append(notice.format(some_columns([names[n] for n in places])))
+                columns = some_columns([names[n] for n in places])
+                self.notices.append(filled(notice, methodcaller("format", columns)))
         return used
 
 

@@ -114,9 +114,10 @@ def _distribution(cells: pd.Series) -> dict[str, Any]:
         counts = cells.dropna().value_counts()
         levels = [cell_text(each) for each in counts.index]
         return {"values": listing(levels, 4), "levels": levels[:50], "counts": counts[:50].tolist()}
-    ends = f"{cell_text(cells.min())} to {cell_text(cells.max())}" if cells.count() else ""
-    numbers = pd.to_numeric(cells.dropna()).astype(float).clip(-LARGEST, LARGEST)
-    return {"values": ends, "counts": np.histogram(numbers - numbers.min(), 20)[0].tolist()}
+    known = cells.array[~cells.array.isna()]  # a Series' own methods take several times as long
+    ends = f"{cell_text(known.min())} to {cell_text(known.max())}" if len(known) else ""
+    numbers = np.asarray(known).astype(float).clip(-LARGEST, LARGEST)
+    return {"values": ends, "counts": np.histogram(numbers - numbers[:1], 20)[0].tolist()}
 
 
 def _leaks(frame: pd.DataFrame) -> dict[str, list[str]]:
@@ -124,8 +125,8 @@ def _leaks(frame: pd.DataFrame) -> dict[str, list[str]]:
     rows = min(len(frame), 4000, _MOST_COMPARED // (1 + frame.shape[1] ** 2))
     ranks = frame.sample(rows, random_state=0).rank(method="dense").to_numpy(float, na_value=np.nan)
     coded = np.array([kind_of(cells) == "category" for _, cells in frame.items()])
-    leaks = {}
-    for name, truth, are_classes in zip(frame, ranks.T, coded, strict=True):
-        is_leak = gives_away(ranks, coded, truth, are_classes) & (frame.columns != name)
-        leaks[name] = frame.columns[is_leak].tolist()
+    names, leaks = frame.columns.to_numpy(), {}
+    for name, truth, are_classes in zip(names, ranks.T, coded, strict=True):
+        givers = names[gives_away(ranks, coded, truth, are_classes)]
+        leaks[name] = givers[givers != name].tolist()
     return leaks

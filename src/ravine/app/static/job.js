@@ -7,18 +7,34 @@ const leaks = new Map(Object.entries(JSON.parse(form.dataset.leaks)));
 const several = form.querySelector("[data-several]");
 const counted = (number, thing) => `${number} ${thing}${number === 1 ? "" : "s"}`;
 
+// A wide table's form comes with no goals. The template's labels and options all end in the name.
+function goalOf(name) {
+  const known = all("[data-result]").find((each) => each.dataset.result === name);
+  if (known) return known;
+  const template = form.querySelector("template"), goal = template.content.firstElementChild.cloneNode(true);
+  goal.dataset.result = goal.querySelector("b").textContent = name;
+  for (const option of goal.querySelectorAll("option")) option.value &&= option.value + name;
+  for (const input of goal.querySelectorAll("input")) input.name += name;
+  for (const field of goal.querySelectorAll("[aria-label]")) field.ariaLabel += name;
+  template.before(goal);
+  return goal;
+}
+
 function update() {
-  if (several) for (const each of targets) each.type = several.checked ? "checkbox" : "radio";
+  const type = several?.checked === false ? "radio" : "checkbox";
+  for (const each of targets) if (each.type !== type) each.type = type;
   const chosen = targets.filter((each) => each.checked).map((each) => each.value);
   const taken = new Set([...chosen, ...roles.map((each) => each.value)]);
   const leaking = new Set(job === "predict" ? chosen.flatMap((name) => leaks.get(name) ?? []) : []);
   for (const time of JSON.parse(form.dataset.times)) leaking.delete(time); // the fit needs it, to hold out later rows
   for (const input of inputs) {
     const row = input.closest("li");
-    row.hidden = taken.has(input.value);
     row.classList.toggle("leaks", leaking.has(input.value));
+    if (row.hidden === taken.has(input.value)) continue;
+    row.hidden = !row.hidden;
     for (const each of row.querySelectorAll("input")) each.disabled = row.hidden;
   }
+  if (job === "suggest") chosen.forEach(goalOf);
   for (const goal of all("[data-result]")) goal.disabled = !chosen.includes(goal.dataset.result);
 
   const used = inputs.filter((each) => each.checked && !each.disabled && !("time" in each.dataset));
@@ -38,9 +54,12 @@ function update() {
 // The first result that is ticked is taken to be the one to raise.
 form.addEventListener("change", ({ target }) => {
   const goals = all("[data-result]:enabled select");
-  const own = all("[data-result]").find((each) => each.dataset.result === target.value);
-  if (own && targets.includes(target) && !goals.length) own.querySelector("select").selectedIndex = 1;
+  if (job === "suggest" && targets.includes(target) && !goals.length) goalOf(target.value).querySelector("select").selectedIndex = 1;
   update();
+});
+form.addEventListener("formdata", ({ formData }) => {
+  for (const each of inputs) if (!each.checked && !each.disabled) formData.append("--ignore", each.value);
+  formData.delete("input");
 });
 for (const button of all("[data-tick]")) {
   button.onclick = () => {

@@ -1,4 +1,4 @@
-"""Times of day and durations: 13:45, 1:45 PM, 27:15:00 or 2 days 03:00:00."""
+"""Times of day and durations: 13:45, 1:45 PM, 13.45.00, 27:15:00 or 2 days 03:00:00."""
 
 import re
 
@@ -14,6 +14,7 @@ _CLOCK = re.compile(
     r"(?::(?P<seconds>[0-9]{2}(?:[.,][0-9]+)?))?"
     "(?:[ \xa0\u202f]?(?P<half>[ap])[.]?m[.]?| h| Uhr)?)?$"
 )
+_DOTTED = r"^([01]?\d|2[0-4])\.(\d\d)\.(\d\d)$"  # only its column can tell it from a date
 
 
 def is_clock(text: str) -> bool:
@@ -24,7 +25,8 @@ def is_clock(text: str) -> bool:
 def seconds(cells: pa.Array) -> NDArray[np.float64]:
     """Each cell's seconds, since midnight or in all. NaN for a gap, or for such as 12:75."""
     groups = pc.dictionary_encode(cells)
-    parts = pc.extract_regex(groups.dictionary, _CLOCK.pattern)
+    written = pc.replace_substring_regex(groups.dictionary, _DOTTED, r"\1:\2:\3")
+    parts = pc.extract_regex(written, _CLOCK.pattern)
     names = "days", "hours", "minutes", "seconds"
     days, hours, minutes, rest = (_numbers(parts.field(name)) for name in names)
     half = np.array(pc.utf8_lower(parts.field("half")))

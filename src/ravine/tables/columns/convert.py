@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ravine.errors import InputError, setting
+from ravine.errors import InputError
 from ravine.tables.cells import clocks, dates, numbers
 from ravine.tables.cells.categories import TRUTHS, Speller
 from ravine.tables.cells.forms import GAPS, form_of
@@ -86,12 +86,8 @@ def as_stored(
     """For a column whose file gives it a type other than text. No `kind` keeps the stored one."""
     types, stored, options = pa.types, cells.type, refuse.survey.options
     dated, truths = types.is_timestamp(stored) or types.is_date(stored), types.is_boolean(stored)
-    numeric = types.is_integer, types.is_floating, types.is_decimal, types.is_temporal
-    if not (truths or types.is_null(stored) or any(test(stored) for test in numeric)):
-        raise InputError(
-            f"Column {quoted(name := refuse.survey.name)} holds {stored}, but a cell must be one "
-            f"number, text or date. Leave the column out with " + setting("ignore", name) + "."
-        )
+    if is_opaque(stored) and kind != "category":
+        raise InputError(f"Column {quoted(refuse.survey.name)} holds {stored}, and no {kind}s.")
     complete = not refuse.survey.count(GAPS)  # in every block, so that all get one dtype
     if truths and complete and not kind:
         return cells.to_numpy(zero_copy_only=False)
@@ -112,6 +108,12 @@ def as_stored(
     cells = cells.cast(TEXT) if dated or types.is_decimal(stored) else cells
     cells = cells.cast(pa.int64() if whole else pa.float64(), safe=False)
     return as_numbers(".", whole, options, cells, lines)
+
+
+def is_opaque(stored: pa.DataType) -> bool:
+    """Whether a type's cells are bytes, lists or the like, and not one number, text or date."""
+    numeric = pa.types.is_primitive(stored) or pa.types.is_decimal(stored)
+    return not (numeric or stored in (TEXT, pa.null()))
 
 
 def joined(pieces: Sequence[Values]) -> Any:
@@ -140,6 +142,8 @@ def cell_text(cell: object) -> str:
 
 
 def _as_text(cells: pa.Array) -> pa.Array:
+    if is_opaque(cells.type):
+        return pa.array(map(cell_text, cells.to_pylist()), TEXT)
     found = pc.unique(cells)
     # NumPy keeps a float32's short spelling, 0.1, which Python's own floats would lose.
     each = found.to_numpy(False) if pa.types.is_floating(cells.type) else found.to_pylist()

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,12 +17,13 @@ from ravine.tables.cells import clocks, dates, numbers
 from ravine.tables.cells.categories import without_point_zero
 from ravine.tables.cells.forms import GAPS, MARKED, NUMBERS, Form, form_of
 from ravine.tables.cells.shapes import Shaped, shaped
-from ravine.tables.notation import Notation
+from ravine.tables.notation import CLOCK, Notation
 from ravine.tables.options import Kind, ReadOptions
 from ravine.tables.rows import BLANKS, TEXT, Lines
 
 FREE_TEXT = 25_000  # distinct texts; beyond this there is no more to learn about a column
 FEW = 12  # distinct numbers that might be grades or codes
+_SLIPS = 0.2  # the share of a column's dates that could be mistyped
 _PLAIN = re.compile(r"-?\d*\.?\d+([eE][-+]?\d+)?", re.ASCII)
 _MOMENT, _REAL = pa.timestamp("us"), pa.float64()
 
@@ -42,6 +43,7 @@ class ColumnSurvey:
             not_gaps = {*known.not_gaps} - {*options.gaps} | {*options.not_gaps}
             options = replace(options, gaps=tuple(sorted(gaps)), not_gaps=tuple(sorted(not_gaps)))
         self.name, self.options = name, options
+        self.timed = name in options.numbers or (known is not None and known.unit == CLOCK)
         self.stored: pa.DataType = TEXT  # the column's type in the file
         self.plain: pa.DataType = TEXT  # the type to which Arrow may parse its next block
         self.parsed: set[Kind] = set()  # what some of its blocks were turned into
@@ -151,6 +153,8 @@ class ColumnSurvey:
         """Take in a block of text, and return its numbers if it holds no more and they are sure."""
         words = {text for text in self.options.not_gaps if form_of(text) is Form.GAP}
         forms = [Form.TEXT if shape in words else form_of(shape) for shape in column.shapes]
+        if self._are_dotted_times(column, [form is Form.DATE for form in forms]):
+            forms = [Form.CLOCK if form is Form.DATE else form for form in forms]
         rows = np.searchsorted(np.maximum.accumulate(column.index), range(len(forms))).tolist()
         for shape, form, row in zip(column.shapes, forms, rows, strict=True):
             if shape not in self.shapes and (form in NUMBERS or form in (Form.DATE, Form.CLOCK)):
@@ -166,6 +170,17 @@ class ColumnSurvey:
                     counted = self.markers if form is Form.GAP else self.texts
                     counted.update(_counted(column.cells.filter(each == form)))
         return None if NUMBERS.isdisjoint(forms) else self._add_numbers(column, {*forms})
+
+    def _are_dotted_times(self, column: Shaped, dated: list[bool]) -> bool:
+        """Whether the `dated` shapes are all times, as 18.30.00, in a column that is no dates."""
+        if not 0 < max(map(len, compress(column.shapes, dated)), default=0) <= len("18.30.00"):
+            return False
+        undated = np.isnat(dates.values(column, True)) & np.isnat(dates.values(column, False))
+        rows = column.where(dated)
+        seconds = clocks.seconds(column.cells)[rows]
+        is_log = len(seconds) > 60 and np.ptp(np.diff(seconds)) == 0  # no dates run on so evenly
+        self.timed = self.timed or is_log or undated[rows].mean() > _SLIPS
+        return self.timed and not np.isnan(seconds).any()
 
     def _add_numbers(self, column: Shaped, forms: set[Form]) -> pa.Array | None:
         seen = MARKED.intersection(self.first)

@@ -13,6 +13,7 @@ from ravine.arrays import Array
 from ravine.errors import InputError, hint, setting, unknown
 from ravine.tables.names import check_width, default_names
 from ravine.tables.options import ReadOptions
+from ravine.tables.rows import JUDGED
 from ravine.text import listing
 
 _FEW, _MANY = 5, 15  # so few rows are no table beside many columns; so many may well be one
@@ -86,7 +87,7 @@ class MatrixReader:
         if isinstance(next(iter(about.get("data") or ()), 0), list | dict):
             held = about["data"]
         if isinstance(held, dict):
-            frame = pd.DataFrame(held)
+            frame = pd.DataFrame(held, dtype=object)  # so that each cell keeps its type
             frame = frame.T if self._turns(self._are_keys_rows(frame), frame.shape) else frame
         elif isinstance(held[0], dict):
             frame, schema = pd.json_normalize(held), about.get("schema", ())
@@ -143,9 +144,14 @@ class MatrixReader:
             return bool(inner.isin(self.known).any())
         if isinstance(frame.index, pd.RangeIndex) and not _are_row_labels(outer):  # lists, by name
             return False
+        # A column's cells are of one type, where a row's may be of several.
+        types = frame.iloc[:JUDGED, :JUDGED].map(type, na_action="ignore")
+        mixed_outer, mixed_inner = (types.nunique(axis).max() > 1 for axis in (0, 1))
+        if mixed_outer != mixed_inner:
+            return bool(mixed_outer)
         # The kind of the keys has a vote, and so has a number that only rows could have.
         for_outer = _are_row_labels(outer) + (len(outer) >= _MANY and len(inner) <= _FEW)
-        for_inner = _are_row_labels(inner) + (len(inner) >= _MANY > len(outer))
+        for_inner = _are_row_labels(inner) + (len(inner) >= _MANY and len(outer) <= _FEW)
         return None if for_outer == for_inner else for_outer > for_inner
 
 
@@ -184,5 +190,6 @@ def _rises(array: Array) -> bool:
 def _are_row_labels(keys: pd.Index) -> bool:
     """Return whether keys are times or row numbers. Years and wavelengths may name columns."""
     if keys.str.fullmatch(r"\d{1,9}").all():
-        return bool(keys.astype(int).min() <= 1 or len(set(np.diff(keys.astype(int)))) > 1)
+        numbers = keys.astype(int).to_series()  # rounding makes even steps differ by 1
+        return bool(numbers.min() <= 1 or numbers.diff().max() - numbers.diff().min() > 1)
     return bool(keys.str.fullmatch(rf"{_MILLISECONDS}|\d{{4}}-\d\d-\d\d.*").any())

@@ -129,13 +129,13 @@ class Head:
                 break
             (words, values), fits = self.pattern.count(row), self.pattern.fits(row)
             numbered = over_units and all(len(cell) == 1 for cell in row.cells[1:])  # channels
-            if self._is_names(row) or (numbered and fits):
+            if self.is_names(row) or (numbered and fits):
                 found.append(row)
             elif not (row.line in self.comments or self.is_units(row) or (fits and words > values)):
                 break
         if not found:  # perhaps the first row is faulty; but any prose has aligned words
             near = self.rows[max(top - 2 - (not self.aligned), 0) : top]
-            return next((row for row in near if self._is_names(row) and self._opens(row)), None)
+            return next((row for row in near if self.is_names(row) and self._opens(row)), None)
         best = max(found, key=self.rank)
         upper = found[-1]
         if upper.line in self.comments or not self._opens(upper):
@@ -160,7 +160,7 @@ class Head:
         above, fits = self.rows[self._places.get(row.line - 1, 0)], self.pattern.fits
         return fits(row) and not (above.line == row.line - 1 and filled(above) > 1 and fits(above))
 
-    def _is_names(self, row: Row) -> bool:
+    def is_names(self, row: Row) -> bool:
         pattern, cells = self.pattern, len(row.cells)
         words, values = pattern.count(row)
         loose = cells == pattern.extent - 1 or (cells > pattern.extent and not self.aligned)

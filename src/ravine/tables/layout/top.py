@@ -45,6 +45,8 @@ class Layout:
         if header:
             if not (told or known):
                 _refuse_rivals(head)
+            if header.line in head.comments and not told:
+                self.notices.append("Read a comment as the names" + hint("no_header", True) + ".")
             self.names = _spanning(head, self._read_names(head, header), bool(told))
         else:
             width = shortest if len(known) == shortest else self.pattern.width
@@ -146,11 +148,16 @@ def _refuse_two_matrices(above: Sequence[Row], head: Head) -> None:
 
 def _refuse_rivals(head: Head) -> None:
     """Two lines on top may be a title and names, or names and a line that says more about them."""
-    if len(head.rows) > 2 and not head.comments and head.header in head.rows[:2]:
-        upper, lower, row = head.rows[:3]
-        alike = head.rank(upper) == head.rank(lower) and head.rank(lower)[0]
-        wordy = head.pattern.count(lower)[0] > 1 and upper.cells != lower.cells and all(lower.cells)
-        if alike and wordy and lower.line == upper.end + 1 and head.pattern.is_data(row):
+    top = head.rows[: head.first][-2:] if head.comments else head.rows[:2]
+    if len(head.rows) > 2 and len(top) == 2 and head.header in top:
+        upper, lower = top
+        alike = head.rank(upper) == head.rank(lower) and all(lower.cells)
+        alike &= head.pattern.count(lower)[0] > 1 and head.pattern.is_data(head.rows[2])
+        if head.comments:  # a remark may have a word for each column, but a sentence is a title
+            is_title = head.header == lower and re.match(r"[A-Z]\S+ .*\b[a-z]", text_of(upper))
+            alike = not is_title and all(r.line in head.comments and head.is_names(r) for r in top)
+        adjacent = upper.cells != lower.cells and lower.line == upper.end + 1
+        if alike and adjacent and head.rank(upper)[0] and head.rank(lower)[0]:
             problem = f"Both line {upper.line} and line {lower.line} look like column names."
             use = setting("header_line", lower.line) + " or " + setting("skip_lines", lower.line)
             raise InputError(problem + " Use " + use + ".")
