@@ -1,6 +1,7 @@
 """Users' text made safe to show, and lists and counts in words."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 # Control codes and changes of direction, with which a table's text could command a terminal or
@@ -75,6 +76,23 @@ def some_columns(names: Sequence[str]) -> str:
 
 def count(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def distinct(names: Sequence[str], notices: list[str]) -> list[str]:
+    """Give each column a name of its own."""
+    taken, repeats, result = set(names), Counter[str](), []
+    for place, given in enumerate(names, 1):
+        name = stem = given or f"column_{place}"
+        while name in taken and (repeats[stem] or not given):
+            repeats[stem] = max(repeats[stem], 1) + 1
+            name = f"{stem}_{repeats[stem]}"
+        repeats[name] = 1
+        taken.add(name)
+        result.append(name)
+    pairs = zip(names, result, strict=True)
+    if renamed := [f"{quoted(old)} to {quoted(new)}" for old, new in pairs if old not in ("", new)]:
+        notices.append(f"Renamed the repeats of a column name: {listed(renamed)}.")
+    return result
 
 
 def split_words(text: str) -> list[str]:

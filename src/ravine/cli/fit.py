@@ -74,12 +74,10 @@ def evaluate(
         for name in trainers or ["auto"]
         for variant, fields in training.items()
     }
-    (_, threads), *others = {(each.task, each.threads) for each in contenders.values()}
-    if others:
+    if len({(each.task, each.threads) for each in contenders.values()}) > 1:
         raise InputError("--task and --threads each take one value, and cannot be compared.")
     check_outputs([report], table.files)
-    work = partial(compare_on_table, table, roles, contenders, splits, threads)
-    comparison = run_interruptibly(work)
+    comparison = run_interruptibly(partial(compare_on_table, table, roles, contenders, splits))
     console.tell(*comparison.notices)
     show(comparison.facts(), comparison.describe(), as_json)
     Report(report, with_rows=False).save(comparison, table)

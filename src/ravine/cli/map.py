@@ -3,7 +3,7 @@
 import re
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ravine.cli import console, options
 from ravine.cli.options import (
@@ -23,6 +23,9 @@ from ravine.files import check_outputs
 
 if TYPE_CHECKING:
     from ravine.maps.settings import MapSettings
+
+_FIELDS = {"units": "n_units", "segments": "n_segments", "restarts": "n_restarts"}
+_FIELDS |= {"rate": "learning_rate", "epochs": "max_epochs", "seed": "random_state"}
 
 
 def map_options(
@@ -44,21 +47,22 @@ def map_options(
     alarm_rate: float | None = options.ALARM_RATE,
     seed: int = SEED,
 ) -> "MapSettings":
+    given = {key: each for key, each in locals().items() if each is not None and each is not False}
     from ravine.maps.settings import RATE, MapSettings
 
-    for_grid = _given(grid=grid, topology=topology, neighbourhood=neighbourhood)
-    for_grid |= _given(wrapped=wrapped or None, online=online or None)
-    if units is None and (for_layer := _given(update=update, restarts=restarts)):
-        raise InputError(f"--{next(iter(for_layer))} is for a Kohonen layer: give --units too.")
-    if units is not None and for_grid:
-        raise InputError(f"--units makes no grid, so it cannot go with --{next(iter(for_grid))}.")
-    shape, training = None if grid is None else _shape(grid), "online" if online else "batch"
-    given: dict[str, Any] = {"n_segments": None, "learning_rate": RATE} if units else {}
-    given |= _given(topology=topology, neighbourhood=neighbourhood, training=training, grid=shape)
-    given |= _given(n_units=units, update=update, n_restarts=restarts, learning_rate=rate)
-    given |= _given(metric=metric, n_segments=segments, max_epochs=epochs, time_limit=time_limit)
-    given |= _given(wrapped=wrapped, scale=not unscaled, goal=goal, alarm_rate=alarm_rate)
-    return MapSettings(**given, random_state=seed)
+    for name in given:
+        if units is None and name in ("update", "restarts"):
+            raise InputError(f"--{name} is for a Kohonen layer: give --units too.")
+        if units is not None and name in ("grid", "topology", "neighbourhood", "wrapped", "online"):
+            raise InputError(f"--units makes no grid, so it cannot go with --{name}.")
+    given["scale"] = not given.pop("unscaled", False)
+    given["training"] = "online" if given.pop("online", False) else "batch"
+    given = ({"segments": None, "rate": RATE} if units else {}) | given
+    if grid is not None:
+        with expecting("--grid", "rows and columns, such as 20x20", grid):
+            rows, columns = map(int, re.split("[xX×*,]", grid))
+        given["grid"] = rows, columns
+    return MapSettings(**{_FIELDS.get(name, name): each for name, each in given.items()})
 
 
 def map_table(
@@ -79,13 +83,3 @@ def map_table(
     check_outputs([destination.path, page.report], table.files)
     work = partial(fit_table_map, table, settings, label, tuple(ignore or ()), threads)
     page.save(train(work, destination, as_json), table)
-
-
-def _given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def _shape(text: str) -> tuple[int, int]:
-    with expecting("--grid", "rows and columns, such as 20x20", text):
-        rows, columns = map(int, re.split("[xX×*,]", text))
-    return rows, columns

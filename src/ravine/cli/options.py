@@ -36,16 +36,14 @@ def variants(build: Callable[..., T]) -> dict[str, T]:
 
 @dataclass(frozen=True)
 class Option:
-    """What an option's parameter does not show. Its flag comes from its name."""
+    """As a parameter's default: an option with this help. A list's may be repeated."""
 
     text: str
-    metavar: str  # "" to go by its type
-    default: Any  # ... if the option is required
+    metavar: str = ""  # by default it goes by the type
+    default: Any = None  # ... if the option is required
 
 
-def option(text: str, metavar: str = "", default: Any = None) -> Any:
-    """As a parameter's default: it is an option with this help. A list's may be repeated."""
-    return Option(text, metavar, default)
+option: Any = Option  # so that it can be the default of a parameter of any type
 
 
 def flag(text: str) -> Any:

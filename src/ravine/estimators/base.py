@@ -123,9 +123,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             return int.from_bytes(self.random_state.bytes(4))
         return secrets.randbits(32) if self.random_state is None else self.random_state
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_")
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True

@@ -20,7 +20,8 @@ from ravine.errors import InputError, unknown
 from ravine.estimators import base
 from ravine.estimators.base import Estimator, as_column, as_tuple, flattened, named_like, warn
 from ravine.halt import Watch
-from ravine.tables import as_frame, distinct, readings_of, record
+from ravine.tables import as_frame, readings_of, record
+from ravine.text import distinct
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -186,7 +186,7 @@ class SelfOrganizingMap(_Map):
         """Fit the first rows, and from then on learn further rows without forgetting those."""
         from ravine.maps.update import update_map
 
-        if not self.__sklearn_is_fitted__():
+        if not hasattr(self, "model_"):
             return self.fit(X)
         if not len(frame := self._known_frame(X)):
             raise InputError("The table has no rows.")

@@ -259,23 +259,18 @@ class Supervised(Estimator):
             "batch_size": None if self.batch_size == "auto" else self.batch_size,
             "dropout": self.dropout,
         }
+        alike = "activation", "loss", "goal", "time_limit", "max_weights", "patience", "alarm_rate"
         return Settings(
+            **{name: getattr(self, name) for name in alike},
             task=self._task,
             trainer=trainer,
             options=options | {name: value for name, value in asked.items() if value is not None},
             hidden=as_tuple(self.hidden_layer_sizes),
-            activation=self.activation,
-            loss=self.loss,
             l2=self.alpha,
             epochs=self.max_epochs,
-            goal=self.goal,
-            time_limit=self.time_limit,
-            max_weights=self.max_weights,
             members=self.n_members,
             validation_share=self.validation_fraction,
-            patience=self.patience,
             directions=_directions(self.monotonic_cst),
-            alarm_rate=self.alarm_rate,
             seed=self._seed(),
             threads=self.n_jobs,
         )

@@ -16,6 +16,7 @@ from ravine.errors import InputError
 from ravine.fitting import importance as shuffling
 from ravine.fitting.importance import ROWS
 from ravine.model import Model
+from ravine.prediction import blocks
 from ravine.primitives import jacobian
 from ravine.tables import match_name
 from ravine.text import natural_order
@@ -95,10 +96,8 @@ def derivatives(model: Model, values: Floats) -> pd.DataFrame:
     values = model.without_outliers(values)
     numeric = [place for place, column in enumerate(model.columns) if column.kind != "category"]
     widest = max(len(step) for member in model.members for step in member.steps)
-    step = max(1, 2**17 // (len(model.names) * widest))
-    slopes = np.empty((len(values), len(model.names), len(numeric)))
-    for start in range(0, len(values), step):
-        slopes[start : start + step] = _slopes(model, values[start : start + step])[:, :, numeric]
+    parts = blocks(len(values), len(model.names) * widest)
+    slopes = np.vstack([_slopes(model, values[some])[:, :, numeric] for some in parts])
     slopes = np.where(np.isnan(values[:, None, numeric]), np.nan, slopes)
     inputs = [model.columns[place].name for place in numeric]
     columns = inputs if len(model.names) == 1 else pd.MultiIndex.from_product([model.names, inputs])

@@ -10,7 +10,8 @@ from ravine.encoding import Column
 from ravine.errors import InputError
 from ravine.export.outline import Outline, spellings
 from ravine.export.source import render
-from ravine.tables import BLANKS, distinct
+from ravine.tables import BLANKS
+from ravine.text import distinct
 
 # The keywords of C and C++, and the lower-case macros of compilers and common headers.
 _RESERVED = """

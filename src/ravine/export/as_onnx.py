@@ -15,7 +15,7 @@ from ravine.encoding import UNSEEN, Column
 from ravine.export.outline import Outline, spellings, takes
 from ravine.functions import FUNCTIONS
 from ravine.primitives import LOOKUP, Dense, Distances, Elementwise, Primitive
-from ravine.tables import distinct
+from ravine.text import distinct
 
 # onnxruntime refuses the newest versions, which onnx would choose.
 _OPSETS = {"": 13, "ai.onnx.ml": 2}

@@ -40,7 +40,6 @@ _FEWEST_WALKS, _MOST_WALKS = 16, 2048  # for one row
 _TOLERANCE = 0.02  # the standard error of a part, in standard deviations of the output
 _PILOT_ROWS, _PILOT_LEEWAY = 128, 1.5  # times that error, since balanced walks do better
 _BACKGROUND_CELLS, _FEWEST_IN_BACKGROUND = 100_000, 200  # that walks may start from
-_BLOCK_CELLS = 2**20
 _QUANTILES = np.arange(1, 8) / 8  # at which a column is balanced
 
 
@@ -186,14 +185,13 @@ def exact_parts(score: Score, values: Floats, background: Floats) -> Floats:
     # An input gains a set's worth if it is in it, and loses it if not, each by Shapley's weight.
     weights = np.array([1 / (width * math.comb(width - 1, size)) for size in range(width)])
     signed = (2 * sets - 1) * weights[sets.sum(axis=1, keepdims=True) - sets]
-    block_count = min(len(sets), 1 + len(sets) * background.size // _BLOCK_CELLS)
-    blocks = np.array_split(sets[:, None], block_count)
+    some_sets = [sets[each, None] for each in blocks(len(sets), background.size)]
 
     def worths(row: Floats, some: Ints) -> Floats:
         scores = score(np.where(some, row, background).reshape(-1, width))
         return np.asarray(scores.reshape(len(some), len(background), -1).mean(axis=1))
 
-    each = (np.vstack([worths(row, some) for some in blocks]) for row in values)
+    each = (np.vstack([worths(row, some) for some in some_sets]) for row in values)
     return np.array([signed.T @ (worth - worth[0]) for worth in each])
 
 
@@ -267,10 +265,9 @@ class Shapley:
         """Return the mean credit of each set of walks, as rows x sets x columns x outputs."""
         starts = self._balancer.first(walks.max() + 1)[walks]
         orders = self._walk_orders[walks.ravel()]
-        cells = self._credit[0].size
         means = np.empty((len(values), len(walks), *self._credit.shape[1:]))
-        blocks = min(len(values), math.ceil(len(values) * walks.size * cells / _BLOCK_CELLS))
-        for rows in np.array_split(np.arange(len(values)), blocks):
+        for some in blocks(len(values), walks.size * self._credit[0].size):
+            rows = np.arange(len(values))[some]
             ends = np.repeat(rows, walks.size)
             walk = np.tile(np.arange(walks.size), len(rows))
             found = self._walk(values, scores, ends, starts.ravel()[walk], orders[walk])

@@ -19,12 +19,12 @@ from ravine.tables.columns.convert import Values, cell_text, joined
 from ravine.tables.columns.rules import Judge
 from ravine.tables.columns.styles import TIMES, numbers_in, units_agree
 from ravine.tables.columns.survey import ColumnSurvey
-from ravine.tables.names import as_known, check_width, default_names, distinct
+from ravine.tables.names import as_known, check_width, default_names
 from ravine.tables.notation import CLOCK, Known, Notation, Reading, reading_of, readings_of, record
 from ravine.tables.options import Kind, ReadOptions
 from ravine.tables.rows import TEXT, plain
 from ravine.tables.sheet import RawSheet
-from ravine.text import quoted
+from ravine.text import distinct, quoted
 
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _WIDE = 100  # columns

@@ -2,13 +2,12 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from ravine.errors import InputError, unknown
 from ravine.limits import MAX_COLUMNS
-from ravine.text import listed, quoted
 
 _MADE_UP = re.compile(r"(column|input|output)_(\d+)")
 
@@ -41,23 +40,6 @@ def tidy(name: str) -> str:
 def folded(name: str) -> str:
     """What stays the same when a name is typed another way: load_kN, Load kN, LoadKN."""
     return re.sub(r"[\s_]", "", unicodedata.normalize("NFKC", name)).casefold()
-
-
-def distinct(names: Sequence[str], notices: list[str]) -> list[str]:
-    """Give each column a name of its own."""
-    taken, repeats, result = set(names), Counter[str](), []
-    for place, given in enumerate(names, 1):
-        name = stem = given or f"column_{place}"
-        while name in taken and (repeats[stem] or not given):
-            repeats[stem] = max(repeats[stem], 1) + 1
-            name = f"{stem}_{repeats[stem]}"
-        repeats[name] = 1
-        taken.add(name)
-        result.append(name)
-    pairs = zip(names, result, strict=True)
-    if renamed := [f"{quoted(old)} to {quoted(new)}" for old, new in pairs if old not in ("", new)]:
-        notices.append(f"Renamed the repeats of a column name: {listed(renamed)}.")
-    return result
 
 
 def match_name(name: str, names: Iterable[str], what: str = "column") -> str:

@@ -12,13 +12,13 @@ from ravine.tables.columns.convert import Rule, Values, as_written, is_opaque
 from ravine.tables.columns.rules import Judge
 from ravine.tables.columns.survey import ColumnSurvey, Example
 from ravine.tables.layout.top import KEEP, Layout, text_of
-from ravine.tables.names import as_known, check_width, distinct, match_name, match_names
+from ravine.tables.names import as_known, check_width, match_name, match_names
 from ravine.tables.notation import Known, Reading
 from ravine.tables.options import Kind, ReadOptions
 from ravine.tables.rows import TEXT, Lines, Row, RowBlock, Types
 from ravine.tables.sheet import NEW_TABLE, RawSheet, Skipped, data_blocks
 from ravine.tables.totals import find_footer, find_subtotals
-from ravine.text import count, listed, quoted, some_columns, some_lines
+from ravine.text import count, distinct, listed, quoted, some_columns, some_lines
 
 _FEW_ROWS = 10_000  # whose texts stay with a frame, where their reading had to be guessed
 _MOST_RAGGED = 10_000  # rows, after which there is no point in reading on
@@ -148,15 +148,15 @@ class FirstPass:
         opaque = [n for n, each in enumerate(self.surveys) if is_opaque(each.stored)]
         opaque = [n for n in opaque if names[n] not in {*self.untyped, *self.wanted.kinds}]
         used = sorted({*range(aside, len(names))} - {*empty, *opaque})
-        for notice, places in (
-            ("Left out {} as notes beside the table.", range(aside)),
-            ("Left out the empty {}.", empty),
-            ("Left out {}, whose cells are bytes or lists" + hint("categories") + ".", opaque),
-            ("The header has no name for {}.", [n for n in used if not self.sheet.names[n]]),
+        why = ", whose cells are bytes or lists" + hint("categories", *(names[n] for n in opaque))
+        for start, places, end in (
+            ("Left out ", range(aside), " as notes beside the table"),
+            ("Left out the empty ", empty, ""),
+            ("Left out ", opaque, why),
+            ("The header has no name for ", [n for n in used if not self.sheet.names[n]], ""),
         ):
             if places:
-                columns = some_columns([names[n] for n in places])
-                self.notices.append(filled(notice, methodcaller("format", columns)))
+                self.notices.append(start + some_columns([names[n] for n in places]) + end + ".")
         return used
 
 

@@ -28,11 +28,7 @@ _MOST_COMPARED = 2**22  # cells, over all pairs of columns, in the search for le
 
 
 def explain(
-    model: Model,
-    table: Table,
-    background: Table | None = None,
-    row: int | None = None,
-    target: str | None = None,
+    model: Model, table: Table, background: Table | None, row: int | None, target: str | None
 ) -> Attributions:
     """Explain each row, or the one numbered `row` from 1, against `background` or the table."""
     values = _values(model, table)
@@ -125,8 +121,6 @@ def _leaks(frame: pd.DataFrame) -> dict[str, list[str]]:
     rows = min(len(frame), 4000, _MOST_COMPARED // (1 + frame.shape[1] ** 2))
     ranks = frame.sample(rows, random_state=0).rank(method="dense").to_numpy(float, na_value=np.nan)
     coded = np.array([kind_of(cells) == "category" for _, cells in frame.items()])
-    names, leaks = frame.columns.to_numpy(), {}
-    for name, truth, are_classes in zip(names, ranks.T, coded, strict=True):
-        givers = names[gives_away(ranks, coded, truth, are_classes)]
-        leaks[name] = givers[givers != name].tolist()
-    return leaks
+    names = frame.columns.to_numpy()
+    found = (names[gives_away(ranks, coded, *each)] for each in zip(ranks.T, coded, strict=True))
+    return {name: own[own != name].tolist() for name, own in zip(names, found, strict=True)}

@@ -78,17 +78,12 @@ def fit_dynamic_table(
 
 
 def compare_on_table(
-    table: Table,
-    roles: Roles,
-    contenders: Mapping[str, Settings],
-    splits: int,
-    threads: int | None,
-    watch: Watch,
+    table: Table, roles: Roles, contenders: Mapping[str, Settings], splits: int, watch: Watch
 ) -> "Comparison":
     """Compare settings on a table. A cluster takes whole fits, and keeps no rows."""
     from ravine.evaluation.comparison import compare  # a fit need not wait for joblib
 
-    table = table.sparing(roles)
+    table, threads = table.sparing(roles), next(iter(contenders.values())).threads
     with connected(table.scheduler) as client:
         source = table.partitioned(client, roles.targets) if table.beyond_memory else table.loaded()
         with using_cluster(client):

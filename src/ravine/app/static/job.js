@@ -30,8 +30,9 @@ function update() {
   for (const input of inputs) {
     const row = input.closest("li");
     row.classList.toggle("leaks", leaking.has(input.value));
-    if (row.hidden === taken.has(input.value)) continue;
-    row.hidden = !row.hidden;
+    const isTaken = taken.has(input.value);
+    if (row.hidden === isTaken && input.disabled === isTaken) continue; // there may be thousands
+    row.hidden = isTaken;
     for (const each of row.querySelectorAll("input")) each.disabled = row.hidden;
   }
   if (job === "suggest") chosen.forEach(goalOf);

@@ -15,11 +15,11 @@ import pyarrow as pa
 
 from ravine.errors import InputError, hint
 from ravine.tables.formats.streams import Text
-from ravine.tables.names import check_width, default_names, distinct, tidy
+from ravine.tables.names import check_width, default_names, tidy
 from ravine.tables.options import Kind, Role
 from ravine.tables.rows import Row, RowBlock
 from ravine.tables.sheet import RawSheet
-from ravine.text import quoted, some_columns
+from ravine.text import distinct, quoted, some_columns
 
 _BLOCK = 1 << 19  # cells
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
