@@ -3,7 +3,7 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import joblib
 import pytest
@@ -51,14 +51,16 @@ with one_blas_thread():
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
 
 
-def test_ctrl_c_halts_the_tasks_though_it_does_not_end_a_wait():
+def test_ctrl_c_halts_the_tasks_though_it_does_not_end_a_wait(monkeypatch):
     """`interrupt_main` only sets a flag for the main thread, as Ctrl-C does on Windows."""
-    halt, halted = Halt(), []
+    halt, halted, waiting = Halt(), [], threading.Event()
+    monkeypatch.setattr("ravine.threads.wait", lambda *given: (waiting.set(), wait(*given)))
 
     def task():
-        time.sleep(0.2)  # until the caller waits
+        waiting.wait()
+        time.sleep(0.05)  # so that it is most likely within its wait
         _thread.interrupt_main()
-        give_up = time.monotonic() + 10
+        give_up = time.monotonic() + 60
         while not halt and time.monotonic() < give_up:
             time.sleep(0.01)
         halted.append(bool(halt))

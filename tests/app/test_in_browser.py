@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,8 @@ import psutil
 import pytest
 from command_line import run_json
 from playwright.sync_api import expect, sync_playwright
+
+import ravine
 
 PATIENCE = 120_000  # milliseconds, since the kernels may have to be compiled
 MARKUP = "<img src=x onerror=alert(1)> \"q\" 'q'"
@@ -32,7 +34,7 @@ def started(folder, *options, **how):
         finally:
             children = process.children()
             process.terminate()
-            assert not psutil.wait_procs(children, timeout=60)[1]
+            assert not psutil.wait_procs(children, timeout=PATIENCE / 1000)[1]
 
 
 @pytest.fixture(scope="module")
@@ -172,6 +174,40 @@ def test_from_a_messy_file_to_predictions_reasons_settings_and_an_export(page, a
     assert "def predict" in Path(download(page, "model.py")).read_text("utf-8")
 
 
+def test_a_dropped_model_opens_ready_to_use(page):
+    table = measurements(60)
+    model = ravine.Regressor((), trainer="lm").fit(table[["-a", MARKUP]], table[TARGET])
+    model.save("made elsewhere.ravine")
+    with page.expect_navigation():
+        page.set_input_files(".drop input", "made elsewhere.ravine")
+    settled(page)
+    expect(page.locator("h1")).to_have_text("Predict new rows")
+    expect(page.locator("aside")).to_contain_text(f"off by {model.validation_error_:.4g}")
+    drop(page, "rows.csv", table.to_csv(index=False))
+    page.get_by_text("rows.csv is ready").wait_for()
+    press(page, "Predict")
+    got = pd.read_csv(download(page, "predictions.csv"))
+    assert got[f"predicted_{TARGET}"].tolist() == pytest.approx(model.predict(table))
+    press(page, "Why row 2?")
+    expect(page.locator(".lead")).to_contain_text("this table")
+
+
+def test_a_wide_table_offers_every_column_and_a_goal_for_any(page):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(8, 250))).add_prefix("v")
+    open_table(page, "wide.csv", table.to_csv(index=False))
+    follow(page, "Plan experiments")
+    choose(page, "v249")
+    page.get_by_role("button", name="None").click()
+    for name in "v3", "v240":
+        page.locator(f"[name=input][value={name}]").check()
+    page.locator(".goal").get_by_label("Highest v249").fill("9")
+    press(page, "Suggest the next runs")
+    assert list(pd.read_csv(download(page, "next-runs.csv")))[:3] == ["v3", "v240", "v249"]
+    assert {"--maximize=v249", "--range=v249=:9"} < {
+        *page.locator(".command code").text_content().split()
+    }
+
+
 def test_a_forecast_keeps_its_time_and_is_drawn(page):
     months = pd.date_range("2020-01", periods=48, freq="MS")
     sales = 100 + np.arange(48) + np.random.default_rng(0).normal(size=48)
@@ -252,7 +288,7 @@ def test_a_trace_steps_and_deleting_asks_first(page, app):
 
 def test_work_outlasts_a_closed_tab_a_crash_beside_it_and_a_restart(window, tmp_path):
     def train():
-        """Start a long fit, and wait until its error is falling."""
+        """Start a long fit, and hold its process once its error is falling, lest it end."""
         page = window.new_page()
         page.goto(address)
         settled(page)
@@ -261,22 +297,27 @@ def test_work_outlasts_a_closed_tab_a_crash_beside_it_and_a_restart(window, tmp_
         page.locator(".leaks").get_by_role("checkbox").uncheck()
         press(page, "Train", wait=False)
         page.get_by_text("It has fallen by").wait_for()
-        return page
+        log = f"results/{page.url.rpartition('/')[2]}/log.txt"
+        for child in process.children():
+            with suppress(psutil.NoSuchProcess):  # such as one that has compiled the kernels
+                if any(file.path.endswith(log) for file in child.open_files()):
+                    child.suspend()
+                    return page, child
 
     measurements(200_000).to_csv("large.csv", index=False)
     Path("browser").write_text('#!/bin/sh\necho "$@" > "$0.arguments"\n')
     Path("browser").chmod(0o700)
     env = os.environ | {"BROWSER": str(tmp_path / "browser")}
     with started("work", "large.csv", env=env) as (process, address):
-        first = train()
-        kept = first.url
-        first.close()
-        second = train()
-        crashing = f"results/{second.url.rpartition('/')[2]}/log.txt"
-        for child in process.children():
-            if any(file.path.endswith(crashing) for file in child.open_files()):
-                child.kill()
-        second.get_by_text("This ended without a result").wait_for()
+        first, outlasting = train()
+        try:
+            kept = first.url
+            first.close()
+            second, crashing = train()
+            crashing.kill()
+            second.get_by_text("This ended without a result").wait_for()
+        finally:
+            outlasting.resume()
         second.goto(kept)
         second.get_by_role("button", name="Stop").click()
         settled(second)

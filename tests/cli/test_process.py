@@ -6,7 +6,6 @@ import select
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -30,12 +29,17 @@ def start(line, before="", **how):
     return subprocess.Popen([sys.executable, "-c", program, *line.split()], **pipes | how)
 
 
-def start_until_checkpoint(line):
-    process = start(line, "import ravine.halt as watch; watch.CHECKPOINT_SECONDS = 0.3")
-    while not Path("m.checkpoint.ravine").exists():
-        assert process.poll() is None, process.communicate()
-        time.sleep(0.05)
-    return process
+SIGNALLING = """
+import os, ravine.halt
+from ravine.workflows.saving import Destination
+ravine.halt.CHECKPOINT_SECONDS, save = 0.05, Destination.checkpoint
+Destination.checkpoint = lambda *given: (save(*given), os.kill(os.getpid(), {number}))
+"""
+
+
+def start_until_checkpoint(line, number):
+    """The fit signals itself once it has a checkpoint, so that it cannot end first."""
+    return start(line, SIGNALLING.format(number=int(number)))
 
 
 @pytest.mark.parametrize(
@@ -49,8 +53,7 @@ def start_until_checkpoint(line):
 def test_a_signal_saves_the_best_model_so_far(options, number, status):
     ravine.Regressor((), trainer="lm").fit(X, Y).save("m.ravine")
     earlier = Path("m.ravine").read_bytes()
-    process = start_until_checkpoint(f"{ENDLESS} {options}")
-    process.send_signal(number)
+    process = start_until_checkpoint(f"{ENDLESS} {options}", number)
     out, errors = process.communicate()
     assert process.returncode == status and "Traceback" not in errors
     assert not out or json.loads(out)["stop"] == "interrupted"  # a busy machine saves a checkpoint
@@ -65,17 +68,18 @@ def test_sigterm_during_predict_leaves_no_draft():
         [sys.executable, "-m", "ravine", "predict", "m.ravine", "-", "-o", "out.csv"],
         stdin=subprocess.PIPE,
     )
-    while not list(Path().glob(".*out.csv")):  # it then waits for its input
-        assert process.poll() is None
-        time.sleep(0.05)
+    process.stdin.write(b"1" * 2**21)  # more than a pipe holds, so it has begun to read
+    process.stdin.flush()
+    assert list(Path().glob(".*out.csv"))
     process.terminate()
     assert process.wait() == 143 and not list(Path().glob("*out.csv"))
     process.stdin.close()
 
 
 def test_a_fit_resumes_after_a_hard_kill():
-    process = start_until_checkpoint(f"{ENDLESS} --trainer rprop --goal 0")
-    process.kill(), process.communicate()
+    process = start_until_checkpoint(f"{ENDLESS} --trainer rprop --goal 0", signal.SIGKILL)
+    process.communicate()
+    assert process.returncode == -signal.SIGKILL
     before = ravine.load("m.checkpoint.ravine").training_error_
     _, errors = start("fit data.csv --resume m.ravine --epochs 3").communicate()
     assert "Resuming from the checkpoint" in errors

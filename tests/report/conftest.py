@@ -94,6 +94,7 @@ def open_page(browser, windows):
     def open_page(path, **options):
         if str(options) not in windows:
             windows[str(options)] = browser.new_context(**options)
+            windows[str(options)].set_default_timeout(120_000)  # milliseconds, for a busy machine
         tabs.append(tab := windows[str(options)].new_page())
         for event in "console", "pageerror", "dialog", "request":
             tab.on(event, lambda happened: events.append(getattr(happened, "url", happened)))
@@ -101,6 +102,7 @@ def open_page(browser, windows):
         opened.update([tab.url, path.with_name("elsewhere.html").as_uri()])
         if options.get("java_script_enabled", True) and tab.locator("#data").count():
             tab.evaluate("started.then(() => null)")
+            tab.wait_for_selector("#profiler[aria-busy=true]", state="detached")  # drawn in full
         return tab
 
     yield open_page

@@ -96,6 +96,8 @@ def test_a_double_click_loads_a_worst_row_as_it_is(visit):
     # Put the row where a curve will come to lie.
     spot = curve["x"] + curve["width"] - 12, curve["y"] + 60
     line.evaluate("(line, y) => scrollBy(0, line.getBoundingClientRect().top + 9 - y)", spot[1])
+    # No timer ends between the two clicks, however slowly they arrive.
+    tab.evaluate("() => { const set = setTimeout; setTimeout = (f, wait) => wait ? 0 : set(f); }")
     tab.mouse.dblclick(*spot)
     assert settings(tab) == loaded and "the truth was" in tab.inner_text("#status")
 

@@ -104,6 +104,10 @@ def test_a_dynamic_page_is_in_the_tables_own_terms(plant, read, tmp_path):
     rows, own = rms[rms.index("temp:") + 1], rms[rms.index("temp:") + 3]
     assert f"new.csv · {rows} rows scored" in page.select("header")
     assert re.match(f"The model does worse .* its RMS error is {own} ", page.select(".headline"))
+    assert (
+        page.select(".headline").partition(" Running")[0].strip()
+        in run("score model.ravine new.csv").stderr
+    )
     share = float(page.soup.select_one(".bars dd").text.replace(",", "").rstrip("%"))
     assert share == pytest.approx(100 * float(own) / temp, rel=0.01)
 

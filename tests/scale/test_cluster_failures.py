@@ -114,18 +114,27 @@ def test_a_long_task_is_waited_for_only_while_its_worker_is_heard(lone, monkeypa
     "job", [fit, lambda s, r, how, watch: compare(s, r, {"": how}, 2, 1, watch)]
 )
 def test_an_interruption_ends_a_wait_for_whole_fits(lone, job):
+    def interrupt_once_waiting():
+        while not (lone.cluster.scheduler.tasks or halt):
+            time.sleep(0.01)
+        halt.set()
+
     halt = Halt()
     with joblib.parallel_config("dask", resources={"none": 1}), pytest.raises(Halted):
-        threading.Timer(0.5, halt.set).start()
+        threading.Thread(target=interrupt_once_waiting, daemon=True).start()
         job(Source.of(TABLE), Roles(("y",)), Settings(trainer="lm"), watch=Watch(halt))
 
 
 def test_a_time_limit_gives_up_fits_that_do_not_come_back(lone, monkeypatch):
     spread, event = runner.run_on_cluster, Event("free")
     monkeypatch.setattr(runner, "GRACE", 0)
-    monkeypatch.setattr(
-        runner, "run_on_cluster", lambda calls, stop: spread([calls[0], event.wait], stop)
-    )
+
+    def one_comes_back(calls, stop):
+        yield from spread(calls[:1], bool)  # first, or the other could take the only thread
+        yield from spread([event.wait], stop)
+        event.set()  # a later stage may still begin within the limit, and needs the thread
+
+    monkeypatch.setattr(runner, "run_on_cluster", one_comes_back)
     with joblib.parallel_config("dask"):
         try:
             model = ravine.Regressor(trainer="lm", n_members=2, time_limit=0.3).fit(X, Y)

@@ -72,7 +72,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _new_frame(self, X: Any) -> pd.DataFrame:
         """A table to learn from."""
-        frame = as_frame(_two_dimensional(X))
+        frame = as_frame(_two_dimensional(computed(X)))
         if not frame.shape[1]:
             raise InputError(
                 f"X has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required."
@@ -110,6 +110,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _targets(self, y: Any) -> pd.DataFrame:
         """Targets keep their names, or are called y, or y1, y2 and so on."""
+        y = computed(y)
         named = hasattr(y, "columns") or isinstance(getattr(y, "name", None), str)
         y = y if named or isinstance(y, list | tuple | pd.Series) else np.asarray(y)
         frame = as_frame(y, known=())
@@ -153,7 +154,7 @@ def refuse_names(*columns: Any) -> None:
 def as_column(cells: Any) -> pd.Series | None:
     if cells is None:
         return None
-    frame = as_frame(cells if hasattr(cells, "dtype") else np.asarray(cells), known=())
+    frame = as_frame(computed(cells) if hasattr(cells, "dtype") else np.asarray(cells), known=())
     if frame.shape[1] != 1:
         raise InputError("Weights, groups and an order each need one value for each row.")
     return frame.iloc[:, 0].rename(None)
@@ -161,7 +162,7 @@ def as_column(cells: Any) -> pd.Series | None:
 
 def named_like(table: Any, names: list[str]) -> pd.DataFrame:
     """Columns go by their names, however typed. If they have none of them, they go in order."""
-    frame = as_frame(table, names)
+    frame = as_frame(computed(table), names)
     if set(names).isdisjoint(frame.columns) and frame.shape[1] == len(names):
         return renamed(frame, names)
     return frame

@@ -121,7 +121,7 @@ def suggest(
     a range may reach beyond the runs. A row with no result is under way, and "failed" is avoided.
     """
     reader = Regressor(random_state=random_state)
-    table = reader._labelled(computed(X), computed(y), None)
+    table = reader._labelled(X, y, None)
     request = Request(maximize, minimize, None, fixed, ranges, constraints)
     return told(experiments.suggest(table.inputs, table.targets, request, count, reader._seed()))
 

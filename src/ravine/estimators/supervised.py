@@ -10,7 +10,6 @@ import pandas as pd
 
 from ravine.arrays import Bools, Floats
 from ravine.data import Labelled, Roles
-from ravine.data.collections import computed
 from ravine.encoding import Schema, Task, to_values
 from ravine.errors import InputError
 from ravine.estimators import base
@@ -188,7 +187,6 @@ class Supervised(Estimator):
 
     def _measure(self, X: Any, y: Any, sample_weight: Any) -> Measures:
         """As `ravine score` does: targets go by name, and a row without one is left out."""
-        y, sample_weight = computed(y), computed(sample_weight)
         sums = self.model_.errors_of(self._weighed(X, y, self.model_, sample_weight), self.n_jobs)
         if not sums.truth.rows:
             raise InputError("No row has a target, so there is nothing to score.")
@@ -243,7 +241,6 @@ class Supervised(Estimator):
         return self._labelled(X, y, earlier, *steering).joined(_index_columns(X))
 
     def _labelled_like(self, X: Any, y: Any, schema: Schema) -> Labelled:
-        X, y = computed(X), computed(y)
         inputs, targets = list(schema.offered), [target.name for target in schema.targets]
         return Labelled(named_like(X, inputs), named_like(self._targets(y), targets))
 

@@ -96,7 +96,7 @@ def derivatives(model: Model, values: Floats) -> pd.DataFrame:
     values = model.without_outliers(values)
     numeric = [place for place, column in enumerate(model.columns) if column.kind != "category"]
     widest = max(len(step) for member in model.members for step in member.steps)
-    parts = blocks(len(values), len(model.names) * widest)
+    parts = blocks(len(values), 16 * len(model.names) * widest)  # which stay in the cache
     slopes = np.vstack([_slopes(model, values[some])[:, :, numeric] for some in parts])
     slopes = np.where(np.isnan(values[:, None, numeric]), np.nan, slopes)
     inputs = [model.columns[place].name for place in numeric]

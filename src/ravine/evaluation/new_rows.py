@@ -13,6 +13,7 @@ from ravine.text import quoted
 
 # A change is an alarm if it is both large and beyond chance.
 _WORSE = 1.25  # times the stated error
+_WORSE_RUN = 1.5  # the error of one free run varies too much for less to be an alarm
 _LOST_COVERAGE, _BIAS = 0.05, 0.3  # a share of the rows, and of the RMS error
 _CHANCE = 2.5  # standard errors
 
@@ -26,6 +27,13 @@ def alarm(found: list[Finding]) -> str:
     """Return the warning that the findings call for, or "" if the model works as it stated."""
     alarms = " ".join(each.text for each in found if each.is_alarm)
     return f"The model does worse on these rows than its fit stated. {alarms}" if alarms else ""
+
+
+def free_run_alarm(own: Measures, stated: Measures) -> str:
+    """Return the like warning for a dynamic model's run, or ""."""
+    rise = max((a / b for a, b in zip(own.rms, stated.rms, strict=True) if a and b), default=0)
+    text = f"The model does worse on this table: {rise:,.1f} times its stated error."
+    return text if rise >= _WORSE_RUN else ""
 
 
 def findings(assessment: Assessment, own: Measures) -> list[Finding]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ravine.encoding.outputs import Decision
 from ravine.evaluation.assessment import Assessment
 from ravine.export.as_script import Tree
 from ravine.model import Measures
@@ -48,18 +49,14 @@ def gains(assessment: Assessment) -> list[Table]:
     return [Table("Gains by tenths", caption, heads, rows, "nfffff")]
 
 
-def cut_panel(assessment: Assessment) -> Panel:
-    model = assessment.model
-    assert model.decision is not None
-    other = repr(short(model.classes[1 - model.decision.positive]))
-    facts = {"positive": positive_name(assessment), "other": other, "cost": model.decision.cost}
+def cut_panel(assessment: Assessment, decision: Decision) -> Panel:
+    other = repr(short(assessment.model.classes[1 - decision.positive]))
+    facts = {"positive": positive_name(assessment), "other": other, "cost": decision.cost}
     return Panel("cut.html", facts)
 
 
-def cuts(assessment: Assessment) -> Tree:
+def cuts(assessment: Assessment, decision: Decision) -> Tree:
     """For `cut.js`: how many rows of each class lie above each threshold, and what they weigh."""
-    decision = assessment.model.decision
-    assert decision is not None
     tried = np.union1d(np.arange(_CUTS + 1) / _CUTS, decision.effective_threshold)
     below = np.searchsorted(tried, assessment.predicted[:, decision.positive])  # cuts below a row
     members = assessment.codes == decision.positive
@@ -74,10 +71,9 @@ def cuts(assessment: Assessment) -> Tree:
     return tree | {"totals": totals}
 
 
-def at_the_threshold(assessment: Assessment, own: Measures) -> list[str]:
+def at_the_threshold(assessment: Assessment, decision: Decision, own: Measures) -> list[str]:
     """What the model's threshold finds, and what that costs if the user gave costs."""
-    decision, name = assessment.model.decision, positive_name(assessment)
-    assert decision is not None
+    name = positive_name(assessment)
     if own.recall is None:
         return []
     text = f"At {threshold_text(decision)}, it finds {share_text(own.recall)} of the rows of {name}"

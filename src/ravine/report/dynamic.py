@@ -10,6 +10,7 @@ from ravine.dynamics.fit import DynamicFit
 from ravine.dynamics.linear import linearize, response
 from ravine.dynamics.model import DynamicModel
 from ravine.errors import Aside
+from ravine.evaluation.new_rows import free_run_alarm
 from ravine.model import Measures
 from ravine.model.wording import figure
 from ravine.plot import dynamics as draw
@@ -20,7 +21,6 @@ from ravine.text import count, listed, listing
 from ravine.training.loop import STOPS
 
 _MOST_OUTPUTS, _MOST_RESPONSES, _CLOSE_UP = 6, 12, 300
-_WORSE = 1.5  # times the stated error; that of one run varies too much for less to be an alarm
 
 
 def dynamic_page(fit: DynamicFit, origin: Origin) -> Page:
@@ -60,11 +60,7 @@ def _headline(fit: DynamicFit) -> str:
         f"Running free over this table, its RMS error is {_errors_in_words(model, fit.fresh)}. "
         f"Its fit stated {stated}, for runs of up to {runs}."
     )
-    pairs = zip(fit.fresh.rms, found.validation.rms, strict=True)
-    rise = max((own / before for own, before in pairs if own and before), default=0)
-    if rise < _WORSE:
-        return text
-    return f"The model does worse on this table: {rise:,.1f} times its stated error. {text}"
+    return f"{free_run_alarm(fit.fresh, found.validation)} {text}".lstrip()
 
 
 def _bars(fit: DynamicFit) -> tuple[str, list[Bar]]:

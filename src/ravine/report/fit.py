@@ -147,7 +147,7 @@ def _class_pictures(assessment: Assessment) -> list[Part]:
         caption = "A lower threshold finds more of the class, and is right for fewer of its picks."
         draw = partial(plot.precision_recall, assessment)
         pictures.insert(2, picture("Precision against recall", caption, draw))
-        pictures.insert(0, decisions.cut_panel(assessment))
+        pictures.insert(0, decisions.cut_panel(assessment, assessment.model.decision))
     return pictures
 
 

@@ -108,7 +108,7 @@ def _page_tree(assessment: Assessment) -> Tree:
     if decision := model.decision:
         top = max(np.quantile(assessment.predicted[:, decision.positive], 1 - _TAILS[0]), 0.01)
         tree |= {"positive": decision.positive, "spans": [[0, top]]}
-        tree["cuts"] = decisions.cuts(assessment)
+        tree["cuts"] = decisions.cuts(assessment, decision)
     return tree
 
 

@@ -154,7 +154,8 @@ def _details(assessment: Assessment, own: Measures) -> list[str]:
     if model.summary and (found := dependence_line(model.summary, bool(model.classes))):
         details.append(found)
     if model.decision:
-        details += [*decisions.at_the_threshold(assessment, own), *decisions.tenth_line(assessment)]
+        details += decisions.at_the_threshold(assessment, model.decision, own)
+        details += decisions.tenth_line(assessment)
         details.append(f"It misclassifies {error_text(own.error, True)} of the rows.")
     if not model.classes:
         ends = assessment.interval(thinned(np.arange(len(assessment.rows)), 2000), COVERAGE)

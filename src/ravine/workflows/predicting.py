@@ -198,7 +198,8 @@ def _score_free_run(model: DynamicModel, table: Table, horizon: int | None) -> S
     lines = wording.measures_table(model.targets, {count(run.fresh.rows, "row"): run.fresh})
     facts = {"task": model.task} | run.fresh.facts(model.names)
     notice = f"Each record's first {count(model.lags.reach, 'row')} only started its run."
-    return Score(lines, facts, [notice], run)
+    alarm = new_rows.free_run_alarm(run.fresh, model.summary.validation)
+    return Score(lines, facts, [notice, alarm] if alarm else [notice], run)
 
 
 def _counted(measures: Measures, total: int) -> list[str]:

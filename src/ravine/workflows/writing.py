@@ -60,15 +60,11 @@ def write(frames: Iterable[pd.DataFrame], path: FilePath | TextIO) -> None:
 def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
     import pyarrow.parquet as pq
 
-    tables = map(_as_table, frames)
+    tables = (pa.table({str(name): _to_arrow(each[name]) for name in each}) for each in frames)
     first = next(tables, pa.table({}))
     with pq.ParquetWriter(path, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table.cast(first.schema))
-
-
-def _as_table(frame: pd.DataFrame) -> pa.Table:
-    return pa.table([_to_arrow(cells) for _, cells in frame.items()], list(map(str, frame)))
 
 
 def _workbook(frames: Iterable[pd.DataFrame]) -> bytes:
