@@ -68,6 +68,7 @@ def export(
     import ravine.export
     from ravine.loading import load_model
 
+    check_outputs([output], [model_file])
     model = load_model(model_file)
     written = [str(path) for path in ravine.export.export(model, output, force)]
     console.tell(f"Wrote {' and '.join(written)}.")
