@@ -8,7 +8,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from command_line import run
+from command_line import run, run_json
 
 import ravine
 
@@ -154,3 +154,11 @@ def test_a_workbook_gets_the_true_values_as_numbers_and_other_columns_as_text(la
     sheet = openpyxl.load_workbook("out.xlsx").active
     parts, x, y, *_ = map(list, sheet.iter_cols(min_row=2, values_only=True))
     assert (parts, x, y) == (["007", "12"], [1.5, 3.5], expected)
+
+
+def test_a_column_of_bytes_is_no_input_and_comes_back_with_the_predictions():
+    x = [n + 0.5 for n in range(40)]
+    pd.DataFrame({"x": x, "photo": [b"\xff", None] * 20, "y": x}).to_parquet("t.parquet")
+    assert list(run_json(f"fit t.parquet -t y {LINEAR}")["inputs"]) == ["x"]
+    rows = run_json("predict model.ravine t.parquet")["predictions"]
+    assert [row["photo"] for row in rows[:2]] == ["\\xff", None]

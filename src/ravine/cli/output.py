@@ -85,9 +85,10 @@ def put_rows(
 
 
 def _records(frame: "pd.DataFrame") -> Any:
-    """With 13:45:00 where pandas would write P0DT13H45M0S."""
+    """With 13:45:00 where pandas would write P0DT13H45M0S, and with bytes as text."""
     from ravine.tables import cell_text
 
-    clocks = frame.select_dtypes("timedelta").map(cell_text, na_action="ignore")
-    text = frame.assign(**clocks).to_json(orient="records", date_format="iso", double_precision=15)
+    odd = [name for name, own in frame.dtypes.items() if own.kind == "m" or "binary" in str(own)]
+    texts = frame[odd].astype(object).map(cell_text, na_action="ignore")
+    text = frame.assign(**texts).to_json(orient="records", date_format="iso", double_precision=15)
     return json.loads(text)

@@ -56,9 +56,7 @@ def kohonen_story(frame: pd.DataFrame, saved: MapModel | None, request: Request)
         layers=[inputs, units],
         sizes=sizes,
         steps=len(passes) - 1,
-        tell=lambda n: _PassTeller(record, inputs, units, passes[n], f"Step {n}").tell(
-            passes[n - 1]
-        ),
+        tell=lambda n: _PassTeller(record, inputs, units, passes[n], f"Step {n}").tell(n),
         measure="RMS distance to the winner",
         error=lambda n: passes[n].stats.rms,
         answers=_answers(record) if len(model.columns) == 2 and sizes[1] > 1 else None,
@@ -95,8 +93,8 @@ class _PassTeller:
     step: Pass
     chapter: str
 
-    def tell(self, last: Pass) -> Iterator[Frame]:
-        step = self.step
+    def tell(self, number: int) -> Iterator[Frame]:
+        step, last = self.step, self.record.passes[number - 1]
         for place, far in enumerate(self.record.distances(last.codebook)):
             yield self._search(place, last.codebook, far)
         yield self._wins("Wins", last.stats.hits, last.codebook)

@@ -19,7 +19,7 @@ from ravine.loading import AnyModel, is_model, load_model
 from ravine.model import Model
 from ravine.questions import attributions
 from ravine.questions.attributions import Attributions
-from ravine.tables import ParsedTable, cell_text, kind_of
+from ravine.tables import cell_text, kind_of
 from ravine.text import count, listing
 from ravine.workflows.opening import Table
 
@@ -68,7 +68,7 @@ def inspect(file: Table) -> Description:
     """Describe a file, which may prove to be a model."""
     if is_model(Path(file.path)):
         return _of_model(load_model(file.path))
-    return _of_table(file.parsed())
+    return _of_table(replace(file, tell=lambda _: None).loaded())  # the lines hold the notices
 
 
 def _of_model(model: AnyModel) -> Description:
@@ -82,8 +82,8 @@ def _of_model(model: AnyModel) -> Description:
     return model.facts(), lines
 
 
-def _of_table(table: ParsedTable) -> Description:
-    frame, source, columns = table.frame, Source.of(table.frame), []
+def _of_table(source: Source) -> Description:
+    table, frame, columns = source.head, source.head.frame, []
     lines = [f"{count(len(frame), 'row')} and {count(frame.shape[1], 'column')}.", *table.notices]
     if table.targets:
         lines.append(f"The file's own targets: {listing(table.targets)}.")

@@ -13,7 +13,7 @@ from ravine.data.cluster import connected
 from ravine.data.files import as_one_table, by_line, check_same_columns, find_files, is_large
 from ravine.data.source import Source, read_parts
 from ravine.errors import InputError, setting
-from ravine.tables import Known, ParsedTable, ReadOptions, folded, match_names, read, readings_of
+from ravine.tables import Known, ReadOptions, folded, match_names, read, readings_of
 from ravine.text import listing
 from ravine.workflows import Tell
 
@@ -67,23 +67,19 @@ class Table:
             yield self.partitioned(client, counted, known) if self.streams else self.loaded(known)
 
     def loaded(self, known: Known | None = None) -> Source:
-        """Read it into memory, with its rows named by their lines."""
-        table = self.parsed(known)
-        return self._told(Source.of(by_line(table), table.notices, table.targets))
+        """Read it into memory. Rows are named by their lines, or numbered through several files."""
+        if not find_files(self.path, self.options)[0].name:
+            table = read(self.path, self.options, known)
+            return self._told(Source.of(by_line(table), table.notices, table.targets))
+        source = self._scanned(None, (), known)
+        frame = source.sample(0, rows=len(source)).rename_axis("line")
+        return self._told(Source.of(frame, source.head.notices, source.head.targets))
 
     def partitioned(
         self, client: Any = None, counted: Sequence[str] = (), known: Known | None = None
     ) -> Source:
         """Read it onto the disk or a cluster. The values of the `counted` columns are counted."""
         return self._told(self._scanned(client, counted, known))
-
-    def parsed(self, known: Known | None = None) -> ParsedTable:
-        """Read it whole, and tell nothing. The rows of several files are numbered through."""
-        if not find_files(self.path, self.options)[0].name:
-            return read(self.path, self.options, known)
-        source = self._scanned(None, (), known)
-        frame = source.sample(0, rows=len(source))
-        return ParsedTable(frame, source.head.notices, source.head.targets, frame.index.to_numpy())
 
     def chunks(self, known: Known) -> Iterator[tuple[str, pd.DataFrame]]:
         """Yield chunks with the same columns, each with its file's name if there may be several."""

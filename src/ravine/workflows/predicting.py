@@ -76,7 +76,7 @@ class Predictions:
         return {"rows": self.rows, "outside_training": self.outside, "moved": moved}
 
     def _pieces(self) -> Iterator[Piece]:
-        model, rows = self.model, 0
+        model = self.model
         if isinstance(model, DynamicModel):  # each row depends on those before it
             if self.why:
                 raise InputError(setting("why") + " cannot apply to a dynamic model.")
@@ -90,8 +90,7 @@ class Predictions:
             raise InputError(named + " is for a model fitted with " + setting("dynamic") + ".")
         width = 1 + sum(len(each.levels) or 1 for each in model.targets)  # of the added columns
         for source, chunk in self.table.chunks(model.known):
-            rows += len(chunk)
-            load_kernel(rows * model.cost)
+            load_kernel((self.rows + len(chunk)) * model.cost)
             for some in blocks(len(chunk), width):
                 frame = chunk.iloc[some]
                 with naming(source):
@@ -191,9 +190,8 @@ def score(
 def _score_free_run(model: DynamicModel, table: Table, horizon: int | None) -> Score:
     from ravine.dynamics.fit import replay  # it loads the kernels
 
-    head = table.loaded(model.known).head
-    truth = to_values(model.targets, head.frame)
-    run = replay(model, head.frame, truth, horizon)
+    frame = table.loaded(model.known).head.frame
+    run = replay(model, frame, to_values(model.targets, frame), horizon)
     assert run.fresh is not None
     lines = wording.measures_table(model.targets, {count(run.fresh.rows, "row"): run.fresh})
     facts = {"task": model.task} | run.fresh.facts(model.names)
