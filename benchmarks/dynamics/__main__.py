@@ -24,15 +24,16 @@ PUBLIC = {
 PAST, FRESH_RUNS = 50, 5
 LONG, LONG_SEEDS = 50_000, 3  # rows of a record that gets so few fits
 JAX_SYSID_SEEDS = {"tanks": 5, "emps": 1}
+JAX_SYSID_FORM = {"states": 3, "hidden_layer_sizes": 5, "delay": 0}
 
 
 def rms(errors):
     return float(np.sqrt(np.mean(np.square(errors))))
 
 
-def fitted(u, y, seed=0):
+def fitted(u, y, seed=0, **settings):
     started = time.process_time()
-    model = ravine.DynamicRegressor(random_state=seed, n_jobs=1).fit(u, y)
+    model = ravine.DynamicRegressor(random_state=seed, n_jobs=1, **settings).fit(u, y)
     return model, time.process_time() - started
 
 
@@ -73,18 +74,20 @@ def public(data, peer, names, seeds):
 
 
 def state_space_peer(data, peer, names):
+    """The peer fits one given form, so here ravine is given the same one."""
     rows = []
     for name in filter(JAX_SYSID_SEEDS.get, names):
-        (past, published), seeds = PUBLIC[name], JAX_SYSID_SEEDS[name]
-        records, unit = (
-            [read(data, f"{name}-{each}") for each in ("train", "test")],
-            published["test"][0],
-        )
-        errors, seconds = np.array([peer("fit_and_run", *records, past, s) for s in range(seeds)]).T
-        errors = spread(errors * (1 if unit == "V" else 1e3), ".3g", "")
-        rows.append([f"{name}, {unit}", seeds, errors, np.median(seconds)])
-    heads = ["Record", "Seeds", "RMS error", "CPU s of one fit"]
-    print_table(f"The same runs by {peer.version}", heads, rows)
+        (past, published), seeds = PUBLIC[name], range(JAX_SYSID_SEEDS[name])
+        training, test = (read(data, f"{name}-{each}") for each in ("train", "test"))
+        unit, row = published["test"][0], []
+        fits = [fitted(*training, seed, **JAX_SYSID_FORM) for seed in seeds]
+        ours = [(on_test(model, *test, past)[0], seconds) for model, seconds in fits]
+        theirs = [peer("fit_and_run", training, test, past, seed) for seed in seeds]
+        for errors, seconds in map(np.transpose, (ours, theirs)):
+            row += [spread(errors * (1 if unit == "V" else 1e3), ".3g", ""), np.median(seconds)]
+        rows.append([f"{name}, {unit}", len(seeds), *row])
+    heads = ["Record", "Seeds", "ravine", "CPU s", "jax-sysid", "Its CPU s"]
+    print_table(f"The same runs by {peer.version}, and by ravine with that form", heads, rows)
 
 
 def many_outputs():

@@ -80,7 +80,7 @@ def test_ahead_adds_months_to_each_record():
     for text in fit.stdout, Path("page.html").read_text("utf-8"):
         assert "Repeating the last season" in text and "A linear model" not in text
     told = run("predict model.ravine sales.csv --ahead 2 -o out.csv").stderr
-    assert "Predicted 4 rows, beside the 144 that were measured." in told
+    assert "Predicted 4 rows, and left the other 144 unchanged." in told
     added = pd.read_csv("out.csv")[144:]
     assert [*added.month, *added.shop] == ["2021-01-31", "2021-02-28"] * 2 + [*"aabb"]
     np.testing.assert_allclose(added.predicted_sales[2:], ravine.load("model.ravine").forecast(2))

@@ -223,3 +223,4 @@ def test_a_record_that_begins_late_is_forecast_and_its_earlier_rows_stay_empty()
     model = ravine.DynamicRegressor().fit(None, sales(60))
     ran = model.predict(None, np.r_[np.full(24, np.nan), sales(48), np.full(12, np.nan)])
     assert np.isnan(ran[:24]).all() and rms(ran[72:], sales(60)[48:]) < 2.5
+    assert model.score(None, np.r_[np.full(24, np.nan), sales(60)]) > 0.7

@@ -17,7 +17,6 @@ from ravine.dynamics.search import train_networks
 from ravine.dynamics.settings import DynamicSettings
 from ravine.dynamics.smoothing import fit_smoothers
 from ravine.dynamics.summary import DynamicSummary, Horizons, Tried
-from ravine.dynamics.timeline import ages
 from ravine.encoding import to_values
 from ravine.errors import InputError
 from ravine.halt import Halt, Watch
@@ -155,7 +154,8 @@ def replay(
     """Run each record of a table from its fewest measured rows, and score the rest on `truth`."""
     timeline, values = timeline_of(model, frame, truth)
     signals = Signals.of(model.layout.encode(values), len(model.names), timeline.firsts)
-    given = ages(timeline.firsts)[timeline.steps, None] < model.lags.reach
+    earlier = pd.Series(signals.complete).groupby(signals.origins).cumsum() - signals.complete
+    given = earlier.to_numpy()[timeline.steps, None] < model.lags.reach
     scored = np.where(given, np.nan, truth)
     if np.isnan(scored).all():
         start = count(model.lags.reach, "row")

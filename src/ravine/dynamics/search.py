@@ -64,11 +64,10 @@ class DesignSearch:
     def explore(self, grid: list[list[Lags]], halt: Halt) -> None:
         """Try the lags that linear models find promising, and then hidden states."""
         self._score((grid[0][0], 0), self.watch.halt)  # however short the time limit
-        settings, signals = self.settings, self.folds.signals
         with suppress(Halted):
             self._pursue(grid, halt)
-            if settings.states is None and not settings.lags and signals.inputs:
-                self._pursue(state_grid(signals.outputs, self.best()[0].delays), halt)
+            if self.settings.states is None and not self.settings.lags and grid[0][0].delays:
+                self._pursue(state_grid(self.folds.signals.outputs, self.best()[0].delays), halt)
 
     def best(self, linear: bool | None = None, among: Iterable[Design] = ()) -> Design:
         """Return the design with the least error for its size, of that kind if any was tried."""
@@ -95,7 +94,8 @@ class DesignSearch:
         errors = np.array([self._climb(form[:first], probe, halt) for form in grid])
         least = min(*errors, tuning.CONTENDER * min(self.scores.values()))
         forms = list(compress(grid, errors <= tuning.CONTENDER * least))
-        for hidden, form in product([0, units], forms):
+        is_curved = self.scores[self.best(linear=True)] > tuning.CONTENDER * errors.min()
+        for hidden, form in product([units] if probe and is_curved else [0, units], forms):
             self._climb(form, hidden, halt)
         while forms and self.settings.hidden is None:
             own = [each for each in self.scores if any(each[0] in form for form in forms)]

@@ -50,7 +50,7 @@ class Predictions:
     horizon: int | None = None
 
     def __post_init__(self) -> None:
-        self.rows, self.outside, self.measured = 0, 0, 0
+        self.rows, self.outside, self.kept = 0, 0, 0
         self.drift = Drift(self.model.columns, self.model.histograms)
 
     def frames(self, numeric_targets: bool = False) -> Iterator[pd.DataFrame]:
@@ -67,8 +67,8 @@ class Predictions:
     def notices(self) -> list[str]:
         flagged = f"{self.outside:,} {'is' if self.outside == 1 else 'are'} outside"
         where = ": see the column outside_training" if self.outside else ""
-        beside = f", beside the {self.measured:,} that were measured" if self.measured else ""
-        total = f"Predicted {count(self.rows - self.measured, 'row')}{beside}."
+        rest = f", and left the other {self.kept:,} unchanged" if self.kept else ""
+        total = f"Predicted {count(self.rows - self.kept, 'row')}{rest}."
         return [f"{total} {flagged} what training covered{where}.", *told(self.drift.moves)]
 
     def facts(self) -> dict[str, Any]:
@@ -82,7 +82,7 @@ class Predictions:
                 raise InputError(setting("why") + " cannot apply to a dynamic model.")
             frame = self.table.loaded(model.known).head.frame
             frame, added = tabulate(model, frame, self.interval, self.ahead, self.horizon)
-            self.measured = int((added["steps_ahead"] == 0).sum())
+            self.kept = int(((added["steps_ahead"] == 0) | added.iloc[:, 0].isna()).sum())
             yield frame, added
             return
         if self.ahead is not None or self.horizon is not None:
@@ -195,7 +195,7 @@ def _score_free_run(model: DynamicModel, table: Table, horizon: int | None) -> S
     assert run.fresh is not None
     lines = wording.measures_table(model.targets, {count(run.fresh.rows, "row"): run.fresh})
     facts = {"task": model.task} | run.fresh.facts(model.names)
-    notice = f"Each record's first {count(model.lags.reach, 'row')} only started its run."
+    notice = f"Each record's first {count(model.lags.reach, 'measured row')} only started its run."
     alarm = new_rows.free_run_alarm(run.fresh, model.summary.validation)
     return Score(lines, facts, [notice, alarm] if alarm else [notice], run)
 
