@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
@@ -44,10 +44,6 @@ def _options(
     console.show_notices()
 
 
-def _register(name: str, command: Callable[..., None], parser: Any = None) -> None:
-    app.command(name, cls=parser)(_with_exit_status()(for_typer(command)))
-
-
 @contextmanager
 def _with_exit_status() -> Iterator[None]:
     # Python's default for SIGTERM skips every `finally`, and so would leave a file's draft behind.
@@ -70,17 +66,9 @@ def _with_exit_status() -> Iterator[None]:
         signal.signal(signal.SIGTERM, earlier)
 
 
-_register("app", open_app)
-_register("fit", fit)
-_register("predict", predict)
-_register("score", score)
-_register("evaluate", evaluate)
-_register("explain", explain)
-_register("optimize", optimize)
-_register("design", design)
-_register("suggest", suggest, SuggestCommand)
-_register("map", map_table)
-_register("trace", trace)
-_register("export", export)
-_register("serve", serve)
-_register("inspect", inspect_file)
+_NAMES = {open_app: "app", map_table: "map", inspect_file: "inspect"}  # if not the function's own
+_FIRST = open_app, fit, predict, score, evaluate, explain, optimize, design, suggest
+_COMMANDS: tuple[Any, ...] = *_FIRST, map_table, trace, export, serve, inspect_file
+for command in _COMMANDS:
+    name, parser = _NAMES.get(command, command.__name__), {suggest: SuggestCommand}.get(command)
+    app.command(name, cls=parser)(_with_exit_status()(for_typer(command)))

@@ -89,9 +89,8 @@ class Supervised(Estimator):
         Otherwise subjects and times are sought in the table, unless it is declared `independent`.
         """
         earlier = getattr(self, "model_", None) if self.warm_start else None
-        if validation is not None and not (
-            isinstance(validation, tuple | list) and len(validation) == 2
-        ):
+        is_pair = isinstance(validation, tuple | list) and len(validation) == 2
+        if validation is not None and not is_pair:
             raise InputError("validation takes a pair: (X, y).")
         source = base.source_of(partial(self._joined, earlier), X, y, sample_weight, groups, order)
         given = partial(self._labelled_like, *validation) if validation else None
@@ -135,7 +134,10 @@ class Supervised(Estimator):
     @property
     def feature_importances_(self) -> Floats:
         """Each column's share of `importance_`, in the table's order."""
-        return attributions.importances(self.model_)
+        if (rises := explain.ranked(self.model_)["importance"]).empty:
+            raise AttributeError("This fit did not measure importance. Use importance(X, y).")
+        shares = rises.reindex(self.model_.offered, fill_value=0.0).to_numpy().clip(0)
+        return np.asarray(shares / (shares.sum() or 1))
 
     def optimize(
         self,

@@ -69,8 +69,7 @@ def response(
     curve = model.response_curve(X, column)
     if curve.index.nlevels > 1:
         raise InputError("A curve is drawn along one column. Give them one at a time.")
-    names = outputs_to_draw(fitted, [curve])
-    names = [match_name(target, list(fitted.names))] if target else names
+    names = [match_name(target, fitted.names)] if target else outputs_to_draw(fitted, [curve])
     return draw_response(style.axes(ax), fitted, curve[names])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from numbers import Integral
 from typing import Any
@@ -75,7 +76,7 @@ def error_surface(
     most = int(np.clip(_BUDGET / _POINTS**2 / len(network.weights), _FEWEST_ROWS, _MOST_ROWS))
     rows = thinned(np.flatnonzero(~np.isnan(y).all(axis=1)), most)
     require(len(rows) > 0, "The number of rows with a target", len(rows), "above 0")
-    error = _error_of(network, x[rows], y[rows])
+    error = partial(_rms, network, x[rows], y[rows])
 
     visited = np.vstack([network.weights, *(path.weights for path in paths.values())])
     plane = _choose_plane(network, visited, weights)
@@ -105,13 +106,8 @@ def _paths(network: Network, runs: Any) -> dict[str, WeightPath]:
     return paths
 
 
-def _error_of(network: Network, x: Floats, y: Floats) -> Callable[[Floats], float]:
-    known = ~np.isnan(y)
-
-    def rms(weights: Floats) -> float:
-        return float(np.sqrt(np.mean((network.with_weights(weights).predict(x) - y)[known] ** 2)))
-
-    return rms
+def _rms(network: Network, x: Floats, y: Floats, weights: Floats) -> float:
+    return float(np.sqrt(np.nanmean((network.with_weights(weights).predict(x) - y) ** 2)))
 
 
 def _choose_plane(network: Network, visited: Floats, asked: Sequence[int | str] | None) -> _Plane:

@@ -52,11 +52,12 @@ def history(model: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def draw_errors(ax: Axes, times: Ints, errors: Floats, unit: str, measure: str) -> None:
+def draw_errors(ax: Axes, times: Ints, errors: Floats, unit: str, measure: str) -> Axes:
     """One curve, on the scales that `history` would give it."""
     _curve(style.axes(ax), times, errors, color=BLUE)
     _scale(ax, [History(measure, times, errors, errors, 0)])
     ax.set(xlabel=unit, ylabel=measure)
+    return ax
 
 
 def _history_of(subject: Any) -> History:

@@ -14,6 +14,7 @@ from scipy.special import erfcx, log_ndtr, ndtr, stdtrit
 from ravine.arrays import Floats, Ints
 from ravine.data import thinned
 from ravine.encoding.outputs import Decoder, learn_decoder
+from ravine.errors import InputError
 from ravine.fitting.smooth.process import Priors, Process, fit_process, inverse_factor
 from ravine.questions.evolution import evolve, row_keys
 from ravine.questions.request import Objective
@@ -41,6 +42,8 @@ class PointEncoder:
     """Settings as points within ±½, with a feature for each number and for each category."""
 
     def __init__(self, values: Floats, space: SearchSpace) -> None:
+        if not space.span.any():
+            raise InputError("No input is free to vary. Give one a range.")
         levels = [range(len(each.levels)) or [np.nan] for each in space.columns]
         self.column: Ints = np.repeat(np.arange(len(levels)), list(map(len, levels)))
         self._space, self._level = space, np.concatenate(levels)  # NaN for a number

@@ -10,7 +10,7 @@ with the change that it makes (Štrumbelj and Kononenko, 2014). Three things mak
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -169,15 +169,6 @@ def _least_std(model: Model) -> Floats:
     return np.array([rms or 0.0 for rms in model.summary.guess.rms])
 
 
-def importances(model: Model) -> Floats:
-    """Return each offered column's share of the importance that the fit measured."""
-    if not (model.summary and model.summary.importance):
-        raise AttributeError("This fit did not measure importance. Use importance(X, y).")
-    rises = pd.Series(model.summary.importance, [column.name for column in model.columns])
-    shares = rises.reindex(model.offered, fill_value=0.0).to_numpy().clip(0)
-    return np.asarray(shares / (shares.sum() or 1))
-
-
 def exact_parts(score: Score, values: Floats, background: Floats) -> Floats:
     """Return rows x columns x outputs, from the worth of every set of inputs."""
     width = values.shape[1]
@@ -220,7 +211,7 @@ class Shapley:
         sizes[:, ~sizes.any(axis=0)] = 1
         # What thinning moved the mean by goes to the inputs by their sizes, so the sum stays exact.
         self._credit = credit + sizes / sizes.sum(axis=0) * (self._scores.mean(axis=0) - self.base)
-        self._balancer = _Balancer(self._rows, (sizes / std).max(axis=1))
+        self._weights = (sizes / std).max(axis=1)  # of the columns, in balancing the starts
         self._walk_orders = self._orders(_MOST_WALKS)
         self._first_walks = self._walks_for_a_usual_row()
 
@@ -245,10 +236,10 @@ class Shapley:
         """Return rows x columns x outputs. A row's parts do not depend on the other rows."""
         scores = self._score(values)
         rows = np.arange(len(values))  # those that need more walks
-        size = self._first_walks // 4
+        size, order = self._first_walks // 4, _balanced(self._rows, self._weights)
         parts = np.empty((*values.shape, len(self.base)))
         # The walks double until their four quarters agree. Each quarter is balanced by itself.
-        quarters = self._means(values, scores, np.arange(4 * size).reshape(4, size))
+        quarters = self._means(values, scores, np.arange(4 * size).reshape(4, size), order)
         while True:
             parts[rows] = quarters.mean(axis=1)
             errors = (quarters / self._tolerance).std(axis=1, ddof=1) / 2
@@ -259,11 +250,11 @@ class Shapley:
             rows = rows[unsure]
             halves = (quarters[unsure, ::2] + quarters[unsure, 1::2]) / 2
             walks = np.arange(2 * size, 4 * size).reshape(2, size)
-            quarters = np.hstack([halves, self._means(values[rows], scores[rows], walks)])
+            quarters = np.hstack([halves, self._means(values[rows], scores[rows], walks, order)])
 
-    def _means(self, values: Floats, scores: Floats, walks: Ints) -> Floats:
+    def _means(self, values: Floats, scores: Floats, walks: Ints, order: Iterator[int]) -> Floats:
         """Return the mean credit of each set of walks, as rows x sets x columns x outputs."""
-        starts = self._balancer.first(walks.max() + 1)[walks]
+        starts = np.fromiter(order, int, walks.size).reshape(walks.shape)
         orders = self._walk_orders[walks.ravel()]
         means = np.empty((len(values), len(walks), *self._credit.shape[1:]))
         for some in blocks(len(values), walks.size * self._credit[0].size):
@@ -297,21 +288,16 @@ class Shapley:
         return np.asarray(credit.reshape(2, -1, *credit.shape[1:]).mean(axis=0))
 
 
-class _Balancer:
-    """An endless order of rows, in which each start has nearly every column's own distribution."""
-
-    def __init__(self, rows: Floats, weights: Floats) -> None:
-        thresholds = np.sort(rows, axis=0)[(_QUANTILES * len(rows)).astype(int)]
-        sides = np.concatenate([rows[:, None] <= thresholds, rows[:, None] < thresholds], axis=1)
-        marks = sides * np.sqrt(weights / weights.max())
-        self._marks = (marks - marks.mean(axis=0)).reshape(len(rows), -1)
-        self._costs = np.square(self._marks).sum(axis=1) / 2  # of the imbalance, if a row is next
-        self._uses, self._order = np.zeros(len(rows)), list[int]()
-
-    def first(self, count: int) -> Ints:
-        while len(self._order) < count:
-            row = int(np.where(self._uses > self._uses.min(), np.inf, self._costs).argmin())
-            self._costs += self._marks @ self._marks[row]
-            self._uses[row] += 1
-            self._order.append(row)
-        return np.array(self._order[:count])
+def _balanced(rows: Floats, weights: Floats) -> Iterator[int]:
+    """Yield rows without end, so that each start has nearly every column's own distribution."""
+    thresholds = np.sort(rows, axis=0)[(_QUANTILES * len(rows)).astype(int)]
+    sides = np.concatenate([rows[:, None] <= thresholds, rows[:, None] < thresholds], axis=1)
+    marks = sides * np.sqrt(weights / weights.max())
+    marks = (marks - marks.mean(axis=0)).reshape(len(rows), -1)
+    costs = np.square(marks).sum(axis=1) / 2  # of the imbalance, if a row is next
+    uses = np.zeros(len(rows))
+    while True:
+        row = int(np.where(uses > uses.min(), np.inf, costs).argmin())
+        costs += marks @ marks[row]
+        uses[row] += 1
+        yield row

@@ -75,10 +75,7 @@ def _space(ranges: Mapping[Any, Any], constraints: Any) -> SearchSpace:
     goals = Goals(Request(ranges=named, constraints=constraints), columns)
     unknown, zeros = np.full(len(columns), np.nan), np.zeros(len(columns))
     empty = SearchSpace(tuple(columns), unknown, unknown, zeros > 0, zeros, digits=2)
-    space = narrowed(empty, goals, rows=0)
-    if not space.span.any():
-        raise InputError("No input is free to vary. Give one a range.")
-    return space
+    return narrowed(empty, goals, rows=0)
 
 
 def _orthonormal_terms(space: SearchSpace, sample: Floats, model: str) -> Terms:

@@ -48,8 +48,6 @@ def suggest(
     region = Region.of(columns, values)
     learned = learned_space(columns, extremes_of(values), whole_columns(values), region)
     space = narrowed(learned, goals, rows=0)
-    if not space.span.any():
-        raise InputError("No input is free to vary. Give one a range.")
     notices += findings(space, learned.constraints, rows=0)
     values = np.where(region.sums[:, :-1].any(axis=0), np.nan_to_num(values), values)
 

@@ -22,7 +22,7 @@ from ravine.report.page import Page, Panel, Section
 from ravine.report.verdict import measures
 from ravine.text import count, curve_positions, natural_order
 
-_TITLE = "Try the model"
+TITLE = "Try the model"
 _MOST_CURVES, _MOST_LEVELS = 8, 12
 _MOST_ROWS, _MOST_CELLS = 400, 40_000  # of the rows on the surface
 _ROW_STEPS = 250  # along an axis, to which those rows are rounded: about a pixel or two
@@ -45,17 +45,12 @@ def with_model(page: Page, assessment: Assessment, model: Model, *notes: str) ->
     if len(data) > space:
         return None
     lead = "Move an input or type its value, and the model answers."
-    section = Section(_TITLE, lead, [_panel(assessment, tree)], notes, live=True)
+    section = Section(TITLE, lead, [_panel(assessment, tree)], notes, live=True)
     holds = "and no row of the table"
     if "rows" in tree:
         holds = f"{len(tree['truths'][0]):,} rows of the table, rounded, and its worst rows in full"
     script = live("fit", data, f"This file holds the model, {holds}.")
     return replace(page, sections=[section, *page.sections], live=script)
-
-
-def without_model(page: Page) -> Page:
-    section = Section(_TITLE, "This model is too large to run in a page.")
-    return replace(page, sections=[section, *page.sections])
 
 
 def _work(model: Model) -> int:

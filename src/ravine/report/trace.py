@@ -108,10 +108,11 @@ def _add_plane(answers: Answers, moments: list[dict[str, Any]]) -> tuple[Picture
         truth = answers.ideal[:, 0]
     shading = replace(shading.over(truth), sharp=answers.sharp)
 
-    def draw(ax: Axes) -> None:
+    def draw(ax: Axes) -> Axes:
         surfaces.draw_rows_and_axes(style.axes(ax, grid=False), spans, shading, truth)
         ax.patch.set_visible(False)
         ax.figure.patch.set_visible(False)
+        return ax
 
     plane, place = _still("The boundary" if shading.classes else "The output", draw)
     grid = np.stack(np.meshgrid(across.places, up.places), axis=-1)
@@ -146,14 +147,9 @@ def _path(lines: Sequence[Floats]) -> str:
     return "".join(words)
 
 
-def _still(title: str, draw: Callable[[Axes], object]) -> tuple[Picture, Transform]:
+def _still(title: str, draw: Callable[[Axes], Axes]) -> tuple[Picture, Transform]:
     drawn = list[Axes]()
-
-    def draw_and_keep(ax: Axes) -> None:
-        draw(ax)
-        drawn.append(ax)
-
-    still = picture(title, "", draw_and_keep, pixels=True)
+    still = picture(title, "", lambda ax: drawn.append(draw(ax)), pixels=True)
     [ax] = drawn
     box = ax.figure.bbox
 

@@ -37,9 +37,7 @@ def _render(path: FilePath, template: str, origin: Origin, **facts: Any) -> None
     worded = partial(reworded, spelling=origin.spelling, omit=() if origin.rows else (Quote,))
 
     def shown(value: object) -> object:
-        if hasattr(value, "__html__"):
-            return value
-        return visible(worded(str(value)))
+        return value if hasattr(value, "__html__") else visible(worded(str(value)))
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("ravine.report"),

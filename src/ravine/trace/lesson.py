@@ -139,7 +139,7 @@ class Lesson:
     member: Member
     trainer: Backprop
     loss: str
-    notes: tuple[str, ...]  # where the weights and the numbers come from
+    notes: list[str]  # where the weights and the numbers come from
 
     @property
     def labelled(self) -> Ints:
@@ -188,7 +188,7 @@ def new_lesson(table: Labelled, request: Request) -> Lesson:
     trainer, loss = _rule(request, network, usual)
     member = Member(encoder, network, None if classes else decoder)
     index = table.inputs.index
-    return Lesson(columns, targets, values, truth, index, member, trainer, loss, tuple(notes))
+    return Lesson(columns, targets, values, truth, index, member, trainer, loss, notes)
 
 
 def saved_lesson(table: Labelled, model: Model, request: Request) -> Lesson:
@@ -220,9 +220,7 @@ def saved_lesson(table: Labelled, model: Model, request: Request) -> Lesson:
     usual_loss = "cross-entropy" if model.classes else None
     trainer, loss = _rule(request, member.network, usual, usual_loss)
     values, index = model.without_outliers(model.values(table.inputs)), table.inputs.index
-    return Lesson(
-        model.columns, model.targets, values, truth, index, member, trainer, loss, tuple(notes)
-    )
+    return Lesson(model.columns, model.targets, values, truth, index, member, trainer, loss, notes)
 
 
 def _numbers(table: Labelled) -> Floats | None:

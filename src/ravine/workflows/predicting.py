@@ -10,17 +10,16 @@ import pandas as pd
 
 from ravine.data.parts import naming
 from ravine.dynamics.model import DynamicModel, tabulate
-from ravine.encoding import to_values
+from ravine.encoding import Column, to_values
 from ravine.errors import InputError, setting
 from ravine.evaluation import new_rows
 from ravine.evaluation.assessment import Assessment
-from ravine.loading import AnyModel
 from ravine.maps.model import MapModel
 from ravine.model import Measures, Model, drift, wording
 from ravine.model.drift import Drift, told
 from ravine.notices import worded
 from ravine.prediction import blocks, load_kernel
-from ravine.tables import as_kind, reading_of
+from ravine.tables import Known, as_kind, reading_of
 from ravine.text import count
 from ravine.workflows.opening import Table
 
@@ -60,8 +59,8 @@ class Predictions:
             self.outside += int(added["outside_training"].sum())
             if self.model.histograms:
                 self.drift.add(to_values(self.model.columns, frame))
-            frame = _with_zones(self.model, frame)
-            yield _beside(_with_numbers(self.model, frame) if numeric_targets else frame, added)
+            numeric = self.model.targets if numeric_targets else ()
+            yield _beside(_for_writing(self.model.known, numeric, frame), added)
 
     @property
     def notices(self) -> list[str]:
@@ -101,18 +100,13 @@ class Predictions:
                 yield frame, added
 
 
-def _with_zones(model: AnyModel, frame: pd.DataFrame) -> pd.DataFrame:
-    """Mark as UTC the times that were written with a zone, which the reader has converted."""
+def _for_writing(known: Known, numeric: Sequence[Column], frame: pd.DataFrame) -> pd.DataFrame:
+    """Mark as UTC the times that the reader has converted, and make the `numeric` ones numbers."""
     frame = frame.copy(deep=False)
-    for name, kind in model.known.kinds.items():
+    for name, kind in known.kinds.items():
         if kind == "date" and name in frame and reading_of(frame[name]).notation.zoned:
             frame[name] = frame[name].dt.tz_localize("UTC")
-    return frame
-
-
-def _with_numbers(model: AnyModel, frame: pd.DataFrame) -> pd.DataFrame:
-    """Turn true values into numbers, since a spreadsheet's sums would skip text."""
-    for target in model.targets:
+    for target in numeric:  # a spreadsheet's sums would skip text
         if target.kind == "number" and target.name in frame and not target.is_clock:
             with suppress(InputError):  # a remark among them keeps them all as text
                 frame[target.name] = as_kind(frame[target.name], "number", (), target.notation)

@@ -21,7 +21,7 @@ from ravine.report.comparison import comparison_page
 from ravine.report.dynamic import dynamic_page
 from ravine.report.fit import fit_page
 from ravine.report.map import map_page
-from ravine.report.page import Origin, Page
+from ravine.report.page import Origin, Page, Section
 from ravine.report.verdict import measures
 from ravine.text import count
 from ravine.threads import one_blas_thread
@@ -57,7 +57,8 @@ def _live_page(page: Page, assessment: Assessment) -> Page:
     live = profiler.with_model(page, assessment, assessment.model)
     if not live and len(assessment.examples) >= _FEWEST_ROWS:
         live = profiler.with_model(page, assessment, *_distilled(assessment))
-    return live or profiler.without_model(page)
+    excuse = Section(profiler.TITLE, "This model is too large to run in a page.")
+    return live or replace(page, sections=[excuse, *page.sections])
 
 
 def _distilled(assessment: Assessment) -> tuple[Model, str]:
