@@ -28,6 +28,7 @@ from ravine.threads import count_threads
 
 _CLEARLY_WORSE = 1.15  # times the usual RMS error, or its square times the usual log loss
 _SLIGHT = 0.15  # of the usual squared error; neighbours that share less cannot raise it so far
+_CONCLUSIVE_ROWS = 200  # a fold with fewer may hold out only easy subjects, by chance
 _LONG_GAP, _MOST_GAPS = 10, 100  # so many usual steps with no row make a stretch of time unknown
 
 
@@ -223,7 +224,7 @@ def _is_no_worse(held_out: HeldOut | None, usual: HeldOut) -> bool:
     if held_out is None:
         return False
     rows, here, there = np.intersect1d(held_out.rows, usual.rows, return_indices=True)
-    if len(rows) < len(held_out.rows) / 2:
+    if len(rows) < max(len(held_out.rows) / 2, _CONCLUSIVE_ROWS):
         return False
     new_error = _size(measure(held_out.examples, rows, held_out.predicted[here]))
     usual_error = _size(measure(held_out.examples, rows, usual.predicted[there]))
