@@ -5,18 +5,17 @@ fill the lanes of its vectors. So every row meets the same arithmetic, whatever 
 `kernels.programs` writes the instructions.
 """
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
-from numba.core import cgutils
 
 from ravine.arrays import Array
 from ravine.kernels import vectors
-from ravine.kernels.compiler import REGISTERS, Kernel, inlined
+from ravine.kernels.bins import interpolate
+from ravine.kernels.compiler import Kernel, inlined
 from ravine.kernels.formulas import TOGETHER, apply
 from ravine.kernels.intrinsics import I64, Code, nothing, operation
-from ravine.kernels.products import BLOCKS, gap, squared_gap, strides, transpose, write_product
+from ravine.kernels.products import BLOCKS, gap, squared_gap, transpose, write_product
 from ravine.kernels.vectors import Ptr, absolute, lanes, load, pointer, splat, store, where_less
 
 LANES = vectors.lanes_of(np.float64)
@@ -112,7 +111,7 @@ def _follow(step: vectors.Record, numbers: Ptr, columns: Ptr, slots: Ptr, width:
         across = out + step.outputs * width  # rows x outputs, in the slots after the target's
         for i in range(0, step.outputs * width, lanes(out)):
             store(across + i, 0.0)
-        _interpolate(across, own, x, step.inputs, step.outputs, width)
+        interpolate(across, own, x, step.inputs, step.outputs, width, width)
         transpose(out, width, across, step.outputs, width, step.outputs)
 
 
@@ -181,36 +180,3 @@ def _sum_terms(
         arguments = out, width, *start, a, steps, I64(1), x, width, count, steps, width
         with code.ir.if_then(code.ir.icmp_signed("==", kind, I64(number))):
             write_product(code, (BLOCKS[0], BLOCKS[-1]), *arguments, term=term)
-
-
-@operation(nothing)
-def _interpolate(
-    code: Code, out: Any, table: Any, x: Any, runs: Any, units: Any, width: Any
-) -> None:
-    """Add to each row of `out` what lies between two rows of the table, as in `kernels.bins`."""
-    build, done, height = code.ir, I64(0), min(REGISTERS // 8, code.lanes)
-
-    def add_run(sums: list[Any], found: Any, band: Any) -> None:
-        below = code.at(band, build.mul(build.fptosi(build.load(found), I64), units))
-        part = code.spread(build.load(code.at(found, width)))
-        for share, knot in (
-            (build.fsub(code.vector(1.0), part), below),
-            (part, code.at(below, units)),
-        ):
-            for j, total in enumerate(sums):
-                entry = code.load(code.at(knot, j * code.lanes))
-                build.store(code.fma(share, entry, build.load(total)), total)
-
-    for count in TOGETHER, 2, 1:
-        bands, done = strides(build, done, units, count * code.lanes)
-        with bands as (first, _), strides(build, I64(0), width, height)[0] as (top, _):
-            corner = code.at(code.at(out, first), build.mul(top, units))
-            lines = (code.at(corner, units, i) for i in range(height))
-            places = [[code.at(line, j * code.lanes) for j in range(count)] for line in lines]
-            sums = [[cgutils.alloca_once_value(build, code.load(p)) for p in row] for row in places]
-            with cgutils.for_range(build, runs) as each:
-                found = code.at(code.at(x, top), build.mul(each.index, width), 2)
-                for i, row in enumerate(sums):
-                    add_run(row, code.at(found, i), code.at(table, first))
-            for place, total in zip(chain(*places), chain(*sums), strict=True):
-                code.store(place, build.load(total))

@@ -41,7 +41,7 @@ PLAN = _record(
     "activation output loss size gradient first second penalised average "
     "low high "  # bounds in the layout of the weights; 0 if there are none
     "targets shares ones zeros columns masks step "
-    "runs lengths table "  # of binned inputs
+    "runs lengths table knots found "  # of binned inputs
     "metric axes points centres",  # of radial units before the first layer
     "huber dropout gain",
 )
@@ -113,7 +113,9 @@ def lay_out(
     for name in "targets", "shares", "ones":
         plan[name] = reserve(tile)
     plan["runs"], plan["lengths"] = len(bins), reserve(len(bins))
-    plan["table"] = reserve((sum(bins) + len(bins)) * layers[0]["width"])
+    plan["found"] = reserve(2 * TILE * len(bins))
+    for name in "table", "knots":
+        plan[name] = reserve((sum(bins) + len(bins)) * layers[0]["width"])
     plan["axes"], plan["points"] = axes, reserve(TILE * axes + lanes)
     plan["centres"] = reserve((axes + 1) * layers[0]["in_span"] if axes else 0)
     widest = padded(max(sizes), lanes)
