@@ -9,6 +9,7 @@ import numpy as np
 from ravine.arrays import Floats, Ints
 from ravine.data import TINY, Examples, Moments, thinned
 from ravine.encoding import probabilities
+from ravine.fitting.smooth.network import SEARCH_ROWS
 from ravine.fitting.trial import Trial
 from ravine.model.measures import row_losses
 
@@ -31,7 +32,7 @@ class _Strictness(NamedTuple):
 _IN_THE_RACE, _IN_THE_MODEL = _Strictness(0.12, 100), _Strictness(0.08, 40)
 _EVENNESS_A_ROW = 0.25  # at most, so that a few rows can still tell a much better candidate
 # A smooth network counts as so many candidates in that pull, since it is a blend of several
-# already, and the evidence has weighed those on all the rows.
+# already. That holds for a table so small that the evidence has weighed those on all its rows.
 _SMOOTH_PRIOR = 5
 
 
@@ -63,7 +64,8 @@ def pool(examples: Examples, trials: Sequence[Trial]) -> HeldOutScores:
         kept = slice(None) if is_shared[held].all() else is_shared[held]  # a slice copies nothing
         sums[candidates.index(trial.candidate), place_of_row[held[kept]]] += trial.scores[kept]
     sums /= counts[:, rows, None]
-    priors = {t.candidate: _SMOOTH_PRIOR if t.task.recipe.is_smooth else 1 for t in trials}
+    favour = _SMOOTH_PRIOR if len(examples) <= SEARCH_ROWS else 1
+    priors = {t.candidate: favour if t.task.recipe.is_smooth else 1 for t in trials}
     return HeldOutScores(rows, candidates, sums, np.array([priors[each] for each in candidates]))
 
 

@@ -27,7 +27,7 @@ from ravine.network import Network
 from ravine.primitives import forward
 
 MOST_ROWS = 1000  # that the last layer learns; the time grows as their cube
-_SEARCH_ROWS, _FOLD_SEARCH_ROWS = 200, 100  # that choose the settings; the folds make do with fewer
+SEARCH_ROWS, _FOLD_SEARCH_ROWS = 200, 100  # that choose the settings; the folds make do with fewer
 SEPARATE_TARGETS = 4  # more share their settings and their units
 # Shapes share by their evidence, tempered since their settings were fitted to the same rows.
 _TEMPER, _LEAST_SHARE, _MOST_SHAPES = 3.0, 0.12, 3
@@ -166,7 +166,7 @@ def _likeliest(rows: _Rows, recipe: Recipe, halt: Halt) -> _Hypothesis:
         scales += [(learn_decoder(truth, truth.min(axis=0) / 10), power) for power in (2, 0)]
     # Exact copies would deny any noise.
     originals = np.unique(row_hashes(rows.points[rows.learned], truth), return_index=True)[1]
-    most = _SEARCH_ROWS if len(rows.known) == len(rows.learned) else _FOLD_SEARCH_ROWS
+    most = SEARCH_ROWS if len(rows.known) == len(rows.learned) else _FOLD_SEARCH_ROWS
     some = thinned(rows.learned[np.sort(originals)], most)
     hypotheses = []
     for decoder, power in scales:

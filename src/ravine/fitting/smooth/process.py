@@ -104,13 +104,15 @@ class Process:
         axis = axis.astype(int)
         apart = a[:, axis] - place
         bumps = np.exp(-2 * apart**2)
-        additive = self.knot_variance * bumps @ np.exp(-2 * (b[:, axis] - place) ** 2).T
+        # NumPy multiplies a matrix by its own transpose in half the time.
+        others = bumps if b is a else np.exp(-2 * (b[:, axis] - place) ** 2)
+        additive = self.knot_variance * (bumps @ others.T)
 
         def of_radial(by: Floats) -> tuple[Floats, Floats]:
             pulls = unit.slope(distances) * by
             by_point = 4 * (pulls.sum(axis=1, keepdims=True) * a - pulls @ a)
-            by_bump = -8 * self.knot_variance * (by @ bumps) * bumps * apart
-            by_point += by_bump @ np.eye(a.shape[1])[axis]
+            by_bump = (by @ bumps) * bumps * apart
+            by_point -= 8 * self.knot_variance * (by_bump @ np.eye(a.shape[1])[axis])
             return by_point, np.array([np.vdot(by, additive), 0])
 
         return unit.apply(distances) + additive + LEVEL_PRIOR, of_radial
@@ -219,7 +221,7 @@ class _Evidence:
         cost = rows / 2 * np.log(signals).sum() - outputs * np.log(factor.diagonal()).sum()
 
         weights = factor.T @ (innovations / np.sqrt(signals))
-        by_covariance = (outputs * factor.T @ factor - weights @ weights.T) / 2
+        by_covariance = factor.T @ factor * (outputs / 2) - weights.dot(weights.T / 2)
         by_point, by_variance = backward(by_covariance)
         by_setting = [
             (by_point * points).sum(axis=0),
