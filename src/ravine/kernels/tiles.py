@@ -23,6 +23,9 @@ def _copy(
     out: Ptr, width: int, address: int, itemsize: int, columns: int,
     order: Array, first: int, count: int,
 ) -> None:  # fmt: skip
+    if width == columns and not len(order):  # the rows are one run of numbers, at both ends
+        address, first = address + first * columns * itemsize, 0
+        count, columns = 1, count * columns
     for r in range(count):
         at = (order[first + r] if len(order) else first + r) * columns
         for j in range(0, columns, lanes(out)):
@@ -138,19 +141,28 @@ def backward(plan: Record, layers: Array, work: Ptr, count: int) -> None:
 @inner
 def accumulate(plan: Record, layers: Array, work: Ptr, count: int) -> None:
     """Add each delta times each input, over the tile's rows, to the gradient."""
-    gradient, ones, zero, one = work + plan.gradient, work + plan.ones, np.int64(0), np.int64(1)
+    gradient, one = work + plan.gradient, np.int64(1)
     for index in range(len(layers)):
         layer = layers[index]
         sums, biases = gradient + layer.weights, gradient + layer.biases
         a, a_width, height = work + layer.source, layer.in_width, layer.inputs
         b, width, span = work + layer.deltas, layer.width, layer.span
         # The output biases' padding picks up the next rows' deltas. Nothing reads it.
-        multiply(biases, zero, biases, zero, ones, zero, zero, b, width, one, count, span)
+        _add_rows(biases, b, width, count, span)
         if index == len(layers) - 1:
             a, a_width, height, b, width, span = b, width, layer.units, a, a_width, layer.in_span
         multiply(sums, width, sums, width, a, one, a_width, b, width, height, count, span)
     if plan.runs:
         add_to_knots(plan, layers[0], work, count)
+
+
+@inlined
+def _add_rows(sums: Ptr, rows: Ptr, width: int, count: int, span: int) -> None:
+    for j in range(0, span, lanes(sums)):
+        total = load(sums + j) + load(rows + j) * (count % 2)
+        for at in range(j + count % 2 * width, count * width, 2 * width):  # pairs halve the wait
+            total += load(rows + at) + load(rows + (at + width))
+        store(sums + j, total)
 
 
 @inner
