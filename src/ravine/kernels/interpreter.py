@@ -162,7 +162,7 @@ def _locate(out: Ptr, x: Ptr, ramps: Ptr, count: int, width: int) -> None:
         knot, foot, run = splat(x, ramps[0] + 1), splat(x, ramps[1]), splat(x, ramps[2])
         for k in range(1, count):
             start = ramps[2 * k + 1]
-            knot = where_less(start, value, knot + 1.0, knot)
+            knot = where_less(start, value, ramps[0] + (k + 1), knot)
             foot = where_less(start, value, start, foot)
             run = where_less(start, value, ramps[2 * k + 2], run)
         part = (value - foot) / run

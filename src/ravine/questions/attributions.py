@@ -293,7 +293,7 @@ def _balanced(rows: Floats, weights: Floats) -> Iterator[int]:
     thresholds = np.sort(rows, axis=0)[(_QUANTILES * len(rows)).astype(int)]
     sides = np.concatenate([rows[:, None] <= thresholds, rows[:, None] < thresholds], axis=1)
     marks = sides * np.sqrt(weights / weights.max())
-    marks = (marks - marks.mean(axis=0)).reshape(len(rows), -1)
+    marks = (marks - marks.mean(axis=0)).reshape(len(rows), -1).astype(np.float32)
     costs = np.square(marks).sum(axis=1) / 2  # of the imbalance, if a row is next
     uses = np.zeros(len(rows))
     while True:
