@@ -306,3 +306,14 @@ def test_evaluate_compares_the_values_of_a_repeated_option():
 )
 def test_no_repeated_option_is_dropped(line):
     assert "one value" in run(line, status=2).stderr
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_first_fold_of_easy_subjects_does_not_end_the_check(seed):
+    random = np.random.default_rng(seed)
+    patient = np.repeat(np.arange(30), 6)
+    # Most patients are alike, so one fold may well hold none of those that differ.
+    levels = random.permutation([4.0, -4.0, 3.0, -3.0] + [0.0] * 26)
+    x = pd.DataFrame({"patient": [f"P{each}" for each in patient], "dose": random.normal(size=180)})
+    y = levels[patient] + x["dose"] + random.normal(0, 0.3, 180)
+    assert kinds(Quick(random_state=seed).fit(x, y)) == ["subjects"]

@@ -70,6 +70,21 @@ def test_a_wild_target_counts_in_the_error_and_harms_no_other_row():
     assert rms(model.predict(x), y) < 1.5 and said(model, "1e+06 in row 17")
 
 
+def test_a_slipped_decimal_point_in_a_small_table_harms_no_other_row():
+    random = np.random.default_rng(0)
+    x = np.vstack([[0.5, 0.5], random.random((29, 2))])
+    y = 15 + 3 * x[:, 0] + 2 * x[:, 1] + random.normal(0, 0.1, 30)
+    model = ravine.Regressor().fit(x, np.append(10 * y[0], y[1:]))
+    assert rms(model.predict(x), y) < 0.2 and said(model, "in row 0")
+
+
+@pytest.mark.parametrize("x", [np.arange(16.0)[:, None], np.indices([2] * 4).reshape(4, -1).T])
+def test_a_target_that_takes_off_at_the_edge_of_the_inputs_is_learned(x):
+    y = np.append(np.random.default_rng(0).normal(15, 1, 15), 170)
+    model = ravine.Regressor((), trainer="lm", validation_fraction=0).fit(x, y)
+    assert model.predict(x).mean() == pytest.approx(y.mean(), rel=1e-3)
+
+
 def test_huge_targets_that_an_input_explains_are_learned():
     x, y = mixed_table(200)
     x.loc[[5, 90, 150], "wood"], y[[5, 90, 150]] = "burnt", [2e5, 2.1e5, 2.2e5]
