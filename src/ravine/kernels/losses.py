@@ -40,9 +40,19 @@ def score_linear(plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, shares: Ptr, coun
     return np.float64(total(loss)), np.float64(total(squares)), np.float64(total(residuals))
 
 
-@inner
-def score_units(plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, units: int, weight: float) -> Totals:
+@inlined
+def score(plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, units: int, weight: float) -> Totals:
     """Turn one row's weighted sums `y` into outputs, and fill in their deltas."""
+    totals: Totals = (
+        _score_classes(plan, y, delta, ideal, units, weight)
+        if plan.output == SOFTMAX
+        else _score_units(plan, y, delta, ideal, units, weight)
+    )
+    return totals
+
+
+@inner
+def _score_units(plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, units: int, weight: float) -> Totals:
     loss = squares = count = 0.0
     for k in range(units):
         z = value = y[k] + 0.0
@@ -75,7 +85,7 @@ def score_units(plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, units: int, weight
 
 
 @inner
-def score_classes(
+def _score_classes(
     plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, units: int, weight: float
 ) -> Totals:
     largest = y[0]

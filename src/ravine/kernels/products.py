@@ -16,6 +16,7 @@ from ravine.kernels.vectors import Ptr, lanes, load, scatter, splat, total
 # (vectors, heights) of the sums held at once, widest first. Each leaves registers for a row of B.
 _WIDEST = [(4, (4, 1))] if REGISTERS == 32 else []
 BLOCKS = (*_WIDEST, (2, (REGISTERS // 4, 1)), (1, (8, 1)))
+_ROW_BLOCKS = (8, (1,)), (4, (1,)), (2, (1,)), (1, (1,))
 
 
 @inner
@@ -37,6 +38,16 @@ def multiply(
 @operation(nothing)
 def _multiply(code: Code, *arguments: Any) -> None:
     write_product(code, BLOCKS, *arguments)
+
+
+@operation(nothing)
+def multiply_row(
+    code: Code, c: Any, start: Any, a: Any, b: Any, b_row: Any, steps: Any, width: Any
+) -> None:
+    """c = start + a B for one row, with no call in between."""
+    zero, one = I64(0), I64(1)
+    arguments = c, zero, start, zero, a, zero, one, b, b_row, one, steps, width
+    write_product(code, _ROW_BLOCKS, *arguments)
 
 
 def gap(code: Code, a: Any, b: Any, rest: Any) -> Any:

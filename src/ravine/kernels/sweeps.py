@@ -80,7 +80,7 @@ def sweep(
 
 
 @inlined
-def _flushed(value: Vec) -> Vec:
+def flushed(value: Vec) -> Vec:
     # An idle weight's averages decay into denormals, which are slow on many CPUs.
     return where_less(vectors.absolute(value), 1e-30, 0.0, value)
 
@@ -92,7 +92,7 @@ def _descend(plan: Record, work: Ptr, rule: Record, rate: float, count: int) -> 
     momentum, penalty = rule.momentum, rule.penalty * count
     for i in range(0, plan.size, lanes(work)):
         downhill = load(gradient + i) - load(work + i) * load(penalised + i) * penalty
-        velocity = _flushed(load(first + i) * momentum + downhill * rate)
+        velocity = flushed(load(first + i) * momentum + downhill * rate)
         store(first + i, velocity)
         store(work + i, load(work + i) + velocity)
         store(gradient + i, 0.0)
@@ -140,8 +140,8 @@ def _adam_run(
         weight = load(work + i)
         shrinkable = weight * load(penalised + i)
         slope = (shrinkable * penalty - load(gradient + i)) * (1.0 / count)
-        mean = _flushed(load(first + i) * momentum + slope * (1.0 - momentum))
-        square = _flushed(load(second + i) * memory + slope * slope * (1.0 - memory))
+        mean = flushed(load(first + i) * momentum + slope * (1.0 - momentum))
+        square = flushed(load(second + i) * memory + slope * slope * (1.0 - memory))
         store(first + i, mean)
         store(second + i, square)
         store(work + i, weight - shrinkable * decay - mean * pace / (sqrt(square) + epsilon))

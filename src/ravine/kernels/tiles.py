@@ -7,12 +7,12 @@ rule, so the accumulated "gradient" is minus the loss's.
 import numpy as np
 
 from ravine.arrays import Array
-from ravine.codes import LINEAR, LOGISTIC, SOFTMAX
+from ravine.codes import LINEAR, LOGISTIC
 from ravine.kernels.activations import activate, slope
 from ravine.kernels.bins import add_to_knots, add_to_sums
 from ravine.kernels.compiler import inlined, inner
 from ravine.kernels.layout import MASKS
-from ravine.kernels.losses import Totals, score_classes, score_linear, score_units
+from ravine.kernels.losses import Totals, score, score_linear
 from ravine.kernels.products import dots, multiply, transpose
 from ravine.kernels.radial import measure
 from ravine.kernels.vectors import Ptr, Record, fetch, lanes, load, store
@@ -64,6 +64,15 @@ def gather(
 
 
 @inlined
+def activate_rows(activation: int, layer: Record, values: Ptr, count: int) -> None:
+    activate(activation, values, count * layer.width)
+    if activation == LOGISTIC:  # it alone would turn the padding into live units
+        for r in range(count):
+            for j in range(layer.units, layer.width):
+                values[r * layer.width + j] = 0.0
+
+
+@inlined
 def _mask(plan: Record, work: Ptr, layer: int, row: int) -> Ptr:
     """The dropout mask of one row at one layer: the same on the way forward and back."""
     mixed = np.uint64((plan.step * 64 + layer) * 64 + row) * np.uint64(0x9E3779B97F4A7C15)
@@ -84,11 +93,7 @@ def forward(plan: Record, layers: Array, work: Ptr, shares: Ptr, count: int) -> 
         )  # fmt: skip
         if plan.runs and index == 0:
             add_to_sums(plan, layer, work, count)
-        activate(plan.activation, values, count * width)
-        if plan.activation == LOGISTIC:  # it alone would turn the padding into live units
-            for r in range(count):
-                for j in range(layer.units, width):
-                    values[r * width + j] = 0.0
+        activate_rows(plan.activation, layer, values, count)
         if plan.dropout > 0:
             for r in range(count):
                 row, mask = values + r * width, _mask(plan, work, index, r)
@@ -106,8 +111,7 @@ def forward(plan: Record, layers: Array, work: Ptr, shares: Ptr, count: int) -> 
     loss = squares = residuals = 0.0
     for r in range(count):
         at = r * units
-        row = plan, outputs + at, deltas + at, targets + at, units, shares[at]
-        a, b, c = score_classes(*row) if plan.output == SOFTMAX else score_units(*row)
+        a, b, c = score(plan, outputs + at, deltas + at, targets + at, units, shares[at])
         loss, squares, residuals = loss + a, squares + b, residuals + c
     return loss, squares, residuals
 

@@ -9,6 +9,7 @@ from ravine.arrays import Array, Floats, Ints
 from ravine.codes import HIDDEN_ACTIVATIONS, LINEAR, LOSSES, METRICS, OUTPUT_ACTIVATIONS
 from ravine.halt import Halt
 from ravine.kernels.layout import MASKS, ROWS, TILE, lay_out, padded
+from ravine.kernels.online import online
 from ravine.kernels.radial import across, distances
 from ravine.kernels.sums import add_up
 from ravine.kernels.sweeps import sweep
@@ -162,7 +163,10 @@ class Workspace:
     ) -> tuple[float, float, float]:
         """Changes `weights`, `moments`, `scales` and the rule's step count."""
         self._check(block, weights)
-        totals: tuple[float, float, float] = sweep[self.problem.dtype](
+        adam, batch = rule.item()[:2]
+        plain = not (adam or self.problem.bins or self._plan["low"][0])
+        kernel = online if batch == 1 and plain else sweep
+        totals: tuple[float, float, float] = kernel[self.problem.dtype](
             *self._fixed, block.table, block.weights, halt.flag,
             rule, rates, order, weights, moments, scales,
         )  # fmt: skip
