@@ -18,8 +18,8 @@ WORDINGS = {
         "reach. That was treated as missing."
     ),
     "wild_targets": (
-        "The target {name!r} holds {cells}, far beyond its other values. That was not learned "
-        "from, but counts in the errors. If it is a slip, correct it."
+        "The target {name!r} holds {cells}, beyond its other values by over {times} times their "
+        "range. That was not learned from, but counts in the errors. If it is a slip, correct it."
     ),
     "copies": (
         "The {rows:,} rows hold {copies:duplicate}. The copies of a row are held out together, so "

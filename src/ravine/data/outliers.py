@@ -79,13 +79,13 @@ def blank_outliers(columns: Sequence[Column], values: Floats, index: Any) -> lis
 
 def outlier_notices(outliers: Sequence[Outlier], kind: str = "wild_cells") -> list[Notice]:
     """A notice for each column that has outliers."""
-    notices = []
+    notices, times = [], _LEAP if kind == "wild_cells" else _SLIP
     for name in dict.fromkeys(cell.column for cell in outliers):
         own = [cell for cell in outliers if cell.column == name]
         first = [f"{cell.value:g} in {cell.row}" for cell in own[:_MOST_NAMED]]
         cells = listed(first, len(own), _MOST_NAMED)
         rows = "a value in " + listed([cell.row for cell in own], most=_MOST_NAMED)
-        notices.append(Notice(kind, {"name": name, "cells": cells, "rows": rows, "times": _LEAP}))
+        notices.append(Notice(kind, {"name": name, "cells": cells, "rows": rows, "times": times}))
     return notices
 
 

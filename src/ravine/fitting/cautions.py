@@ -19,8 +19,7 @@ _MOST_ROWS, _MOST_CELLS = 4000, 2**21  # that are searched for a leak
 def about_the_table(examples: Examples) -> list[Notice]:
     """Return notices of rare classes, classes in one group, and inputs that leak the target."""
     notices = _about_the_classes(examples) if examples.classes else []
-    leaks = _leaking_inputs(examples)
-    if leaks:
+    if leaks := _leaking_inputs(examples):
         notices.append(Notice("leak", {"names": leaks}))
     return notices
 
@@ -100,11 +99,9 @@ def _leaking_inputs(examples: Examples) -> tuple[str, ...]:
     affordable = _MOST_CELLS // (len(columns) * examples.truth.shape[1])
     shuffled = np.random.default_rng(0).permutation(len(examples))
     rows = thinned(shuffled, max(_FEW_ROWS, min(_MOST_ROWS, affordable)))
-    leaks = np.zeros(len(columns), bool)
-    coded = np.array([column.kind == "category" for column in columns])
-    for truth in examples.truth[rows].T:
-        leaks |= gives_away(examples.values[rows], coded, truth, bool(examples.classes))
-    return tuple(columns[place].name for place in np.flatnonzero(leaks))
+    values, coded = examples.values[rows], np.array([each.kind == "category" for each in columns])
+    leaks = [gives_away(values, coded, y, bool(examples.classes)) for y in examples.truth[rows].T]
+    return tuple(columns[place].name for place in np.flatnonzero(np.any(leaks, axis=0)))
 
 
 def gives_away(values: Floats, is_category: Bools, truth: Floats, are_classes: bool) -> Bools:

@@ -43,11 +43,8 @@ def score_linear(plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, shares: Ptr, coun
 @inlined
 def score(plan: Record, y: Ptr, delta: Ptr, ideal: Ptr, units: int, weight: float) -> Totals:
     """Turn one row's weighted sums `y` into outputs, and fill in their deltas."""
-    totals: Totals = (
-        _score_classes(plan, y, delta, ideal, units, weight)
-        if plan.output == SOFTMAX
-        else _score_units(plan, y, delta, ideal, units, weight)
-    )
+    row = plan, y, delta, ideal, units, weight
+    totals: Totals = _score_classes(*row) if plan.output == SOFTMAX else _score_units(*row)
     return totals
 
 

@@ -115,8 +115,7 @@ def find_far_threshold(
     # A map with as many units as rows lies on its rows, but a row between two units is not far.
     spacing = float(np.median(grid.u_matrix(codebook))) if grid else 0.0
     reach = max(reach, float(np.quantile(np.concatenate(some), _WITHIN, method="lower")))
-    threshold = max(_FAR * reach, spacing, 1e-6 * float(np.abs(codebook).max()))
-    return threshold
+    return max(_FAR * reach, spacing, 1e-6 * float(np.abs(codebook).max()))
 
 
 def count_beyond(rows: MapRows, threshold: float, codebook: Floats, grid: Grid | None) -> int:

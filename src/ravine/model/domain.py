@@ -168,10 +168,7 @@ class Domain:
 
     def odd_cells(self, values: Floats) -> Bools:
         """Whether each cell is a value or a gap that training lacked: rows x columns."""
-        odd = (values < self.low) | (values > self.high) | (np.isnan(values) & ~self.gappy)
-        for place, start, end in self.holes or ():
-            odd[:, place] |= (start < values[:, place]) & (values[:, place] < end)
-        return np.asarray(odd)
+        return np.asarray((self.depths(values) > 0) | (np.isnan(values) & ~self.gappy))
 
     def outside(self, values: Floats) -> Bools:
         """Whether each row has an odd cell, or is far from the cloud."""
