@@ -166,7 +166,7 @@ class Planner:
             # The rest of a batch explores, so its first run may go where the best is expected.
             daring = _BEST_GUESS if count > 1 and not len(chosen) else 1
             measure = partial(believer._measure, front, reference, chosen, daring)
-            point, facts = evolve(self.space, start, measure, _rank, _GENERATIONS, random)
+            point, facts = evolve(self.space, start, measure, _GENERATIONS, random)
             if facts[0, 0] and len(chosen) > len(pending):
                 break
             chosen = np.vstack([chosen, point])
@@ -230,10 +230,6 @@ class Planner:
         else:
             worth = np.log(stds).mean(axis=1)
         return np.column_stack([crowded, repeats, -worth - log_chance])
-
-
-def _rank(_: Floats, facts: Floats) -> list[Ints]:
-    return [np.lexsort(facts.T[::-1])]
 
 
 def times_beaten(costs: Floats, rivals: Floats) -> Ints:

@@ -21,9 +21,9 @@ def evolve(
     space: SearchSpace,
     start: Floats,
     measure: Measure,
-    rank: Rank,
     generations: int,
     random: np.random.Generator,
+    rank: Rank = lambda _, facts: [np.lexsort(facts.T[::-1])],  # one answer, by each fact in turn
 ) -> tuple[Floats, Floats]:
     """Return the best setting for each answer, and its facts."""
     points = _different(start)

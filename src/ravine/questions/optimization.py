@@ -64,7 +64,7 @@ def optimize(
         start = judge.uncertainty.starts(space, _STARTS, random)
         model.tabulate(space.frame(start[:1]), coverage)  # to refuse a bad coverage at once
         rank = judge.trade_offs if is_trade_off else judge.alternatives
-        points, facts = evolve(space, start, judge.measure, rank, _GENERATIONS, random)
+        points, facts = evolve(space, start, judge.measure, _GENERATIONS, random, rank)
     kept = judge.worth_giving(points, facts)
     points = points[kept[:count] or [0]]
     settings = space.frame(points)
