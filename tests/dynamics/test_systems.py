@@ -11,6 +11,7 @@ from ravine.dynamics.held_out import Candidate
 from ravine.dynamics.lags import Lags
 from ravine.dynamics.narx import Narx
 from ravine.dynamics.runs import Folds, Signals
+from ravine.dynamics.summary import Horizons
 
 
 def fitted(system, rows, **settings):
@@ -144,6 +145,14 @@ def test_bad_networks_that_are_outvoted_leave_the_stated_error_alone(bad):
     candidate = Candidate(Folds(signals, 1, 25), Lags(1, 0, ()), networks=networks)
     runs = candidate.runs(1)
     assert np.nanmean((candidate.ran(runs)[0] - runs.truth) ** 2) < 0.11**2
+
+
+def test_an_error_that_fades_after_the_start_is_not_expected_of_a_long_run():
+    errors = np.random.default_rng(0).normal(size=(50, 500, 1))
+    errors[:, 4:16] *= 8
+    found = Horizons.of([errors] * 3, np.full(50, ""), None, False)
+    assert found.at(np.array([10, 5000])).ravel() == pytest.approx([8, 1], rel=0.15)
+    assert found.quantiles[0].at(0.9)[1] == pytest.approx(1.645, rel=0.15)
 
 
 def test_each_of_several_outputs_is_learned_down_to_its_noise():

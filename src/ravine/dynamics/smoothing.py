@@ -20,7 +20,7 @@ from ravine.limits import MAX_SEASON
 
 _SHORT = 160  # rows; the trend of far fewer may end soon, however likely it is
 # In log likelihood: the prices of a season, an unusual one, a smooth one, a fading swing, a cycle.
-_PRICES = 2, 4, 2, 1, 4
+_PRICES = 2, 4, 2, 0.5, 4.5
 _HOPELESS = 3  # what rules out a member
 # For each kind of member, the slope's damping, first variance and noise.
 _TRENDS: Any = (

@@ -29,7 +29,7 @@ class Horizons:
     model: Floats
     linear: Floats
     repeating: Floats  # of the last measured value, or of the last season
-    widths: Floats  # `model`, raised so that it never falls
+    widths: Floats  # `model`, raised so that it never falls by less than half, as by chance
     growth: Floats  # for each output, the power of the horizon by which that goes on rising
     quantiles: tuple[ErrorQuantiles, ...]  # for each output, of the errors over their widths
     by_group: dict[str, list[float]] = field(default_factory=dict)  # over all the steps
@@ -41,7 +41,8 @@ class Horizons:
         ends = np.union1d(2 ** np.arange(int(np.log2(steps / 1.5) + 1)), steps)
         bands = np.searchsorted(ends, np.arange(steps) + 1)
         own, linear, repeating = (np.nan_to_num(_rms_by(e[:, :steps], bands)) for e in errors)
-        widths = np.maximum.accumulate(own) + 1e-300
+        highest = np.maximum.accumulate(own)
+        widths = np.where((own > 0) & (own < highest / 2), own, highest) + 1e-300
         middles, earlier = _middles(ends), max(len(ends) - 3, 0)
         rise = np.log(widths[-1] / widths[earlier]) / np.log(middles[-1] / middles[earlier] + 1e-9)
         # Summed noise grows as the root of the horizon, and a bias in step with it.
