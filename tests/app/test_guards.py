@@ -100,6 +100,7 @@ def test_an_upload_never_replaces_a_table_nor_repeats_one(client):
     names = [upload(client, "t.csv", content).json() for content in (b"1", b"2", b"1", b"2")]
     assert names == ["t.csv", "t (2).csv"] * 2
     assert [Path("tables", name).read_text() for name in names[:2]] == ["1", "2"]
+    assert upload(client, "t.csv", b"3").json() == "t (3).csv"
 
 
 def test_an_oversized_upload_is_refused_and_leaves_nothing(client):

@@ -28,9 +28,9 @@ def tables() -> list[str]:
 
 def add_table(source: Path, name: str) -> str:
     """Copy a file in and return its name there. It never replaces another, nor repeats one."""
-    path = TABLES / _UNSAFE.sub("_", shortened(visible(name), 60))
-    numbered = (path.with_stem(f"{path.stem} ({number})") for number in count(2))
-    for path in chain([path], numbered):  # noqa: B020
+    first = TABLES / _UNSAFE.sub("_", shortened(visible(name), 60))
+    numbered = (first.with_stem(f"{first.stem} ({number})") for number in count(2))
+    for path in chain([first], numbered):
         if path.name in tables() and filecmp.cmp(source, path, shallow=False):
             break
         with suppress(FileExistsError), source.open("rb") as original, path.open("xb") as copy:
