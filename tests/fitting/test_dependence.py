@@ -317,3 +317,9 @@ def test_a_first_fold_of_easy_subjects_does_not_end_the_check(seed):
     x = pd.DataFrame({"patient": [f"P{each}" for each in patient], "dose": random.normal(size=180)})
     y = levels[patient] + x["dose"] + random.normal(0, 0.3, 180)
     assert kinds(Quick(random_state=seed).fit(x, y)) == ["subjects"]
+
+
+def test_folds_that_have_not_seen_a_whole_year_do_not_raise_the_stated_error():
+    two_years, later = cases.INDEPENDENT["seasons and a trend"](0)
+    model = ravine.Regressor(n_jobs=1).fit(*parts(two_years))
+    assert model.validation_error_ == pytest.approx(error(model, later), rel=0.2)

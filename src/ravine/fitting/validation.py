@@ -199,7 +199,7 @@ def _hold_out(
         threads=count_threads(plan.settings.threads),
         goal=plan.settings.goal,
         base=next((trial.base.recipe for trial in blend.final_trials if trial.base), None),
-        is_enough=lambda trials: _is_no_worse(blended(trials), usual),
+        is_enough=lambda trials: _is_no_worse(blended(trials), usual, by_group),
     )
     return blended(trials)
 
@@ -219,12 +219,13 @@ def _recipe_as_trained(blend: Blend, candidate: int) -> Recipe:
     return replace(recipe, epochs=epochs, patience=None)
 
 
-def _is_no_worse(held_out: HeldOut | None, usual: HeldOut) -> bool:
+def _is_no_worse(held_out: HeldOut | None, usual: HeldOut, by_group: bool) -> bool:
     """Return whether the rows so far were predicted as well as in the race, so a check can end."""
     if held_out is None:
         return False
     rows, here, there = np.intersect1d(held_out.rows, usual.rows, return_indices=True)
-    if len(rows) < max(len(held_out.rows) / 2, _CONCLUSIVE_ROWS):
+    # In time the latest fold decides, since the earlier ones may not have seen a whole season.
+    if len(rows) < max(len(held_out.rows) / 2, _CONCLUSIVE_ROWS if by_group else 0):
         return False
     new_error = _size(measure(held_out.examples, rows, held_out.predicted[here]))
     usual_error = _size(measure(held_out.examples, rows, usual.predicted[there]))
