@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextvars import Context
 from itertools import cycle
 from pathlib import Path
 
@@ -228,11 +229,13 @@ def test_a_lost_cluster_leaves_the_checkpoint(split, cluster, monkeypatch):
     split(TABLE)
     save = saving.Destination.checkpoint
     monkeypatch.setattr("ravine.halt.CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(
-        saving.Destination,
-        "checkpoint",
-        lambda *given: (save(*given), on_cluster.current_client().close()),
-    )
+
+    def save_and_lose_the_cluster(*given):
+        save(*given)
+        # Closed within its own `with`, a client would stay Dask's scheduler for later tests.
+        Context().run(on_cluster.current_client().close)
+
+    monkeypatch.setattr(saving.Destination, "checkpoint", save_and_lose_the_cluster)
     result = run(f"fit data {QUICK} --scheduler {cluster.scheduler_address}", 1)
     assert "scheduler was lost" in result.stderr and Path("model.checkpoint.ravine").exists()
 
