@@ -154,12 +154,15 @@ class DesignSearch:
 
     def _network(self, design: Design, fold: int, halt: Halt, is_final: bool = False) -> Narx:
         """Return the design's network. A final one also learns the rest of a long record."""
-        (parts, lags), networks = self._parts(design[0]), []
+        parts, lags = self._parts(design[0])
+        networks = []
         for part in parts:
-            found, held = part._train((lags, design[1]), fold, halt), part.folds.judged[fold]
-            runs = part.folds.training(fold, lags.reach, self._horizon).at_most(tuning.MOST_ROWS)
-            if is_final and runs.size > tuning.SEARCH_ROWS:
-                found = train(self._trainer, found, runs, held, tuning.LAST_EPOCHS, halt)
+            found = part._train((lags, design[1]), fold, halt)
+            if is_final:
+                runs = part.folds.training(fold, lags.reach, self._horizon)
+                runs, held = runs.at_most(tuning.MOST_ROWS), part.folds.judged[fold]
+                if runs.size > tuning.SEARCH_ROWS:
+                    found = train(self._trainer, found, runs, held, tuning.LAST_EPOCHS, halt)
             networks.append(found.origin)
         return side_by_side(networks, *design[0].taps(self.folds.signals.outputs))
 
