@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -59,9 +59,21 @@ def _with_exit_status() -> Iterator[None]:
         signal.signal(signal.SIGTERM, earlier)
 
 
-_NAMES = {open_app: "app", map_table: "map", inspect_file: "inspect"}  # if not the function's own
-_FIRST = open_app, fit, predict, score, evaluate, explain, optimize, design, suggest
-_COMMANDS: tuple[Any, ...] = *_FIRST, map_table, trace, export, serve, inspect_file
-for command in _COMMANDS:
-    name, parser = _NAMES.get(command, command.__name__), {suggest: SuggestCommand}.get(command)
+def _register(name: str, command: Callable[..., None], parser: Any = None) -> None:
     app.command(name, cls=parser)(_with_exit_status()(for_typer(command)))
+
+
+_register("app", open_app)
+_register("fit", fit)
+_register("predict", predict)
+_register("score", score)
+_register("evaluate", evaluate)
+_register("explain", explain)
+_register("optimize", optimize)
+_register("design", design)
+_register("suggest", suggest, SuggestCommand)
+_register("map", map_table)
+_register("trace", trace)
+_register("export", export)
+_register("serve", serve)
+_register("inspect", inspect_file)

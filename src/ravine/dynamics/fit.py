@@ -109,7 +109,8 @@ def _summarise(records: Records, chosen: Candidate, stop: str) -> DynamicSummary
         int(np.count_nonzero(signals.complete)),
         len(records.timeline.records) if chosen.smoothers else int(np.sum(signals.age == 1)),
         runs.rows.shape[1],
-        *(found[0], found[1], found[2], horizons),
+        *(found[0], found[1], found[2]),
+        horizons=horizons,
         tried=tuple(Tried(*design, error * unit) for design, error in chosen.scores.items()),
         stop=stop,
     )

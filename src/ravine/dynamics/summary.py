@@ -29,7 +29,7 @@ class Horizons:
     model: Floats
     linear: Floats
     repeating: Floats  # of the last measured value, or of the last season
-    widths: Floats  # `model`, raised so that it never falls by less than half, as by chance
+    widths: Floats  # `model`, with its dips filled in, unless they halve it and so are no chance
     growth: Floats  # for each output, the power of the horizon by which that goes on rising
     quantiles: tuple[ErrorQuantiles, ...]  # for each output, of the errors over their widths
     by_group: dict[str, list[float]] = field(default_factory=dict)  # over all the steps

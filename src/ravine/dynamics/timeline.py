@@ -65,10 +65,8 @@ class Order:
     @property
     def seasons(self) -> list[int]:
         """The rows in a day, a week and a year, of those that have several."""
-        days, week = (
-            len({int(slot) for slot in self.slots}) or 7,
-            (len(self.slots) or 7) / self.step,
-        )
+        days = len({int(slot) for slot in self.slots}) or 7  # of a week, that have rows
+        week = (len(self.slots) or 7) / self.step  # rows
         return sorted({round(week * n) for n in (1 / days, 1, 12 * _MONTH / 7)} - {0, 1})
 
     def values(self, frame: pd.DataFrame) -> Floats:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -221,7 +220,7 @@ class _Narrator:
             lines.append(Line(symbol, working, number(step.after.weights[place]), unit))
         self._show(step.after.layers)
         self.values, self.notes = {}, {}
-        return self._frame("New weights", "w ← w + Δw", why, lines, None, "weights", True)
+        return self._frame("New weights", "w ← w + Δw", why, lines, None, "weights", updated=True)
 
     def _global_error(self) -> Frame:
         step, errors = self.step, np.concatenate([each.errors[-1] for each in self.step.patterns])
@@ -266,10 +265,12 @@ class _Narrator:
     def _letter(self, layer: int) -> str:
         return self.layers[layer][0].symbol[0]
 
-    def _frame(self, title: str, formula: str, why: str, lines: list[Line], *scene: Any) -> Frame:
-        """`scene` has the layer that is lit, the flow, and whether the weights are new."""
-        shown = Scene(self.weights, dict(self.values), dict(self.notes), *scene)
-        return Frame(self.chapter, title, formula, why, lines, shown)
+    def _frame(
+        self, title: str, formula: str, why: str, lines: list[Line],
+        layer: int | None, flow: story.Flow = "", updated: bool = False,
+    ) -> Frame:  # fmt: skip
+        scene = Scene(self.weights, dict(self.values), dict(self.notes), layer, flow, updated)
+        return Frame(self.chapter, title, formula, why, lines, scene)
 
 
 def _signals(pattern: PatternError) -> list[Floats]:
