@@ -323,11 +323,12 @@ def test_work_outlasts_a_closed_tab_a_crash_beside_it_and_a_restart(window, tmp_
         settled(second)
         expect(second.locator(".banner")).to_contain_text("stopped early")
         headline = second.frame_locator("iframe").locator(".headline").inner_text()
+        second.close()  # before the app ends, or a late request of the page is refused
 
     opener = tmp_path / "work" / "open-ravine.html"
     assert Path("browser.arguments").read_text().strip() == opener.as_uri()
     assert opener.stat().st_mode & 0o077 == 0
-    with started("work", env=env):
-        second.goto(opener.as_uri())
-        second.get_by_role("link", name="Stopped early").click()
-        expect(second.frame_locator("iframe").locator(".headline")).to_have_text(headline)
+    with started("work", env=env), window.new_page() as page:
+        page.goto(opener.as_uri())
+        page.get_by_role("link", name="Stopped early").click()
+        expect(page.frame_locator("iframe").locator(".headline")).to_have_text(headline)
