@@ -22,7 +22,6 @@ PUBLIC = {
     "emps": (20, {"test": ("mm", 133, 5.17)}),
 }
 PAST, FRESH_RUNS = 50, 5
-LONG, LONG_SEEDS = 50_000, 3  # rows of a record that gets so few fits
 JAX_SYSID_SEEDS = {"tanks": 5, "emps": 1}
 JAX_SYSID_FORM = {"states": 3, "hidden_layer_sizes": 5, "delay": 0}
 
@@ -54,8 +53,7 @@ def public(data, peer, names, seeds):
     for name in names:
         past, published = PUBLIC[name]
         training, *tests = (read(data, f"{name}-{each}") for each in ("train", *published))
-        fits = min(seeds, LONG_SEEDS) if len(training[0]) > LONG else seeds
-        models, seconds = zip(*(fitted(*training, seed) for seed in range(fits)), strict=True)
+        models, seconds = zip(*(fitted(*training, seed) for seed in range(seeds)), strict=True)
         theirs = peer("fit_and_run", training, tests, past) if peer else ([np.nan] * 2, np.nan)
         for (test, (unit, *figures)), record, other in zip(
             published.items(), tests, theirs[0], strict=False
@@ -63,7 +61,7 @@ def public(data, peer, names, seeds):
             errors, *stated, held = np.array([on_test(each, *record, past) for each in models]).T
             scale, title = 1 if unit == "V" else 1e3, f"{name}{test.removeprefix('test')}, {unit}"
             error, covered = spread(scale * errors, ".3g", ""), spread(held, ".0%", "")
-            ours = fits, error, *scale * np.median(stated, axis=1), covered
+            ours = seeds, error, *scale * np.median(stated, axis=1), covered
             rows.append([title, *ours, scale * other, *figures, np.median(seconds), theirs[1]])
     heads = ["Record", "Seeds", "ravine", "Stated", "For this length", "In 90% interval"]
     title = f"RMS error of a free run, median of the seeds. {peer.version or peer.absence}"
